@@ -1,0 +1,37 @@
+"""The Proper Velocity model of hyperbolic space, as functions of plain tensors.
+
+Every point of R^n is a point of PV space; coordinates lie on the last axis, and other axes broadcast.
+``c`` = -K > 0 is a float or a scalar tensor, which then gets gradients. Docstrings write s for sqrt(c).
+"""
+
+from pvgenome.geometry._charts import from_klein, from_lorentz, from_poincare, to_klein, to_lorentz, to_poincare
+from pvgenome.geometry._gyro import add, diff, dist0, exp0, gyration, log0, lorentz_factor, scalar_mul
+from pvgenome.geometry._means import centroid, frechet_mean
+from pvgenome.geometry._riemannian import dist, exp, geodesic, inner, log, transport, transport0, transport0back
+
+__all__ = [
+    "add",
+    "centroid",
+    "diff",
+    "dist",
+    "dist0",
+    "exp",
+    "exp0",
+    "frechet_mean",
+    "from_klein",
+    "from_lorentz",
+    "from_poincare",
+    "geodesic",
+    "gyration",
+    "inner",
+    "log",
+    "log0",
+    "lorentz_factor",
+    "scalar_mul",
+    "to_klein",
+    "to_lorentz",
+    "to_poincare",
+    "transport",
+    "transport0",
+    "transport0back",
+]

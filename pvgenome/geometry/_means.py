@@ -1,0 +1,39 @@
+"""Means of sets of points."""
+
+import torch
+from torch import Tensor
+
+from pvgenome.geometry._gyro import diff
+from pvgenome.geometry._numerics import Scalar, asinhc, dot, hypot1, norm, root, unit
+
+
+def centroid(x: Tensor, c: Scalar, weights: Tensor | None = None) -> Tensor:
+    """Lorentzian centroid, the minimiser of sum w cosh(s d): (..., points, n) -> (..., n).
+
+    ``weights`` (..., points) are non-negative, with any positive sum.
+    """
+    s = root(c)
+    w = torch.ones_like(x[..., 0]) if weights is None else weights
+    w = (w / w.sum(-1, keepdim=True)).unsqueeze(-1)
+    m = (w * x).sum(-2, keepdim=True)
+    # m / sqrt(G^2 - c|m|^2) cancels for a far cluster, so the factor G - s|m| is summed point by point.
+    axis = unit(m.detach())
+    along = dot(x, axis)
+    across = hypot1(s * norm(torch.addcmul(x, along, -axis)))
+    g = torch.hypot(across, s * along)
+    total = g + s * torch.where(along > 0, along, -along)
+    minus = (w * torch.where(along > 0, across * (across / total), total)).sum(-2, keepdim=True)
+    plus = (w * (g + s * along)).sum(-2, keepdim=True)
+    return (m / (minus.sqrt() * plus.sqrt())).squeeze(-2)
+
+
+def frechet_mean(x: Tensor, c: Scalar, weights: Tensor | None = None, *, steps: int = 10) -> Tensor:
+    """Fréchet mean, the minimiser of sum w d^2, by reweighted centroids: (..., points, n) -> (..., n).
+
+    Step 0 is the centroid, and every further step lowers the objective.
+    """
+    mean = centroid(x, c, weights)
+    for _ in range(steps):
+        pull = asinhc(root(c) * norm(diff(mean.unsqueeze(-2), x, c))).squeeze(-1)
+        mean = centroid(x, c, pull if weights is None else pull * weights)
+    return mean
