@@ -1,0 +1,39 @@
+# The product's own network: any length, and the same answer on both strands.
+# Every other preset and config file starts from these values. docs/models.md explains each key.
+model:
+  conv: pv
+  widths: [48, 48, 64]
+  kernels: [11, 7, 7]
+  pools: [4, 3, 1]
+  norm: gyro
+  statistics: centroid
+  frechet_steps: 2
+  norm_scale: 2.0
+  activation: direct
+  nonlinearity: relu
+  bare_last_conv: false
+  readout: pool
+  strand: both
+  dropout: 0.1
+  fc: pv
+  fc_width: 64
+  fc_activation: none
+  head: pv
+  curvature: shared
+  K: -0.5
+  window: null
+training:
+  seed: 0
+  epochs: 10
+  batch_size: 64
+  optimizer: adamw
+  learning_rate: 0.01
+  weight_decay: 0.05
+  schedule: one_cycle
+  milestones: [0.6, 0.85]
+  clip_norm: 1.0
+  label_smoothing: 0.05
+  substitutions: 0.05
+  indels: 0.005
+  crop: 0.15
+  decoys: 0.0

@@ -1,0 +1,5 @@
+"""``python -m pvgenome``."""
+
+from pvgenome.cli._main import main
+
+main()

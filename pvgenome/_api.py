@@ -1,0 +1,67 @@
+"""The two ways to get a model. Each checks its arguments first, and imports torch only then."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pvgenome._errors import checked_choice
+
+if TYPE_CHECKING:
+    from pvgenome.inference._model import Model
+
+_log = logging.getLogger(__name__)
+
+_DEVICES = ("auto", "cpu", "cuda")
+
+
+def load(model: str | Path | None = None, *, device: str = "auto") -> Model:
+    """Load a model file, a run folder, or a shipped model by name (``"SINEs"``).
+
+    Without ``model``: the newest finished run under ``./runs``, else the shipped SINEs model.
+    ``device`` is ``cpu``, ``cuda``, or ``auto`` for CUDA when present.
+    """
+    from pvgenome.inference._find import find_model
+
+    device, path = checked_choice("device", device, _DEVICES), find_model(model)
+
+    from pvgenome.inference._model import Model
+
+    loaded = Model(path, device)
+    _log.info("Model: %s.", loaded)
+    return loaded
+
+
+def train(
+    dataset: str | Path,
+    *,
+    config: str | Path | None = None,
+    overrides: Mapping[str, object] | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    out: str | Path | None = None,
+    data_dir: str | Path | None = None,
+    device: str = "auto",
+    resume: bool = False,
+    progress: bool = True,
+) -> Model:
+    """Train a network, test its best epoch by validation MCC once, and return that model.
+
+    ``dataset`` is a catalogue name or a folder in TEB or GUE layout. ``config`` is a preset or a YAML file, and
+    ``overrides`` changes it, as in ``{"model.dropout": 0.2}``. The run folder, ``model.path.parent``, is ``out``
+    or a new one under ``./runs``. ``resume`` goes on from the last finished epoch of ``out``, or of the data set's
+    newest unfinished run. ``progress`` draws a bar on stderr.
+    """
+    from pvgenome.training._plan import make_plan
+
+    device = checked_choice("device", device, _DEVICES)
+    shortcuts = {"training.epochs": epochs, "training.seed": seed}
+    changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
+    plan = make_plan(dataset, data_dir, config, changes, out, resume=resume)
+
+    from pvgenome.inference._model import Model
+    from pvgenome.training._run import carry_out
+
+    return Model(carry_out(plan, device, progress=progress), device)

@@ -1,0 +1,32 @@
+"""The errors that a user can cure, and the words that they share."""
+
+import difflib
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """A file, name or setting that cannot be used. The message names the cause and the cure."""
+
+
+class NotFiniteError(ArithmeticError):
+    """A loss or a score came out as NaN or infinity, so there is no result."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """A sentence that refuses ``name`` and offers the nearest known names, or all of them if none is near."""
+    spelling = {choice.lower(): choice for choice in known}
+    near = [spelling[choice] for choice in difflib.get_close_matches(name.lower(), spelling)]
+    offer = f"Did you mean {' or '.join(near)}?" if near else f"Choose from {', '.join(spelling.values())}."
+    return f"Unknown {kind} {name!r}. {offer}"
+
+
+def checked_choice(kind: str, name: str, known: Collection[str]) -> str:
+    """``name`` in lower case, if that is one of the known names."""
+    if name.lower() not in known:
+        raise InputError(unknown(kind, name, known))
+    return name.lower()
+
+
+def quoted(text: str, width: int = 60) -> str:
+    """A user's text for a message: in quotes, shortened, and with control characters escaped."""
+    return repr(text if len(text) <= width else text[: width - 3] + "...")

@@ -1,0 +1,33 @@
+"""``pvgenome evaluate``."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome.cli._options import DataDirOption, DeviceOption, ModelOption
+from pvgenome.cli._output import write_stdout
+from pvgenome.cli._report import report
+
+
+def evaluate(
+    dataset: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME|PATH",
+            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled table.",
+        ),
+    ],
+    model: ModelOption = None,
+    split: Annotated[str, typer.Option(metavar="train|valid|test", help="The split to score.")] = "test",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as in metrics.json.")] = False,
+    data_dir: DataDirOption = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Score a model on a labelled data set."""
+    from pvgenome.datasets._locate import locate_split
+
+    _, split = locate_split(dataset, split, data_dir)
+    scores = pvgenome.load(model, device=device).evaluate(dataset, split=split, data_dir=data_dir)
+    write_stdout(f"{json.dumps(scores) if as_json else report(split, scores)}\n")

@@ -1,0 +1,76 @@
+"""The ``pvgenome`` command: its subcommands, and how each kind of ending becomes an exit status."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome._errors import InputError, NotFiniteError
+from pvgenome.cli import _data, _evaluate, _predict, _train
+from pvgenome.cli._terminal import log_to_stderr
+
+_log = logging.getLogger(__name__)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(_train.train)
+app.command()(_predict.predict)
+app.command()(_evaluate.evaluate)
+app.add_typer(_data.app, name="data")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"pvgenome {pvgenome.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Classify DNA with hyperbolic neural networks in the Proper Velocity model."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and give its exit status."""
+    with log_to_stderr():
+        try:
+            app(arguments, prog_name="pvgenome")
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except InputError as error:
+            _log.error("%s", error)
+            return 2
+        except NotFiniteError as error:
+            _log.error("%s", error)
+            return 1
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            cure = "Free some space, or write elsewhere." if full else "Check the path and its permissions."
+            _log.error("%s: %s. %s", error.filename or "Output", error.strerror or error, cure)
+            return 1 if full else 2
+    return 0
+
+
+def main() -> None:
+    """The entry point."""
+    # An exception, unlike the default action, lets files that are half written be removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    status = run(sys.argv[1:])
+    if status:
+        # Output that a full disk or a closed pipe refused would be tried again, noisily, at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)

@@ -1,0 +1,38 @@
+"""``pvgenome predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome.cli._options import DeviceOption, ModelOption
+from pvgenome.cli._output import check_output, write_tables
+from pvgenome.inference._find import find_model
+
+
+def predict(
+    sequences: Annotated[
+        Path,
+        typer.Argument(help="FASTA, or a table with a 'sequence' column; plain or gzipped; - is stdin."),
+    ],
+    model: ModelOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Default: stdout. A .csv file is for spreadsheets."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="P",
+            help="Label a record Unknown below this probability. Default: 0.7 if the labels form a tree, else none.",
+        ),
+    ] = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Label sequences: one row for each record, in order."""
+    path = find_model(model)
+    check_output(output, inputs=[sequences, path])
+    write_tables(pvgenome.load(path, device=device).predict_chunks(sequences, threshold=threshold), output)

@@ -1,0 +1,40 @@
+"""One split's scores, for people."""
+
+import heapq
+from typing import Any
+
+from pvgenome.cli._terminal import table
+
+_WIDEST_MATRIX = 10
+_CONFUSIONS_SHOWN = 10
+
+
+def report(split: str, scores: dict[str, Any]) -> str:
+    """MCC with its interval and baseline, precision and recall by class, and the confusion matrix."""
+    low, high = scores["mcc_interval"]
+    lines = [
+        f"{split.capitalize()} MCC {scores['mcc']:.3f} (95% bootstrap interval {low:.3f} to {high:.3f}; {scores['rows']:,} rows)"
+    ]
+    if scores["baseline_mcc"] is not None:
+        lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
+    classes = [
+        (name, _share(counts["precision"]), _share(counts["recall"]), f"{counts['rows']:,}")
+        for name, counts in scores["classes"].items()
+    ]
+    by_class = table([("class", "precision", "recall", "rows"), *classes])
+    return "\n".join([*lines, "", by_class, "", _confusion(list(scores["classes"]), scores["confusion"])])
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _confusion(names: list[str], matrix: list[list[int]]) -> str:
+    rows = list(zip(names, matrix, strict=True))
+    if len(names) <= _WIDEST_MATRIX:
+        grid = table([("", *names), *((name, *counts) for name, counts in rows)])
+        return f"Confusion matrix (rows are true, columns predicted)\n{grid}"
+    cells = ((true, called, n) for true, counts in rows for called, n in zip(names, counts, strict=True) if n)
+    errors = heapq.nlargest(_CONFUSIONS_SHOWN, (cell for cell in cells if cell[0] != cell[1]), key=lambda cell: cell[2])
+    title = "Confusion matrix, largest errors (the whole is in metrics.json, and in evaluate --json)"
+    return f"{title}\n{table([('true', 'predicted', 'rows'), *errors], left=2)}"

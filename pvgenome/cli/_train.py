@@ -1,0 +1,61 @@
+"""``pvgenome train``."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome.cli._options import DataDirOption, DeviceOption
+from pvgenome.cli._output import write_stdout
+from pvgenome.cli._report import report
+from pvgenome.cli._terminal import printable
+from pvgenome.inference._find import METRICS_FILE
+
+
+def train(
+    dataset: Annotated[
+        str,
+        typer.Option(metavar="NAME|DIR", help="A name from `pvgenome data list`, or a folder in TEB or GUE layout."),
+    ],
+    config: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="A preset (default, euclidean, paper) or a YAML file.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change one setting, as in model.dropout=0.2. Repeatable."),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Passes over the training split.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/<dataset>-<time>.")] = None,
+    data_dir: DataDirOption = None,
+    device: DeviceOption = "auto",
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with --out, or with the data set's newest unfinished run.")
+    ] = False,
+) -> None:
+    """Train a network, and test its best epoch."""
+    from pvgenome.config._resolve import parse_assignments
+
+    model = pvgenome.train(
+        dataset,
+        config=config,
+        overrides=parse_assignments(settings or []),
+        epochs=epochs,
+        seed=seed,
+        out=out,
+        data_dir=data_dir,
+        device=device,
+        resume=resume,
+    )
+    folder = model.path.parent
+    metrics = json.loads((folder / METRICS_FILE).read_bytes())
+    kept = (
+        f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation MCC {metrics['valid']['mcc']:.3f}."
+    )
+    write_stdout(
+        f"{kept}\nModel: {printable(str(model))}.\n\n{report('test', metrics['test'])}\n\n"
+        f"Next: pvgenome predict seqs.fasta --model {printable(shlex.quote(str(folder)))}\n"
+    )

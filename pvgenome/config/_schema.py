@@ -1,0 +1,82 @@
+"""Every setting of a network and of its training. Model files store these, so a key's meaning never changes."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+MAX_CLASSES = 2_000
+MAX_WINDOW = 100_000
+
+# The most values that one window may make in one layer, which bounds the memory that a model file can ask for.
+_MAX_ACTIVATIONS = 2**24
+
+_Size = Annotated[int, Field(ge=1, le=4096)]
+_Sizes = Annotated[list[_Size], Field(min_length=1, max_length=32)]
+_Share = Annotated[float, Field(ge=0, lt=1)]
+_Positive = Annotated[float, Field(gt=0)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ModelConfig(_Section):
+    """The network: blocks of convolution, pooling, norm and activation; a readout; an FC layer; a head."""
+
+    conv: Literal["pv", "euclidean"]
+    widths: _Sizes
+    kernels: _Sizes
+    pools: _Sizes
+    norm: Literal["gyro", "tangent", "batch", "none"]
+    statistics: Literal["centroid", "frechet", "tangent", "euclidean"]
+    frechet_steps: Annotated[int, Field(ge=0, le=100)]
+    norm_scale: _Positive
+    activation: Literal["direct", "tangent"]
+    nonlinearity: Literal["relu", "tanh"]
+    bare_last_conv: bool
+    readout: Literal["pool", "flatten"]
+    strand: Literal["both", "forward"]
+    dropout: _Share
+    fc: Literal["pv", "tangent", "euclidean"]
+    fc_width: _Size
+    fc_activation: Literal["none", "relu", "tanh"]
+    head: Literal["pv", "euclidean"]
+    curvature: Literal["shared", "per_layer", "fixed"]
+    K: Annotated[float, Field(ge=-100, le=-1e-6)]
+    window: Annotated[int, Field(ge=20, le=MAX_WINDOW)] | None
+
+    @model_validator(mode="after")
+    def _blocks_agree(self) -> Self:
+        if not len(self.widths) == len(self.kernels) == len(self.pools):
+            raise ValueError("widths, kernels and pools need one entry for each block, so they must be equally long")
+        if any(kernel % 2 == 0 for kernel in self.kernels):
+            raise ValueError("kernels must be odd, so that each window has a centre")
+        if (self.window or 0) * max(self.widths) > _MAX_ACTIVATIONS:
+            raise ValueError(f"window times the largest width must not pass {_MAX_ACTIVATIONS:,}")
+        return self
+
+
+class TrainingConfig(_Section):
+    """The optimiser, its schedule, and the changes made to training sequences."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    epochs: Annotated[int, Field(ge=1)]
+    batch_size: Annotated[int, Field(ge=2)]
+    optimizer: Literal["adamw", "adam"]
+    learning_rate: _Positive
+    weight_decay: Annotated[float, Field(ge=0)]
+    schedule: Literal["one_cycle", "steps"]
+    milestones: list[_Share]
+    clip_norm: _Positive | None
+    label_smoothing: _Share
+    substitutions: Annotated[float, Field(ge=0, le=0.5)]
+    indels: Annotated[float, Field(ge=0, le=0.25)]
+    crop: Annotated[float, Field(ge=0, lt=0.5)]
+    decoys: _Share
+
+
+class Config(_Section):
+    """All that defines a run, apart from its data."""
+
+    model: ModelConfig
+    training: TrainingConfig

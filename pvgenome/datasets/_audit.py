@@ -1,0 +1,89 @@
+"""Checks a data set before training: what makes it unusable, and what would flatter or spoil its scores."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from pvgenome._errors import InputError, quoted
+from pvgenome.datasets._dataset import Dataset, Split
+from pvgenome.sequence._alphabet import Codes, canonical
+from pvgenome.sequence._record import UNCLASSIFIED, why_unscorable
+
+
+def audit(dataset: Dataset) -> list[str]:
+    """Refuse a set that cannot be trained on; otherwise give a warning, with counts, for each flaw."""
+    classes = dataset.splits["train"].distinct_labels()
+    if len(classes) < 2:
+        raise InputError(
+            f"The train split of {dataset.name} has a single class, {quoted(classes[0])}. "
+            "Training needs two or more: add rows of another class, such as background."
+        )
+    if UNCLASSIFIED in classes:
+        raise InputError(f"{dataset.name} has a class {UNCLASSIFIED!r}, the label of unscored records. Rename it.")
+    if not set(classes) & set(dataset.splits["valid"].distinct_labels()):
+        raise InputError(
+            f"The train and valid splits of {dataset.name} share no label. Spell the labels alike in both."
+        )
+    keys = {name: _keys(split) for name, split in dataset.splits.items()}
+    return [*_unscorable(dataset), *_missing_classes(dataset), *_conflicts(keys), *_leaks(keys)]
+
+
+def _keys(split: Split) -> pd.DataFrame:
+    """A hash of each row as ``written``, one that is the same for ``either`` strand, and its label."""
+    written = _hashes(split.sequences)
+    return pd.DataFrame({"written": written, "either": _hashes(map(canonical, split.sequences)), "label": split.labels})
+
+
+def _hashes(rows: Iterable[Codes]) -> pd.Index:
+    digests = (hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows)
+    return pd.Index(np.fromiter(map(int.from_bytes, digests), dtype=np.uint64))
+
+
+def _unscorable(dataset: Dataset) -> Iterator[str]:
+    for name, split in dataset.splits.items():
+        count, rows = sum(bool(why_unscorable(row)) for row in split.sequences), len(split.labels)
+        problem = f"{count:,} of {rows:,} {name} rows are too short to judge or mostly N"
+        if count == rows:
+            raise InputError(f"{problem} in {dataset.name}. A row needs 20 known bases, and half of its length.")
+        if count:
+            yield f"{problem}; they {'are left out' if name == 'train' else 'count as errors'}."
+
+
+def _missing_classes(dataset: Dataset) -> Iterator[str]:
+    everywhere = dict.fromkeys(label for split in dataset.splits.values() for label in split.distinct_labels())
+    for name, split in dataset.splits.items():
+        if missing := [label for label in everywhere if label not in split.labels.categories]:
+            names = ", ".join(quoted(dataset.class_name(label)) for label in missing[:5])
+            effect = "so rows of them count as errors" if name == "train" else "so its score says nothing of them"
+            more = ", ..." * (len(missing) > 5)
+            yield f"{len(missing):,} of {len(everywhere):,} classes are missing from the {name} split ({names}{more}), {effect}."
+    spellings = pd.Series(list(everywhere))
+    if alike := spellings[spellings.str.casefold().duplicated(keep=False)].tolist():
+        names = ", ".join(map(quoted, alike[:6]))
+        yield f"{len(alike):,} labels differ from another only in letter case ({names}), and are separate classes."
+
+
+def _conflicts(keys: dict[str, pd.DataFrame]) -> Iterator[str]:
+    rows = pd.concat(keys, names=["split", "row"])
+    rows = rows[rows["either"].duplicated(keep=False)]
+    rows = rows[rows.groupby("either")["label"].transform("nunique") > 1]
+    if len(rows):
+        split, row = rows.index[0]
+        yield (
+            f"{rows['either'].nunique():,} sequence(s) appear under two or more labels, counting both strands: "
+            f"{len(rows):,} rows, the first being record {row + 1:,} of the {split} split."
+        )
+
+
+def _leaks(keys: dict[str, pd.DataFrame]) -> Iterator[str]:
+    for earlier, later in combinations(keys, 2):
+        shared = int(keys[later]["either"].isin(keys[earlier]["either"]).sum())
+        as_written = int(keys[later]["written"].isin(keys[earlier]["written"]).sum())
+        if shared:
+            yield (
+                f"{shared:,} of {len(keys[later]):,} {later} sequences are shared with the {earlier} split "
+                f"({shared - as_written:,} as reverse complements), which flatters the {later} score."
+            )

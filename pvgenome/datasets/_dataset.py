@@ -1,0 +1,100 @@
+"""A labelled data set in memory."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from pvgenome._errors import InputError
+from pvgenome.config._schema import MAX_CLASSES
+from pvgenome.datasets._locate import Source
+from pvgenome.sequence._alphabet import Codes
+from pvgenome.sequence._reader import read_records
+from pvgenome.sequence._store import Sequences
+
+BACKGROUND = "background"
+
+Origin = Literal["teb", "bundled", "local"]
+
+
+@dataclass(frozen=True)
+class Split:
+    """Sequences, and their labels as the file wrote them."""
+
+    sequences: Sequences
+    labels: pd.Categorical
+
+    def distinct_labels(self) -> list[str]:
+        """The labels that occur: integers in order of size, then the others in order of text."""
+        labels: list[str] = self.labels.categories.tolist()
+        return sorted(
+            labels, key=lambda text: (0, int(text), text) if re.fullmatch(r"-?\d{1,18}", text) else (1, 0, text)
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Splits by name. ``meanings`` gives class names to labels that are only numbers."""
+
+    name: str
+    origin: Origin
+    splits: dict[str, Split]
+    meanings: dict[str, str]
+
+    def class_name(self, label: str) -> str:
+        """What users call the class that the files label so."""
+        return self.meanings.get(label, label)
+
+    def fingerprint(self) -> str:
+        """A hash of the bases and labels in order, which does not depend on how the files were saved."""
+        digest = hashlib.sha256()
+        for name, split in self.splits.items():
+            digest.update(json.dumps([name, split.labels.categories.tolist()]).encode())
+            digest.update(split.labels.codes.astype("<i8").data)
+            digest.update(split.sequences.lengths.astype("<i8").data)
+            digest.update(split.sequences.codes.data)
+        return digest.hexdigest()
+
+
+def describe(name: str, origin: Origin) -> str:
+    """The words for a data set wherever a score may follow. Only TEB's own files are called TEB."""
+    return {
+        "teb": f"TEB {name}",
+        "bundled": f"the bundled {name} set (not TEB)",
+        "local": f"the local files of {name}",
+    }[origin]
+
+
+def read_dataset(source: Source) -> Dataset:
+    """Read every split. The set is TEB only if it lies in the data folder and has TEB's row counts."""
+    splits = {name: read_split(path) for name, path in source.files.items()}
+    entry, rows = source.entry, [len(split.labels) for split in splits.values()]
+    origin: Origin = "local"
+    if source.place == "bundled":
+        origin = "bundled"
+    elif entry and rows == entry.rows:
+        origin = "teb"
+    binary = all(set(split.distinct_labels()) <= {"0", "1"} for split in splits.values())
+    meanings = {"0": BACKGROUND, "1": entry.element} if entry and entry.element and binary else {}
+    return Dataset(source.name, origin, splits, meanings)
+
+
+def read_split(path: Path) -> Split:
+    """One labelled table."""
+    labels: list[str] = []
+    distinct: dict[str, str] = {}
+
+    def rows() -> Iterator[Codes]:
+        for record in read_records(path, labelled=True, positional=True):
+            labels.append(distinct.setdefault(record.label, record.label))
+            if len(distinct) > MAX_CLASSES:
+                cure = "Check that the label column holds classes and not ids."
+                raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
+            yield record.codes
+
+    return Split(Sequences(rows()), pd.Categorical(labels))

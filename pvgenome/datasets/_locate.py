@@ -1,0 +1,105 @@
+"""Finds the files that a ``--dataset`` value means."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pvgenome._errors import InputError, checked_choice, unknown
+from pvgenome._shipped import DATA
+from pvgenome.datasets._catalogue import BUNDLED, SPLITS, TEB, TEB_URL, Entry, data_folder, lookup
+
+_FILE_NAME = re.compile(r"(train|validation|valid|val|dev|test)(?:_(.+?))?\.(?:csv|tsv|txt)(?:\.(?:b?gz|bz2|xz))?")
+_SEARCH_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set's file for each split. ``entry`` is its catalogue entry, unless it was given as a path."""
+
+    name: str
+    place: Literal["bundled", "data folder", "path"]
+    files: dict[str, Path]
+    entry: Entry | None = None
+
+
+def locate(dataset: str | Path, data_dir: str | Path | None) -> Source:
+    """The source of a catalogue name, a folder in TEB or GUE layout, or one table, which is then a test split."""
+    text = str(dataset)
+    prefix, name = text.split(":", 1) if text.lower().startswith(("teb:", "bundled:")) else ("", text)
+    teb = None if prefix.lower() == "bundled" else lookup(name, TEB)
+    bundled = None if prefix.lower() == "teb" else lookup(name, BUNDLED)
+    path, folder = Path(dataset), data_folder(data_dir)
+
+    # A name wins over a folder of the same name, as long as the name leads to files.
+    if not (isinstance(dataset, Path) and path.exists()):
+        if teb and (files := teb_files(teb, folder)):
+            return Source(teb.name, "data folder", _complete(files, folder, f"_{teb.stem}"), teb)
+        if bundled:
+            return Source(bundled.name, "bundled", _folder_files(DATA / bundled.stem), bundled)
+    if path.is_dir():
+        return Source(path.resolve().name, "path", _folder_files(path))
+    if path.exists():
+        return Source(path.name, "path", {"test": path})
+    if teb:
+        raise InputError(
+            f"TEB's {teb.name} files are not in {folder}. Run `pvgenome data download {teb.name}`, or copy "
+            f"{{train,valid,test}}_{teb.stem}.csv there from {TEB_URL}"
+        )
+    entries = {"teb": TEB, "bundled": BUNDLED}.get(prefix.lower(), BUNDLED + TEB)
+    refusal = unknown(f"{prefix} data set".strip(), name, (entry.name for entry in entries))
+    raise InputError(refusal if prefix else f"{refusal} No folder or file has that path either.")
+
+
+def locate_split(dataset: str | Path, split: str, data_dir: str | Path | None) -> tuple[Source, str]:
+    """The source, and the split's name in it. GUE's ``dev`` is ``valid``."""
+    split = checked_choice("split", "valid" if split.lower() == "dev" else split, SPLITS)
+    source = locate(dataset, data_dir)
+    if split not in source.files:
+        raise InputError(f"{dataset} is one file, so it has no {split} split. Leave out --split.")
+    return source, split
+
+
+def teb_files(entry: Entry, folder: Path) -> dict[str, Path]:
+    """The entry's files by name in the folder or below it: those of a download, else the least deep."""
+    files: dict[str, Path] = {}
+    for pattern in (f"teb/{entry.stem}/*", *("*/" * depth + "*" for depth in range(_SEARCH_DEPTH))):
+        for path in sorted(folder.glob(f"{pattern}_{entry.stem}.*")):
+            if (parsed := _parse_name(path)) and parsed[1] == entry.stem:
+                files.setdefault(parsed[0], path)
+        if len(files) == len(SPLITS):
+            break
+    return files
+
+
+def _folder_files(folder: Path) -> dict[str, Path]:
+    found: dict[str, dict[str, list[Path]]] = {}
+    for path in sorted(folder.iterdir()):
+        if parsed := _parse_name(path):
+            found.setdefault(parsed[1], {}).setdefault(parsed[0], []).append(path)
+    whole = [stem for stem, splits in found.items() if len(splits) == len(SPLITS)]
+    if len(whole) > 1:
+        cure = "Give each its own folder or, for TEB, pass this one as --data-dir and name the set."
+        raise InputError(f"{folder} holds several data sets ({', '.join(stem or 'plain' for stem in whole)}). {cure}")
+    stem = whole[0] if whole else max(found, key=lambda stem: len(found[stem]), default="")
+    for split, paths in found.get(stem, {}).items():
+        if len(paths) > 1:
+            raise InputError(f"{folder} has two {split} files, {paths[0].name} and {paths[1].name}. Move one away.")
+    files = {split: paths[0] for split, paths in found.get(stem, {}).items()}
+    return _complete(files, folder, f"_{stem}" if stem else "")
+
+
+def _parse_name(path: Path) -> tuple[str, str] | None:
+    """(split, stem) of a file in TEB or GUE layout."""
+    if match := _FILE_NAME.fullmatch(path.name.lower()):
+        return match[1] if match[1] in SPLITS else "valid", match[2] or ""
+    return None
+
+
+def _complete(files: dict[str, Path], folder: Path, suffix: str) -> dict[str, Path]:
+    if missing := [f"{split}{suffix}.csv" for split in SPLITS if split not in files]:
+        raise InputError(
+            f"{folder} lacks {', '.join(missing)}. A data set is three tables, plain or gzipped: "
+            "train, valid (or dev) and test."
+        )
+    return {split: files[split] for split in SPLITS}

@@ -1,0 +1,21 @@
+"""Opens the data set that a user names, and says which files those are."""
+
+import logging
+
+from pvgenome.datasets._dataset import Dataset, describe, read_dataset
+from pvgenome.datasets._locate import Source
+
+_log = logging.getLogger(__name__)
+
+
+def open_dataset(source: Source) -> Dataset:
+    """Read the source, and log one line that says what it is."""
+    dataset = read_dataset(source)
+    rows = ", ".join(f"{len(split.labels):,} {name}" for name, split in dataset.splits.items())
+    folder = next(iter(source.files.values())).parent
+    where = "" if source.place == "bundled" else f" in {folder}"
+    doubt = ""
+    if source.entry and dataset.origin == "local":
+        doubt = f" This is not TEB, whose row counts are {', '.join(f'{n:,}' for n in source.entry.rows)}."
+    _log.info("Data: %s%s; rows: %s.%s", describe(dataset.name, dataset.origin), where, rows, doubt)
+    return dataset

@@ -1,0 +1,3 @@
+"""What a trained model does. Internal."""
+
+__all__: list[str] = []

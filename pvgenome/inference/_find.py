@@ -1,0 +1,39 @@
+"""Finds the file that a ``--model`` value means, without torch."""
+
+from pathlib import Path
+
+from pvgenome._errors import InputError, unknown
+from pvgenome._shipped import DATA
+
+RUNS = Path("runs")
+MODEL_FILE = "model.safetensors"
+METRICS_FILE = "metrics.json"
+
+_SHIPPED = DATA / "models"
+
+
+def find_model(model: str | Path | None) -> Path:
+    """The file of a model file, a run folder or a shipped name; for None, the newest finished run's, else SINEs."""
+    if model is None:
+        finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
+        newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
+        return newest.with_name(MODEL_FILE) if newest else find_model("SINEs")
+    path = Path(model)
+    shipped = {file.stem: file for file in _SHIPPED.glob("*.safetensors")}
+    if path.is_file():
+        return path
+    if (path / MODEL_FILE).is_file():
+        return path / MODEL_FILE
+    for name, file in shipped.items():
+        if str(model).lower() == name.lower():
+            return file
+    if path.is_dir():
+        raise InputError(f"{path} has no {MODEL_FILE}. Name a run folder in which an epoch has finished.")
+    raise InputError(f"{unknown('model', str(model), shipped)} No model file or run folder has that path either.")
+
+
+def model_name(path: Path) -> str:
+    """What messages call the model in that file."""
+    if path.parent == _SHIPPED:
+        return f"the shipped {path.stem} model"
+    return str(path)

@@ -1,0 +1,57 @@
+"""Scores from a confusion matrix, whose rows are the true classes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Counts = NDArray[np.int64]
+
+_RESAMPLES = 1000
+
+
+def confusion_matrix(truth: Counts, calls: Counts, size: int) -> Counts:
+    """(size, size) counts of each true class by called class."""
+    return np.bincount(truth * size + calls, minlength=size * size).reshape(size, size)
+
+
+def mcc(confusion: Counts) -> float:
+    """Matthews correlation in float64, and 0 where either side is constant.
+
+    torchmetrics' own MCC is not used: it rewards a constant two-class predictor, and sums in float32.
+    """
+    return _mcc(confusion.trace(), confusion.sum(1), confusion.sum(0))
+
+
+def mcc_interval(confusion: Counts) -> list[float]:
+    """The 95% percentile interval over resamples of the records, drawn as counts of the matrix's cells."""
+    truth, calls = confusion.nonzero()
+    cells, size = confusion[truth, calls], len(confusion)
+    rng = np.random.default_rng(0)
+    draws = (rng.multinomial(cells.sum(), cells / cells.sum()) for _ in range(_RESAMPLES))
+    scores = [_mcc(n[truth == calls].sum(), np.bincount(truth, n, size), np.bincount(calls, n, size)) for n in draws]
+    return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
+
+
+def summary(confusion: Counts, names: list[str], baseline_mcc: float | None) -> dict[str, Any]:
+    """One split of ``metrics.json``. A precision or recall with nothing to count is None."""
+    hits, true, called = (part.tolist() for part in (confusion.diagonal(), confusion.sum(1), confusion.sum(0)))
+    return {
+        "mcc": mcc(confusion),
+        "mcc_interval": mcc_interval(confusion),
+        "baseline_mcc": baseline_mcc,
+        "accuracy": sum(hits) / sum(true),
+        "rows": sum(true),
+        "classes": {
+            name: {"precision": hit / made if made else None, "recall": hit / rows if rows else None, "rows": rows}
+            for name, hit, rows, made in zip(names, hits, true, called, strict=True)
+        },
+        "confusion": confusion.tolist(),
+    }
+
+
+def _mcc(hits: float, true: NDArray[Any], called: NDArray[Any]) -> float:
+    true, called = true.astype(np.float64), called.astype(np.float64)
+    total = true.sum()
+    spread = (true @ (total - true)) * (called @ (total - called))
+    return float((hits * total - true @ called) / spread**0.5) if spread else 0.0

@@ -1,0 +1,3 @@
+"""The network and its file. Internal."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""DNA and its files, without torch. Internal."""
+
+__all__: list[str] = []

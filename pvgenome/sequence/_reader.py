@@ -1,0 +1,93 @@
+"""The one path by which every command reads sequences: it tells FASTA from a table by content, never by name."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+from pvgenome._errors import InputError, quoted
+from pvgenome.sequence._fasta import fasta_records, trimmed
+from pvgenome.sequence._record import Record, is_dna
+from pvgenome.sequence._table import Header, holds_dna, named_header, positional_header, table_records
+from pvgenome.sequence._text import Line, numbered_lines, source_name
+
+# How far to look for the first record. A title takes far less.
+_MOST_TITLE_LINES = 1000
+_MOST_TITLE_CHARACTERS = 1_000_000
+
+
+def read_records(path: Path, *, labelled: bool = False, positional: bool = False) -> Iterator[Record]:
+    """Stream the records of a FASTA file or a table, or of standard input for ``-``.
+
+    ``labelled`` requires a table with a label in every row. ``positional`` also takes TEB's columns:
+    the sequence and then an integer label, under any names.
+    """
+    name = source_name(path)
+    with closing(numbered_lines(path)) as lines:
+        head = _head(lines)
+        records = _parse(name, head, lines, labelled=labelled, positional=positional)
+        first = next(records, None)
+        if first is None:
+            raise InputError(f"{name} has a header but no records. Add a row for each sequence.")
+        yield first
+        yield from records
+
+
+def _head(lines: Iterator[Line]) -> list[Line]:
+    """The lines up to the first that starts a FASTA record or holds a sequence."""
+    head: list[Line] = []
+    size = 0
+    for number, line in lines:
+        if head or trimmed(line):
+            head.append((number, line))
+        size += len(line)
+        if _starts_record(line) or holds_dna(line) or len(head) > _MOST_TITLE_LINES or size > _MOST_TITLE_CHARACTERS:
+            break
+    return head
+
+
+def _parse(name: str, head: list[Line], rest: Iterator[Line], *, labelled: bool, positional: bool) -> Iterator[Record]:
+    if not head:
+        raise InputError(f"{name} is empty. Give a FASTA file or a table of sequences.")
+    if found := _find_header(head, positional=positional):
+        index, header = found
+        return table_records(name, header, chain(head[index + 1 :], rest), labelled=labelled)
+    _refuse_other_formats(name, head)
+    if labelled:
+        raise InputError(f"{name} is FASTA, and labels are read from tables. Give columns 'sequence' and 'label'.")
+    return fasta_records(name, chain(head[-1:], rest))
+
+
+def _find_header(head: list[Line], *, positional: bool) -> tuple[int, Header] | None:
+    """A title may use the word "sequence" too, so the header is the last such line that the first record fits."""
+    last = head[-1][1]
+    named = [(index, header) for index, (_, line) in enumerate(head) if (header := named_header(line))]
+    fitting = [(index, header) for index, header in named if header.fits(last)]
+    by_position = positional and not (fitting and "label" in fitting[-1][1].names)
+    if by_position and (found := positional_header([line for _, line in head])):
+        return found
+    if fitting:
+        return fitting[-1]
+    return named[0] if named and not _starts_record(last) else None
+
+
+def _starts_record(line: str) -> bool:
+    return trimmed(line).startswith(">")
+
+
+def _refuse_other_formats(name: str, head: list[Line]) -> None:
+    first, (number, last) = head[0][1], head[-1]
+    if first.startswith(("LOCUS ", "ID   ")):
+        kind = "GenBank" if first.startswith("LOCUS") else "EMBL"
+        convert = f"Bio.SeqIO.convert(old, {kind.lower()!r}, new, 'fasta')"
+        raise InputError(f"{name} is a {kind} file. Convert it to FASTA, for example with Biopython's {convert}.")
+    if first.startswith("@") and (any(line.startswith("+") for _, line in head) or not _starts_record(last)):
+        raise InputError(f"{name} is FASTQ. Convert it to FASTA, for example with `seqkit fq2fa`.")
+    headless = is_dna("".join(line for _, line in head[:-1]))
+    if _starts_record(last) and not headless:
+        return
+    cure = "Start each FASTA record with a '>name' line, or give a table a header row with a column named 'sequence'."
+    if headless or holds_dna(last):
+        number = head[0][0] if headless else number
+        raise InputError(f"{name}, line {number}: there is a sequence with no header above it. {cure}")
+    raise InputError(f"{name} is neither FASTA nor a table of sequences: it starts {quoted(first.strip())}. {cure}")

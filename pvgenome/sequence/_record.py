@@ -1,0 +1,61 @@
+"""One named sequence, and the check that it is DNA."""
+
+from typing import NamedTuple
+
+from pvgenome._errors import InputError, quoted
+from pvgenome.sequence._alphabet import NOT_DNA, Codes, count_known, encode, first_stray
+from pvgenome.sequence._limits import MAX_RECORD_LENGTH, RECORD_TOO_LONG
+
+MIN_KNOWN_BASES = 20
+UNCLASSIFIED = "unclassified"
+
+_AMINO_ACIDS_ONLY = "EFIJLOPQZ*"
+
+
+class Record(NamedTuple):
+    """An id as written, its bases, and its label if a table gave one."""
+
+    id: str
+    codes: Codes
+    label: str = ""
+
+
+def make_record(place: str, id_: str, text: str, label: str = "") -> Record:
+    """The record, if ``text`` is DNA. ``place`` is the file and line that an error should name."""
+    if len(text) > MAX_RECORD_LENGTH:
+        raise InputError(f"{place}: record {quoted(id_)} {RECORD_TOO_LONG}")
+    codes = encode(text)
+    if NOT_DNA in codes.tobytes():
+        raise InputError(f"{place}: record {quoted(id_)} {_why_not_dna(text)}")
+    return Record(id_, codes, label)
+
+
+def is_dna(text: str) -> bool:
+    """Whether the text is plainly a sequence, and not a word that happens to use IUPAC letters."""
+    codes = encode(text)
+    return NOT_DNA not in codes.tobytes() and count_known(codes) >= MIN_KNOWN_BASES
+
+
+def why_unscorable(codes: Codes) -> str:
+    """Why no model should judge these bases, or nothing if one may."""
+    known = count_known(codes)
+    if not len(codes):
+        return "empty sequence"
+    if 2 * known < len(codes):
+        return f"mostly N: {known} of {len(codes)} bases are known"
+    if known < MIN_KNOWN_BASES:
+        return f"too short: {known} known bases, and {MIN_KNOWN_BASES} are needed"
+    return ""
+
+
+def _why_not_dna(text: str) -> str:
+    position = first_stray(text)
+    stray = f"{text[position]!r} at position {position + 1:,}"
+    if ">" in text:
+        return (
+            "has a stray '>' in its sequence, as when files are joined without a final newline. Break the line there."
+        )
+    sample = text[:1000].upper()
+    if sum(map(sample.count, _AMINO_ACIDS_ONLY)) > len(sample) / 10 and sample.replace("*", "").isalpha():
+        return f"looks like protein ({stray}). Give the DNA sequence instead."
+    return f"has {stray}, which is not a DNA letter. Remove it, or write N for an unknown base."

@@ -1,0 +1,83 @@
+"""Everything about a run that can be settled, or refused, before torch loads."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pvgenome._errors import InputError
+from pvgenome.config._resolve import differences, resolve
+from pvgenome.config._schema import MAX_WINDOW, Config
+from pvgenome.datasets._audit import audit
+from pvgenome.datasets._dataset import Dataset
+from pvgenome.datasets._locate import locate
+from pvgenome.datasets._open import open_dataset
+from pvgenome.training._folder import CONFIG_FILE, newest_unfinished, refuse_if_taken
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_AUTOMATIC_WINDOW = 2048
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked config and data set. ``folder`` is None if the run is to get a new one."""
+
+    config: Config
+    dataset: Dataset
+    folder: Path | None
+    resume: bool
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """The class names by label, in the order of the logits."""
+        return {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
+
+
+def make_plan(
+    dataset: str | Path,
+    data_dir: str | Path | None,
+    preset: str | Path | None,
+    overrides: Mapping[str, object],
+    out: str | Path | None,
+    *,
+    resume: bool,
+) -> Plan:
+    """Check the names, the config, the folder and then the data. A resumed run's own config is its default."""
+    source = locate(dataset, data_dir)
+    if "train" not in source.files:
+        raise InputError(f"{dataset} is one file. Training needs a folder with train.csv, valid.csv and test.csv.")
+    folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
+    stored = folder / CONFIG_FILE if folder and resume and (folder / CONFIG_FILE).exists() else None
+    config = resolve(preset or stored or "default", overrides)
+    if folder:
+        refuse_if_taken(folder, resume=resume)
+
+    data = open_dataset(source)
+    for warning in audit(data):
+        _log.warning("%s", warning)
+    config = _with_window(config, data)
+    if stored:
+        refuse_other_config(stored.parent, resolve(stored, {}), config)
+    return Plan(config, data, folder, resume)
+
+
+def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
+    """A run goes on only under the settings that it began with."""
+    if changes := differences(old, new):
+        raise InputError(
+            f"{folder} cannot be resumed with another config: {'; '.join(changes)}. "
+            "Use the run's own settings and data, or start a new run with another --out."
+        )
+
+
+def _with_window(config: Config, dataset: Dataset) -> Config:
+    """Unless it is set, the window is the longest training record, within limits."""
+    lengths = dataset.splits["train"].sequences.lengths
+    window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
+    if longer := int((lengths > window).sum()):
+        _log.warning(
+            f"{longer:,} of {len(lengths):,} training records are longer than the window of {window:,} bases, so each "
+            f"epoch sees a random window of each. Set model.window, up to {MAX_WINDOW:,}, to change that."
+        )
+    return resolve(config, {"model.window": window})

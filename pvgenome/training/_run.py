@@ -1,0 +1,131 @@
+"""One run, from its plan to the files in its folder.
+
+Every file is replaced whole, and they are written in an order that leaves the folder usable if the process
+dies between any two: config; then after each epoch the model, checkpoint and history; and last the metrics.
+"""
+
+import json
+import logging
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from pvgenome._atomic import write_whole
+from pvgenome._errors import InputError
+from pvgenome.config._resolve import to_yaml
+from pvgenome.inference._baseline import length_gc_mcc
+from pvgenome.inference._evaluate import make_exam, sit
+from pvgenome.inference._find import METRICS_FILE, MODEL_FILE
+from pvgenome.model._device import pick_device
+from pvgenome.model._file import save_model
+from pvgenome.model._header import Header, TrainingData
+from pvgenome.model._network import Network
+from pvgenome.training._batches import Batches
+from pvgenome.training._checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from pvgenome.training._fit import fit
+from pvgenome.training._folder import CHECKPOINT_FILE, CONFIG_FILE, HISTORY_FILE, claimed, new_folder
+from pvgenome.training._learner import Learner
+from pvgenome.training._plan import Plan, refuse_other_config
+
+_log = logging.getLogger(__name__)
+
+
+def carry_out(plan: Plan, device_name: str, *, progress: bool) -> Path:
+    """Train, test the best epoch, and return the model file. The caller's random state is left as it was."""
+    device = pick_device(device_name)
+    folder = plan.folder or new_folder(plan.dataset.name)
+    with claimed(folder, resume=plan.resume), torch.random.fork_rng([device] if device.type == "cuda" else []):
+        run = _Run(plan, folder, device)
+        if (folder / METRICS_FILE).exists():
+            _log.info("%s has already finished.", folder)
+            return folder / MODEL_FILE
+        try:
+            run.train(progress=progress)
+            run.test()
+        except (KeyboardInterrupt, SystemExit, OSError):
+            _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
+            raise
+    return folder / MODEL_FILE
+
+
+class _Run:
+    def __init__(self, plan: Plan, folder: Path, device: torch.device) -> None:
+        self.plan, self.folder, self.device = plan, folder, device
+        dataset = plan.dataset
+        rows = {name: len(split.labels) for name, split in dataset.splits.items()}
+        self.data = TrainingData(name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows)
+        self.checkpoint = self._starting_point()
+        torch.manual_seed(plan.config.training.seed)
+        self.network = Network(plan.config.model, len(plan.classes))
+        self.parameters = sum(parameter.numel() for parameter in self.network.parameters())
+
+    def _starting_point(self) -> Checkpoint:
+        if not (self.folder / CHECKPOINT_FILE).exists():
+            if (self.folder / HISTORY_FILE).exists() or (self.folder / METRICS_FILE).exists():
+                raise InputError(f"{self.folder} has lost its {CHECKPOINT_FILE}. Start a new run with another --out.")
+            return Checkpoint(self.plan.config, self.data.fingerprint)
+        checkpoint = load_checkpoint(self.folder / CHECKPOINT_FILE)
+        if checkpoint.fingerprint != self.data.fingerprint:
+            raise InputError(
+                f"{self.folder} cannot be resumed with other data: the sequences or labels differ from those that "
+                "it began with. Use the same data, or start a new run with another --out."
+            )
+        refuse_other_config(self.folder, checkpoint.config, self.plan.config)
+        return checkpoint
+
+    def train(self, *, progress: bool) -> None:
+        plan, done, epochs = self.plan, len(self.checkpoint.history), self.plan.config.training.epochs
+        _log.info("Run: %s; %s parameters on %s.", self.folder, f"{self.parameters:,}", self.device.type.upper())
+        if done:
+            step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "only the test is left"
+            _log.info("Resuming after epoch %d: %s.", done, step)
+            self._save_epoch()
+        else:
+            if plan.resume:
+                _log.info("No epoch had finished, so the run starts afresh.")
+            write_whole(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
+        if done < epochs:
+            train, valid = (make_exam(plan.dataset, split, plan.classes) for split in ("train", "valid"))
+            batches = Batches(train, plan.config.training, self.network.window)
+            fit(
+                Learner(self.network, batches, valid, self.checkpoint, self._save_epoch), self.device, progress=progress
+            )
+
+    def test(self) -> None:
+        dataset, network = self.plan.dataset, self.network
+        network.load_state_dict(self.checkpoint.best_weights)
+        network.to(self.device).eval()
+        baseline = length_gc_mcc(dataset)
+        scores = {
+            split: sit(network, make_exam(dataset, split, self.plan.classes), baseline[split])
+            for split in ("valid", "test")
+        }
+        self._save_model({split: scores[split]["mcc"] for split in scores})
+        metrics = {
+            **scores,
+            "best_epoch": self.checkpoint.best["epoch"],
+            "epochs": len(self.checkpoint.history),
+            "parameters": self.parameters,
+            "curvature": network.curvatures(),
+            "data": self.data.model_dump(),
+        }
+        write_whole(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
+
+    def _save_epoch(self) -> None:
+        self._save_model({"valid": self.checkpoint.best["valid_mcc"]})
+        save_checkpoint(self.folder / CHECKPOINT_FILE, self.checkpoint)
+        write_whole(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
+
+    def _save_model(self, scores: dict[str, float]) -> None:
+        classes = self.plan.classes
+        header = Header(
+            config=self.plan.config,
+            classes=list(classes.values()),
+            labels=list(classes),
+            data=self.data,
+            epoch=int(self.checkpoint.best["epoch"]),
+            scores=scores,
+        )
+        save_model(self.folder / MODEL_FILE, header, self.checkpoint.best_weights)
