@@ -12,9 +12,8 @@ _CONFUSIONS_SHOWN = 10
 def report(split: str, scores: dict[str, Any]) -> str:
     """MCC with its interval and baseline, precision and recall by class, and the confusion matrix."""
     low, high = scores["mcc_interval"]
-    lines = [
-        f"{split.capitalize()} MCC {scores['mcc']:.3f} (95% bootstrap interval {low:.3f} to {high:.3f}; {scores['rows']:,} rows)"
-    ]
+    interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
+    lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
     if scores["baseline_mcc"] is not None:
         lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
     classes = [

@@ -97,7 +97,8 @@ def _full_key(key: str) -> str:
     short = {full.split(".")[1]: full for full in _FIELDS}
     if key in _FIELDS or key in short:
         return short.get(key, key)
-    raise InputError(unknown("config key", key, _FIELDS if "." in key else short))
+    misplaced = short.get(key.rpartition(".")[2])
+    raise InputError(unknown("config key", key, [misplaced] if misplaced else _FIELDS if "." in key else short))
 
 
 def _explain(error: ErrorDetails) -> str:

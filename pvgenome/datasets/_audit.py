@@ -58,8 +58,8 @@ def _missing_classes(dataset: Dataset) -> Iterator[str]:
         if missing := [label for label in everywhere if label not in split.labels.categories]:
             names = ", ".join(quoted(dataset.class_name(label)) for label in missing[:5])
             effect = "so rows of them count as errors" if name == "train" else "so its score says nothing of them"
-            more = ", ..." * (len(missing) > 5)
-            yield f"{len(missing):,} of {len(everywhere):,} classes are missing from the {name} split ({names}{more}), {effect}."
+            count, more = f"{len(missing):,} of {len(everywhere):,}", ", ..." * (len(missing) > 5)
+            yield f"{count} classes are missing from the {name} split ({names}{more}), {effect}."
     spellings = pd.Series(list(everywhere))
     if alike := spellings[spellings.str.casefold().duplicated(keep=False)].tolist():
         names = ", ".join(map(quoted, alike[:6]))

@@ -57,7 +57,7 @@ class GyroBatchNorm(CurvedLayer):
         nn.init.ones_(self.running_var)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Keeps the shape. ``mask`` is shaped as x less ``dim``; where it is False, a point is left out of the statistics."""
+        """Keeps the shape. ``mask``, shaped as x less ``dim``, is False for points to leave out of the statistics."""
         c = self.curvature()
         x = x.movedim(self.dim, -1)
         points = x.reshape(-1, self.num_features)

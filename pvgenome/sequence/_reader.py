@@ -8,7 +8,7 @@ from pathlib import Path
 from pvgenome._errors import InputError, quoted
 from pvgenome.sequence._fasta import fasta_records, trimmed
 from pvgenome.sequence._record import Record, is_dna
-from pvgenome.sequence._table import Header, holds_dna, named_header, positional_header, table_records
+from pvgenome.sequence._table import holds_dna, named_header, positional_header, table_records
 from pvgenome.sequence._text import Line, numbered_lines, source_name
 
 # How far to look for the first record. A title takes far less.
@@ -49,45 +49,45 @@ def _head(lines: Iterator[Line]) -> list[Line]:
 def _parse(name: str, head: list[Line], rest: Iterator[Line], *, labelled: bool, positional: bool) -> Iterator[Record]:
     if not head:
         raise InputError(f"{name} is empty. Give a FASTA file or a table of sequences.")
-    if found := _find_header(head, positional=positional):
-        index, header = found
-        return table_records(name, header, chain(head[index + 1 :], rest), labelled=labelled)
-    _refuse_other_formats(name, head)
+    texts = [line for _, line in head]
+    named = [(index, header) for index, line in enumerate(texts) if (header := named_header(line))]
+    # A title may use the word "sequence" too, so the header is the last such line that the first record fits.
+    found = next(((index, header) for index, header in reversed(named) if header.fits(texts[-1])), None)
+    if positional and not (found and "label" in found[1].names):
+        found = positional_header(texts) or found
+    if not found:
+        _refuse_other_formats(name, texts)
+        if named and not _starts_record(texts[-1]):
+            found = named[0]
+    if found:
+        return table_records(name, found[1], chain(head[found[0] + 1 :], rest), labelled=labelled)
+    _refuse_unless_fasta(name, head)
     if labelled:
         raise InputError(f"{name} is FASTA, and labels are read from tables. Give columns 'sequence' and 'label'.")
     return fasta_records(name, chain(head[-1:], rest))
-
-
-def _find_header(head: list[Line], *, positional: bool) -> tuple[int, Header] | None:
-    """A title may use the word "sequence" too, so the header is the last such line that the first record fits."""
-    last = head[-1][1]
-    named = [(index, header) for index, (_, line) in enumerate(head) if (header := named_header(line))]
-    fitting = [(index, header) for index, header in named if header.fits(last)]
-    by_position = positional and not (fitting and "label" in fitting[-1][1].names)
-    if by_position and (found := positional_header([line for _, line in head])):
-        return found
-    if fitting:
-        return fitting[-1]
-    return named[0] if named and not _starts_record(last) else None
 
 
 def _starts_record(line: str) -> bool:
     return trimmed(line).startswith(">")
 
 
-def _refuse_other_formats(name: str, head: list[Line]) -> None:
-    first, (number, last) = head[0][1], head[-1]
-    if first.startswith(("LOCUS ", "ID   ")):
-        kind = "GenBank" if first.startswith("LOCUS") else "EMBL"
+def _refuse_other_formats(name: str, texts: list[str]) -> None:
+    if texts[0].startswith(("LOCUS ", "ID   ")):
+        kind = "GenBank" if texts[0].startswith("LOCUS") else "EMBL"
         convert = f"Bio.SeqIO.convert(old, {kind.lower()!r}, new, 'fasta')"
-        raise InputError(f"{name} is a {kind} file. Convert it to FASTA, for example with Biopython's {convert}.")
-    if first.startswith("@") and (any(line.startswith("+") for _, line in head) or not _starts_record(last)):
+        raise InputError(f"{name} is in {kind} format. Convert it to FASTA, for example with Biopython's {convert}.")
+    if texts[0].startswith("@") and (any(line.startswith("+") for line in texts) or not _starts_record(texts[-1])):
         raise InputError(f"{name} is FASTQ. Convert it to FASTA, for example with `seqkit fq2fa`.")
-    headless = is_dna("".join(line for _, line in head[:-1]))
-    if _starts_record(last) and not headless:
-        return
+
+
+def _refuse_unless_fasta(name: str, head: list[Line]) -> None:
+    """Text above the first record is a title, unless it is a sequence that has lost its header."""
+    (start, first), (end, last) = head[0], head[-1]
     cure = "Start each FASTA record with a '>name' line, or give a table a header row with a column named 'sequence'."
-    if headless or holds_dna(last):
-        number = head[0][0] if headless else number
-        raise InputError(f"{name}, line {number}: there is a sequence with no header above it. {cure}")
-    raise InputError(f"{name} is neither FASTA nor a table of sequences: it starts {quoted(first.strip())}. {cure}")
+    wrapped = is_dna("".join(line for _, line in head[:-1]))
+    if wrapped or (holds_dna(last) and not _starts_record(last)):
+        raise InputError(
+            f"{name}, line {start if wrapped else end}: there is a sequence with no header above it. {cure}"
+        )
+    if not _starts_record(last):
+        raise InputError(f"{name} is neither FASTA nor a table of sequences: it starts {quoted(first.strip())}. {cure}")

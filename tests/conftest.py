@@ -1,0 +1,59 @@
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+from samples import TINY, write_motif_set
+
+import pvgenome
+from pvgenome.cli._main import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test sees the developer's runs or downloads."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PVGENOME_DATA", str(tmp_path / "downloads"))
+
+
+@pytest.fixture(scope="session")
+def motif_set(tmp_path_factory):
+    return write_motif_set(tmp_path_factory.mktemp("sets") / "motifs")
+
+
+@pytest.fixture(scope="session")
+def trained(motif_set, tmp_path_factory):
+    """A small model that has learned the motif set. Its run folder must not be changed."""
+    out = tmp_path_factory.mktemp("runs") / "run"
+    return pvgenome.train(motif_set, overrides=TINY, epochs=8, out=out, device="cpu", progress=False)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        header, *rows = (line.split("\t") for line in self.out.split("\n")[:-1])
+        return [dict(zip(header, row, strict=True)) for row in rows]
+
+    def refused(self, *phrases):
+        """Whether the command ended as for a user's mistake, with one message that holds the phrases."""
+        errors = [line for line in self.err.splitlines() if line.startswith("Error: ")]
+        return self.status == 2 and len(errors) == 1 and all(str(phrase) in errors[0] for phrase in phrases)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs a command line in this process."""
+
+    def call(*arguments):
+        capfd.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Outcome(status, *capfd.readouterr())
+
+    return call
