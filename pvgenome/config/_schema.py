@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_CLASSES = 2_000
-MAX_WINDOW = 100_000
 
 # The most values that one window may make in one layer, which bounds the memory that a model file can ask for.
 _MAX_ACTIVATIONS = 2**24
@@ -43,14 +42,14 @@ class ModelConfig(_Section):
     head: Literal["pv", "euclidean"]
     curvature: Literal["shared", "per_layer", "fixed"]
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
-    window: Annotated[int, Field(ge=20, le=MAX_WINDOW)] | None
+    window: Annotated[int, Field(ge=20, le=100_000)] | None
 
     @model_validator(mode="after")
     def _blocks_agree(self) -> Self:
         if not len(self.widths) == len(self.kernels) == len(self.pools):
             raise ValueError("widths, kernels and pools need one entry for each block, so they must be equally long")
-        if any(kernel % 2 == 0 for kernel in self.kernels):
-            raise ValueError("kernels must be odd, so that each window has a centre")
+        if any(kernel % 2 == 0 or kernel > 255 for kernel in self.kernels):
+            raise ValueError("kernels must be odd, so that each window has a centre, and 255 at most")
         if (self.window or 0) * max(self.widths) > _MAX_ACTIVATIONS:
             raise ValueError(f"window times the largest width must not pass {_MAX_ACTIVATIONS:,}")
         return self

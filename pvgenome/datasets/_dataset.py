@@ -27,7 +27,7 @@ class Split:
     """Sequences, and their labels as the file wrote them."""
 
     sequences: Sequences
-    labels: pd.Categorical
+    labels: "pd.Categorical[str]"
 
     def distinct_labels(self) -> list[str]:
         """The labels that occur: integers in order of size, then the others in order of text."""

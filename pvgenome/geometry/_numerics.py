@@ -26,7 +26,8 @@ def dot(a: Tensor, b: Tensor) -> Tensor:
 def norm(x: Tensor) -> Tensor:
     """Euclidean length, scaled first because squares overflow float32 at 1.8e19: (..., n) -> (..., 1)."""
     largest = x.detach().abs().amax(-1, keepdim=True).clamp_min(torch.finfo(x.dtype).tiny ** 0.5)
-    return largest * torch.linalg.vector_norm(x / largest, dim=-1, keepdim=True)
+    scaled: Tensor = torch.linalg.vector_norm(x / largest, dim=-1, keepdim=True)
+    return largest * scaled
 
 
 def unit(x: Tensor) -> Tensor:

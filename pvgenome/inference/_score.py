@@ -13,8 +13,9 @@ from pvgenome.model._network import Network
 from pvgenome.sequence._alphabet import Codes, canonical, count_known, one_hot
 from pvgenome.sequence._record import why_unscorable
 
-# Values in a batch's widest layer, for one strand. Small enough to stay in a CPU's cache.
-_BATCH_VALUES = {"cpu": 2**19, "cuda": 2**25}
+# A batch's bounds, with padding: its bases, and the values that one strand makes in the widest layer.
+_BATCH_BASES = 2**15
+_BATCH_VALUES = 2**24
 _CHROMOSOME_SIZED = 100_000
 
 
@@ -70,11 +71,11 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
 
 def _batches(network: Network, tiles: list[tuple[int, Codes]]) -> Iterator[list[tuple[int, Codes]]]:
     """Runs of tiles, which come longest first, that fit the budget once padded."""
-    budget = _BATCH_VALUES.get(network.device.type, _BATCH_VALUES["cpu"])
+    budget = min(_BATCH_BASES, _BATCH_VALUES // max(network.config.widths))
     start = 0
     while start < len(tiles):
         length = network.window if network.config.readout == "flatten" else len(tiles[start][1])
-        size = max(1, budget // (length * max(network.config.widths)))
+        size = max(1, budget // length)
         yield tiles[start : start + size]
         start += size
 

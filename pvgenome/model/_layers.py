@@ -1,5 +1,6 @@
 """Builds the layer that a config names for each place in the network."""
 
+import torch
 from torch import Tensor, nn
 
 from pvgenome import nn as pvnn
@@ -18,6 +19,18 @@ class EuclideanConv(nn.Conv1d):
         padding = (0, self.kernel_size[0] // 2)
         return nn.functional.conv2d(input.unsqueeze(2), self.weight.unsqueeze(2), self.bias, padding=padding).squeeze(2)
 
+    def sinh_distances(self, x: Tensor) -> Tensor:
+        """The whole convolution: in flat space, nothing is left for ``to_points``."""
+        return self.forward(x)
+
+    def to_points(self, sinh_distances: Tensor) -> Tensor:
+        """The identity."""
+        return sinh_distances
+
+    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        assert self.bias is not None
+        return self.weight, torch.ones_like(x[:, :1]), self.bias
+
 
 class Layers:
     """The layers of one network. Each curvature that they need is made on first use and kept in ``curvatures``."""
@@ -32,7 +45,7 @@ class Layers:
             self.curvatures[name] = pvnn.Curvature(-self._config.K, learnable=self._config.curvature != "fixed")
         return self.curvatures[name]
 
-    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> nn.Module:
+    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> EuclideanConv | pvnn.PVConv1d:
         """A convolution that keeps the length."""
         if self._config.conv == "euclidean":
             return EuclideanConv(inputs, outputs, kernel)

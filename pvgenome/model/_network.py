@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pvgenome.config._schema import ModelConfig
 from pvgenome.model._layers import Layers
-from pvgenome.nn import PVConv1d
+from pvgenome.model._pooled_conv import can_look_up, pooled_conv
 
 
 class Network(nn.Module):
@@ -77,28 +77,27 @@ class _Block(nn.Module):
         place, width = f"block{index + 1}", config.widths[index]
         bare = config.bare_last_conv and index == len(config.widths) - 1
         self.conv = layers.conv(place, [4, *config.widths][index], width, config.kernels[index])
-        self.pool = config.pools[index]
+        self.pool, self.first = config.pools[index], index == 0
         self.norm = None if bare else layers.norm(place, width)
         self.activation = nn.Identity() if bare else layers.activation(place)
 
     def forward(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        if isinstance(self.conv, PVConv1d):
-            x, lengths = self._pooled(self.conv.sinh_distances(x), lengths)
-            x = self.conv.to_points(x)
-        else:
-            x, lengths = self._pooled(self.conv(x), lengths)
+        # The second half of a convolution never decreases, so it runs after the pooling, on fewer values.
+        x = self._pooled(x, _inside(x, lengths))
+        lengths = (lengths + self.pool - 1) // self.pool
         inside = _inside(x, lengths)
+        x = self.conv.to_points(x.where(inside, 0))
         if self.norm is not None:
             x = self.norm(x, inside.squeeze(1))
         return self.activation(x) * inside, lengths
 
-    def _pooled(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def _pooled(self, x: Tensor, inside: Tensor) -> Tensor:
         if self.pool == 1:
-            return x, lengths
-        x = x + x.new_zeros(()).where(_inside(x, lengths), -math.inf)
-        x = nn.functional.max_pool2d(x.unsqueeze(2), (1, self.pool), ceil_mode=True).squeeze(2)
-        lengths = (lengths + self.pool - 1) // self.pool
-        return x.where(_inside(x, lengths), 0), lengths
+            return self.conv.sinh_distances(x)
+        if self.first and can_look_up(x):
+            return pooled_conv(x, *self.conv._terms(x), inside, self.pool)
+        x = self.conv.sinh_distances(x) + x.new_zeros(()).where(inside, -math.inf)
+        return nn.functional.max_pool2d(x.unsqueeze(2), (1, self.pool), ceil_mode=True).squeeze(2)
 
 
 def _inside(x: Tensor, lengths: Tensor) -> Tensor:

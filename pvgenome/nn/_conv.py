@@ -48,11 +48,15 @@ class _PVConv(Hyperplanes):
         Without a gyro bias ``to_points`` never decreases, so max-pooling between the halves gives
         the same result as pooling after them, for less work.
         """
+        kernel, g, offset = self._terms(x)
+        return torch.addcmul(self._convolve(x, kernel), g, offset.view(-1, *(1,) * self._axes))
+
+    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(kernel, g, offset) such that sinh(s d) = conv(x, kernel) + offset g, where g is that of each window."""
         c = self.curvature()
         space, time = self._normals(c)
         squares = c * x.square().sum(-1 - self._axes, keepdim=True)
-        g = (1 + self._convolve(squares, x.new_ones(1, 1, *self.kernel_size))).sqrt()
-        return torch.addcmul(self._convolve(x, space), g, -time.view(-1, *(1,) * self._axes))
+        return space, (1 + self._convolve(squares, x.new_ones(1, 1, *self.kernel_size))).sqrt(), -time
 
     def to_points(self, sinh_distances: Tensor) -> Tensor:
         """The second half of ``forward``; it keeps the shape."""

@@ -52,7 +52,8 @@ def _parse(name: str, head: list[Line], rest: Iterator[Line], *, labelled: bool,
     texts = [line for _, line in head]
     named = [(index, header) for index, line in enumerate(texts) if (header := named_header(line))]
     # A title may use the word "sequence" too, so the header is the last such line that the first record fits.
-    found = next(((index, header) for index, header in reversed(named) if header.fits(texts[-1])), None)
+    fitting = [(index, header) for index, header in named if index < len(texts) - 1 and header.fits(texts[-1])]
+    found = fitting[-1] if fitting else None
     if positional and not (found and "label" in found[1].names):
         found = positional_header(texts) or found
     if not found:

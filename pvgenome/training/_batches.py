@@ -15,7 +15,7 @@ from pvgenome.sequence._record import why_unscorable
 from pvgenome.training._augment import augment, decoy
 
 # Rows are batched with others of like length, which saves padding. This much noise in log length varies the company.
-_LENGTH_JITTER = 0.1
+_LENGTH_JITTER = 0.2
 
 
 class Batches:

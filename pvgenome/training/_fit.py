@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 from lightning.pytorch import Trainer
-from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from pvgenome.training._learner import Learner

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pvgenome._errors import InputError
 from pvgenome.config._resolve import differences, resolve
-from pvgenome.config._schema import MAX_WINDOW, Config
+from pvgenome.config._schema import Config
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._dataset import Dataset
 from pvgenome.datasets._locate import locate
@@ -78,6 +78,6 @@ def _with_window(config: Config, dataset: Dataset) -> Config:
     if longer := int((lengths > window).sum()):
         _log.warning(
             f"{longer:,} of {len(lengths):,} training records are longer than the window of {window:,} bases, so each "
-            f"epoch sees a random window of each. Set model.window, up to {MAX_WINDOW:,}, to change that."
+            "epoch sees a random window of each. Set model.window to change that."
         )
     return resolve(config, {"model.window": window})

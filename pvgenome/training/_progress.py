@@ -58,7 +58,8 @@ class _Reporter(Callback):
             self._progress.console.print(f"epoch {row['epoch']}/{self._epochs}  {status}  {left} left", soft_wrap=True)
         self._reported = len(history)
 
-    on_train_end = on_train_epoch_start
+    def on_train_end(self, *arguments: object) -> None:
+        self.on_train_epoch_start()
 
 
 def _status(loss: float, valid_mcc: float | None, learner: Learner) -> str:

@@ -1,0 +1,40 @@
+"""Test MCC, time and memory of whole training runs, over seeds."""
+
+import argparse
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+from measure import measure
+
+
+def main() -> None:
+    """Print a line for each seed, and the mean."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dataset", default="bundled:SINEs")
+    parser.add_argument("--config", default="default")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the runs")
+    arguments = parser.parse_args()
+
+    scores = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in arguments.seeds:
+            out = Path(arguments.keep or scratch, f"seed{seed}")
+            flags = ["--dataset", arguments.dataset, "--config", arguments.config, "--seed", seed, "--out", out]
+            cost = measure("train", *flags)
+            metrics = json.loads((out / "metrics.json").read_bytes())
+            scores.append(metrics["test"]["mcc"])
+            print(
+                f"seed {seed}: test MCC {scores[-1]:.4f}, valid {metrics['valid']['mcc']:.4f}, "
+                f"baseline {metrics['test']['baseline_mcc']:.3f}, {metrics['parameters']:,} parameters, "
+                f"K {[round(K, 3) for K in metrics['curvature'].values()]}, {cost.seconds:.0f} s, {cost.megabytes:.0f} MB",
+                flush=True,
+            )
+    spread = f" +- {statistics.stdev(scores):.4f}" if len(scores) > 1 else ""
+    print(f"{arguments.dataset}, {arguments.config}: test MCC {statistics.mean(scores):.4f}{spread}")
+
+
+if __name__ == "__main__":
+    main()

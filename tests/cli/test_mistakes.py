@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+import pytest
+from samples import INPUTS
+
+import pvgenome
+
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from pvgenome.cli._main import main; main()"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train --dataset SINES-familes", "Did you mean SINE-families"),
+        ("train --dataset LINEs", "pvgenome data download LINEs"),
+        ("train --dataset SINEs --config papr", "Did you mean paper"),
+        ("train --dataset SINEs --set model.widht=3", "Did you mean model.widths"),
+        ("train --dataset SINEs --set model.readout=flaten", "Did you mean flatten"),
+        ("train --dataset SINEs --device cdua", "Did you mean cuda"),
+        ("train --dataset SINEs --epochs 0", "training.epochs cannot be 0"),
+        ("evaluate --dataset SINE", "Did you mean SINEs"),
+        ("evaluate --dataset SINEs --split tset", "Did you mean test"),
+        ("predict a.fa --model SIENs", "Did you mean SINEs"),
+        ("predict a.fa --model .", "has no model.safetensors"),
+    ],
+)
+def test_a_mistake_is_refused_in_one_line_before_torch_loads(arguments, message):
+    command = [sys.executable, "-c", WITHOUT_TORCH, *arguments.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
+
+
+def test_training_from_one_file_says_what_is_needed(cli):
+    assert cli("train", "--dataset", INPUTS / "12_named_labels.csv").refused("needs a folder")
+
+
+def test_help_and_version(cli):
+    assert "model.dropout=0.2" in cli("train", "--help").out
+    assert cli("--version").out == f"pvgenome {pvgenome.__version__}\n"
+
+
+def test_the_public_names_exist():
+    for module in (pvgenome, pvgenome.nn, pvgenome.geometry):
+        assert all(getattr(module, name).__doc__ for name in module.__all__)

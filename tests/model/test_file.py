@@ -1,0 +1,94 @@
+import json
+import os
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+from safetensors import safe_open
+from samples import FILES
+
+import pvgenome
+from pvgenome import InputError, NotFiniteError
+from pvgenome.model._archive import write_archive
+from pvgenome.model._file import load_model, save_model
+
+
+@pytest.mark.parametrize("name", ["pv", "paper", "euclidean"])
+def test_a_format_1_model_still_gives_its_predictions(name):
+    """The files in ``files/format1`` stand for what users have stored. Never make them anew."""
+    folder = FILES / "format1" / name
+    want = pd.read_csv(folder / "predictions.tsv", sep="\t", dtype={"id": str, "label": str})
+    got = pvgenome.load(folder, device="cpu").predict(FILES / "format1/sequences.fa")
+    pd.testing.assert_frame_equal(got.drop(columns="note"), want.drop(columns="note"), atol=2e-5, check_dtype=False)
+
+
+def rewritten(trained, change):
+    with safe_open(trained.path, "pt") as file:
+        header = json.loads(file.metadata()["pvgenome"])
+    change(header)
+    safetensors.torch.save_file(safetensors.torch.load_file(trained.path), "model", {"pvgenome": json.dumps(header)})
+    return "model"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header: header.update(format=2, config="of another shape"), "newer model format 2.*Upgrade"),
+        (lambda header: header.update(format="one"), "damaged"),
+        (lambda header: header.pop("classes"), "damaged.*classes"),
+        (lambda header: header.update(classes=["a", "b", "c"], labels=["a", "b", "c"]), "do not fit"),
+        (lambda header: header["config"]["model"].update(window=10**12), "damaged.*window"),
+        (lambda header: header["config"]["model"].update(widths=[10**9, 8]), "damaged.*widths"),
+        # Valid settings, whose network would take 500 GB.
+        (lambda h: h["config"]["model"].update(widths=[4096] * 32, kernels=[255] * 32, pools=[1] * 32), "do not fit"),
+    ],
+)
+def test_a_bad_header_is_refused_without_allocating(trained, change, message):
+    with pytest.raises(InputError, match=message):
+        pvgenome.load(rewritten(trained, change))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:-40] + bytes([content[-40] ^ 1]) + content[-39:],
+        lambda content: (2**60).to_bytes(8, "little") + content[8:],
+        lambda content: content.replace(b"classes", b"\xff\xfeasses"),
+    ],
+)
+def test_a_damaged_file_is_refused(trained, damage):
+    Path("model").write_bytes(damage(trained.path.read_bytes()))
+    with pytest.raises(InputError, match="damaged"):
+        pvgenome.load("model")
+
+
+def test_foreign_files_are_refused_and_run_no_code():
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, ("ran",)
+
+    Path("pickled").write_bytes(pickle.dumps(MakesAFolder()))
+    safetensors.torch.save_file({"weight": torch.ones(2)}, "foreign")
+    for name in ("pickled", "foreign"):
+        with pytest.raises(InputError, match="not a pvgenome model"):
+            pvgenome.load(name)
+    assert not Path("ran").exists()
+
+
+def test_weights_that_are_not_finite_are_never_written():
+    with pytest.raises(NotFiniteError):
+        write_archive(Path("model"), "key", {}, {"weight": torch.tensor([1.0, torch.nan])})
+    assert not list(Path().iterdir())
+
+
+def test_a_saved_file_is_the_same_model_and_follows_the_umask(trained):
+    header, network = load_model(trained.path)
+    save_model(Path("copy"), header, network.state_dict())
+    assert Path("copy").read_bytes() == trained.path.read_bytes()
+    Path("plain").touch()
+    assert Path("copy").stat().st_mode == Path("plain").stat().st_mode

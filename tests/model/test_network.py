@@ -1,0 +1,116 @@
+import pytest
+import torch
+from Bio.Seq import reverse_complement
+from samples import TINY, dna
+from torch.testing import assert_close
+
+from pvgenome.config._resolve import presets, resolve
+from pvgenome.model._network import Network
+from pvgenome.nn import Curvature
+from pvgenome.sequence._alphabet import encode, one_hot
+from pvgenome.training._optimizer import make_optimizer
+
+VARIANTS = [(preset, {}) for preset in presets()] + [
+    ("default", {"statistics": "frechet", "curvature": "per_layer"}),
+    ("default", {"readout": "flatten", "norm": "none", "fc": "tangent", "fc_activation": "tanh"}),
+]
+TEXTS = [dna(61, 1), dna(20, 2), dna(30, 3) + "NNN", "N" + dna(46, 4)]
+
+
+def build(preset, changes, classes=3):
+    torch.manual_seed(0)
+    return Network(resolve(preset, {"window": 64, **changes}).model, classes)
+
+
+def batch(texts):
+    x, lengths = one_hot([encode(text) for text in texts])
+    return torch.from_numpy(x).double(), torch.from_numpy(lengths)
+
+
+def used(preset, changes):
+    """In evaluation mode, with planes off the origin and running statistics that have moved."""
+    network = build(preset, changes).double().requires_grad_(False)
+    for parameter in network.parameters():
+        parameter += 0.3 * torch.randn_like(parameter) * (parameter.dim() < 2)
+    network(*batch(TEXTS))
+    return network.eval()
+
+
+@pytest.mark.parametrize(("preset", "changes"), VARIANTS)
+def test_a_row_depends_neither_on_its_batch_nor_on_its_padding(preset, changes):
+    network = used(preset, changes)
+    alone = torch.cat([network(batch([text])[0]) for text in TEXTS])
+    x, lengths = batch(TEXTS)
+    x[1, :, 20:] = 1
+    assert_close(network(x, lengths), alone)
+    assert (alone[0] - alone[1]).abs().max() > 1e-4
+
+
+@pytest.mark.parametrize(("preset", "changes"), VARIANTS)
+def test_padding_stays_out_of_the_training_statistics(preset, changes):
+    network = build(preset, {**changes, "dropout": 0}).double()
+    x, lengths = batch(TEXTS)
+    assert_close(network(torch.nn.functional.pad(x, (0, 3)), lengths), network(x, lengths))
+
+
+def test_unknown_bases_are_not_taken_for_padding():
+    logits = used("default", {})(*batch([dna(30), dna(30) + "N" * 20]))
+    assert (logits[0] - logits[1]).abs().max() > 1e-4
+
+
+@pytest.mark.parametrize("strand", ["both", "forward"])
+def test_only_a_both_strand_network_scores_a_reverse_complement_alike(strand):
+    network = used("default", {"strand": strand})
+    forward, reverse = network(*batch(TEXTS)), network(*batch(map(reverse_complement, TEXTS)))
+    assert torch.allclose(forward, reverse) == (strand == "both")
+
+
+@pytest.mark.parametrize(("preset", "changes"), [variant for variant in VARIANTS if variant[0] != "euclidean"])
+def test_every_parameter_gets_a_gradient_at_its_initial_value(preset, changes):
+    network = build(preset, changes).double()
+    torch.nn.functional.cross_entropy(network(*batch(TEXTS)), torch.tensor([0, 1, 2, 0])).backward()
+    assert [name for name, parameter in network.named_parameters() if not parameter.grad.abs().max() > 1e-9] == []
+
+
+def test_curvatures_are_shared_or_one_a_layer_or_fixed():
+    def learned(mode):
+        network = build("default", {**TINY, "curvature": mode})
+        return list(network.curvatures()), sum("curvature" in name for name, _ in network.named_parameters())
+
+    assert learned("shared") == (["curvature"], 1)
+    assert learned("per_layer") == (["curvature_block1", "curvature_block2", "curvature_fc", "curvature_head"], 4)
+    assert learned("fixed") == (["curvature"], 0)
+    assert build("euclidean", {}).curvatures() == {}
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_weight_decay_leaves_the_curvature_alone(preset):
+    network = build(preset, {})
+    optimizer = make_optimizer(network, resolve(preset, {}).training)
+    before = network.curvatures(), network.head.z.norm()
+    for parameter in network.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    optimizer.step()
+    assert network.curvatures() == before[0]
+    assert network.head.z.norm() < before[1]
+
+
+def test_the_paper_preset_has_the_printed_layers():
+    network = build("paper", {"window": 500}, classes=2)
+    kinds = [type(layer).__name__ for block in network.blocks for layer in block.children()]
+    assert kinds == ["PVConv1d", "TangentBatchNorm", "TangentActivation", "PVConv1d", "Identity"]
+    assert (network.blocks[0].conv.z.shape, network.fc.z.shape) == ((32, 4, 9), (528, 32 * 500))
+    assert network.fc.activation == "tanh"
+    assert [m.K for m in network.modules() if isinstance(m, Curvature)] == [pytest.approx(-0.5)]
+
+
+@pytest.mark.parametrize("preset", ["default", "euclidean"])
+def test_the_one_step_first_layer_has_the_values_and_gradients_of_the_plain_one(preset):
+    network = used(preset, {}).requires_grad_()
+
+    def results(*, plain):
+        x, lengths = batch(TEXTS)
+        logits = network(x.requires_grad_(plain), lengths)
+        return logits, torch.autograd.grad(logits.square().sum(), list(network.parameters()))
+
+    assert_close(results(plain=False), results(plain=True))

@@ -1,0 +1,147 @@
+import json
+import math
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from filelock import FileLock
+from samples import TINY, TINY_FLAGS, dna, motif_rows, write_motif_set, write_set
+
+import pvgenome
+from pvgenome.config._resolve import resolve
+from pvgenome.sequence._alphabet import UNKNOWN, encode
+from pvgenome.training._augment import augment
+from pvgenome.training._folder import new_folder
+from pvgenome.training._optimizer import learning_rate
+
+
+def train(dataset, changes=(), **arguments):
+    return pvgenome.train(dataset, overrides={**TINY, **dict(changes)}, **{"epochs": 1, "progress": False, **arguments})
+
+
+def test_a_run_learns_moves_its_curvature_and_keeps_its_best_epoch(trained):
+    folder = trained.path.parent
+    history, metrics = pd.read_csv(folder / "history.csv"), json.loads((folder / "metrics.json").read_text())
+    assert list(history.columns) == ["epoch", "train_loss", "valid_loss", "valid_mcc", "curvature"]
+    assert history.epoch.tolist() == list(range(1, 9))
+    assert metrics["test"]["mcc"] > 0.8 > metrics["test"]["baseline_mcc"] + 0.4
+    assert metrics["valid"]["mcc"] == pytest.approx(history.valid_mcc.max())
+    assert metrics["curvature"]["curvature"] == pytest.approx(history.curvature[metrics["best_epoch"] - 1])
+    assert abs(history.curvature.iloc[-1] + 0.5) > 0.005
+
+
+def test_an_earlier_epoch_is_kept_when_later_ones_validate_worse():
+    inverted = motif_rows(range(1000, 1060), labels=("motif", "plain"))
+    model = train(write_set(Path("set"), motif_rows(range(240)), inverted, inverted), epochs=6)
+    history = pd.read_csv(model.path.with_name("history.csv"))
+    assert model.info["epoch"] < 6
+    assert model.evaluate("set", split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
+
+
+def test_the_same_seed_gives_the_same_file_and_leaves_the_process_as_it_was(motif_set, capfd, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "4")
+    state = torch.get_rng_state()
+    first = train(motif_set, seed=5)
+    again = pvgenome.train(motif_set, config=first.path.with_name("config.yaml"), progress=False)
+    assert first.path != again.path
+    assert first.path.read_bytes() == again.path.read_bytes() != train(motif_set, seed=6).path.read_bytes()
+    assert torch.equal(torch.get_rng_state(), state)
+    assert not torch.are_deterministic_algorithms_enabled()
+    assert [path.name for path in Path().iterdir()] == ["runs"]
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "epochs"),
+    [("euclidean", TINY, 8), ("default", {**TINY, "curvature": "per_layer", "statistics": "frechet"}, 8)],
+)
+def test_other_networks_learn(motif_set, preset, changes, epochs):
+    model = pvgenome.train(motif_set, config=preset, overrides=changes, epochs=epochs, progress=False)
+    assert model.info["scores"]["test"] > 0.7
+
+
+def test_the_paper_preset_learns_a_motif_at_a_fixed_place():
+    def rows(seeds):
+        return [
+            (dna(10, seed) + ("TATAAAAG" if seed % 2 else dna(8, -seed)) + dna(8, seed + 9999), seed % 2)
+            for seed in seeds
+        ]
+
+    folder = write_set(Path("set"), rows(range(1, 1000)), rows(range(1000, 1100)), rows(range(1100, 1200)))
+    assert pvgenome.train(folder, config="paper", epochs=4, progress=False).info["scores"]["test"] > 0.8
+
+
+def test_the_command_reports_progress_and_a_summary_with_labels_as_text(cli):
+    labels = ("[/bold] x", "=a\x1b[2J")
+    outcome = cli("train", "--dataset", write_motif_set(Path("my [set]"), labels), "--epochs", 2, *TINY_FLAGS)
+    (folder,) = Path("runs").iterdir()
+    assert folder.name.startswith("my_set-20")
+    test = json.loads((folder / "metrics.json").read_text())["test"]
+    assert "epoch 2/2  loss" in outcome.err
+    for phrase in (f"Test MCC {test['mcc']:.3f} (95%", "length and GC", "precision", "Confusion", f"--model {folder}"):
+        assert phrase in outcome.out
+    assert "[/bold] x" in outcome.out
+    assert "=a\\x1b[2J" in outcome.out
+    assert pvgenome.load().classes == sorted(labels)
+
+
+def test_flaws_are_warned_of_and_long_records_are_not_cut_in_silence(cli):
+    train_rows = [*motif_rows(range(33)), ("ACGT", "plain")]
+    folder = write_set(Path("set"), train_rows, motif_rows(range(10)), [*motif_rows(range(50, 60)), (dna(40), "new")])
+    outcome = cli("train", "--dataset", folder, "--epochs", 1, "--set", "window=50", *TINY_FLAGS)
+    assert outcome.status == 0
+    for phrase in (
+        "10 of 10 valid sequences are shared",
+        "missing from the train split",
+        "longer than the window of 50",
+    ):
+        assert phrase in outcome.err
+
+
+def test_a_diverging_run_stops_and_leaves_no_result(motif_set, cli):
+    flags = ["--config", "euclidean", "--set", "learning_rate=1e30", "--set", "norm=none", *TINY_FLAGS]
+    outcome = cli("train", "--dataset", motif_set, "--out", "run", *flags)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "not finite" in outcome.err
+    assert [path.name for path in Path("run").glob("[!.]*")] == ["config.yaml"]
+
+
+def test_no_run_takes_anothers_folder(trained, motif_set, cli):
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(new_folder, ["set"] * 16))) == 16
+    shutil.copytree(trained.path.parent, "old")
+    assert cli("train", "--dataset", motif_set, "--out", "old").refused("already holds a run")
+    assert Path("old/model.safetensors").read_bytes() == trained.path.read_bytes()
+    Path("busy").mkdir()
+    with FileLock("busy/.lock"):
+        assert cli("train", "--dataset", motif_set, "--out", "busy", "--resume").refused("Another run is writing")
+
+
+def test_the_schedules():
+    paper = resolve("paper", {}).training
+    rates = [learning_rate(paper, epoch * 10, 1000) for epoch in (0, 59, 60, 84, 85, 99)]
+    assert rates == pytest.approx([1e-4, 1e-4, 1e-5, 1e-5, 1e-6, 1e-6])
+    cycle = [learning_rate(resolve("default", {"learning_rate": 1}).training, step, 1000) for step in range(1000)]
+    assert (cycle[0], max(cycle), cycle[-1]) == pytest.approx((0, 1, 0), abs=0.005)
+
+
+def test_augmentation_has_its_configured_rate_and_keeps_unknown_bases():
+    config = resolve("default", {"substitutions": 0.1, "indels": 0, "crop": 0}).training
+    row, rng = encode(dna(500) + "N" * 20), np.random.default_rng(0)
+    copies = np.array([augment(row, config, 520, rng) for _ in range(400)])
+    assert math.isclose((copies != row)[:, :500].mean(), 0.1, abs_tol=0.01)
+    assert (copies[:, 500:] == UNKNOWN).all()
+    assert (copies[:, :500] < UNKNOWN).all()
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(motif_set):
+    model = train(motif_set, epochs=8, device="cuda")
+    assert model.info["scores"]["test"] > 0.8
+    on_cpu = pvgenome.load(model.path, device="cpu").predict(motif_set / "test.csv")
+    pd.testing.assert_frame_equal(model.predict(motif_set / "test.csv"), on_cpu, atol=1e-4)
