@@ -29,7 +29,8 @@ def main() -> None:
             print(
                 f"seed {seed}: test MCC {scores[-1]:.4f}, valid {metrics['valid']['mcc']:.4f}, "
                 f"baseline {metrics['test']['baseline_mcc']:.3f}, {metrics['parameters']:,} parameters, "
-                f"K {[round(K, 3) for K in metrics['curvature'].values()]}, {cost.seconds:.0f} s, {cost.megabytes:.0f} MB",
+                f"K {[round(K, 3) for K in metrics['curvature'].values()]}, "
+                f"{cost.seconds:.0f} s, {cost.megabytes:.0f} MB",
                 flush=True,
             )
     spread = f" +- {statistics.stdev(scores):.4f}" if len(scores) > 1 else ""

@@ -2,21 +2,21 @@
 # Every other preset and config file starts from these values. docs/models.md explains each key.
 model:
   conv: pv
-  widths: [48, 48, 64]
-  kernels: [11, 7, 7]
-  pools: [4, 3, 1]
+  widths: [1024]
+  kernels: [27]
+  pools: [512]
   norm: gyro
   statistics: centroid
   frechet_steps: 2
-  norm_scale: 2.0
+  norm_scale: 4.0
   activation: direct
   nonlinearity: relu
   bare_last_conv: false
   readout: pool
   strand: both
-  dropout: 0.1
+  dropout: 0.3
   fc: pv
-  fc_width: 64
+  fc_width: 128
   fc_activation: none
   head: pv
   curvature: shared
@@ -25,15 +25,15 @@ model:
 training:
   seed: 0
   epochs: 10
-  batch_size: 64
+  batch_size: null
   optimizer: adamw
-  learning_rate: 0.01
+  learning_rate: 0.015
   weight_decay: 0.05
   schedule: one_cycle
   milestones: [0.6, 0.85]
   clip_norm: 1.0
   label_smoothing: 0.05
-  substitutions: 0.05
+  substitutions: 0.03
   indels: 0.005
   crop: 0.15
-  decoys: 0.0
+  decoys: 0.03

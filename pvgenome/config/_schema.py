@@ -60,7 +60,7 @@ class TrainingConfig(_Section):
 
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     epochs: Annotated[int, Field(ge=1)]
-    batch_size: Annotated[int, Field(ge=2)]
+    batch_size: Annotated[int, Field(ge=2)] | None
     optimizer: Literal["adamw", "adam"]
     learning_rate: _Positive
     weight_decay: Annotated[float, Field(ge=0)]

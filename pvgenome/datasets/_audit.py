@@ -46,7 +46,7 @@ def _unscorable(dataset: Dataset) -> Iterator[str]:
     for name, split in dataset.splits.items():
         count, rows = sum(bool(why_unscorable(row)) for row in split.sequences), len(split.labels)
         problem = f"{count:,} of {rows:,} {name} rows are too short to judge or mostly N"
-        if count == rows:
+        if rows - count < (2 if name == "train" else 1):
             raise InputError(f"{problem} in {dataset.name}. A row needs 20 known bases, and half of its length.")
         if count:
             yield f"{problem}; they {'are left out' if name == 'train' else 'count as errors'}."

@@ -83,7 +83,7 @@ class _Block(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         # The second half of a convolution never decreases, so it runs after the pooling, on fewer values.
-        x = self._pooled(x, _inside(x, lengths))
+        x = self._pooled(x, lengths)
         lengths = (lengths + self.pool - 1) // self.pool
         inside = _inside(x, lengths)
         x = self.conv.to_points(x.where(inside, 0))
@@ -91,12 +91,12 @@ class _Block(nn.Module):
             x = self.norm(x, inside.squeeze(1))
         return self.activation(x) * inside, lengths
 
-    def _pooled(self, x: Tensor, inside: Tensor) -> Tensor:
+    def _pooled(self, x: Tensor, lengths: Tensor) -> Tensor:
         if self.pool == 1:
             return self.conv.sinh_distances(x)
         if self.first and can_look_up(x):
-            return pooled_conv(x, *self.conv._terms(x), inside, self.pool)
-        x = self.conv.sinh_distances(x) + x.new_zeros(()).where(inside, -math.inf)
+            return pooled_conv(x, *self.conv._terms(x), lengths, self.pool)
+        x = self.conv.sinh_distances(x) + x.new_zeros(()).where(_inside(x, lengths), -math.inf)
         return nn.functional.max_pool2d(x.unsqueeze(2), (1, self.pool), ceil_mode=True).squeeze(2)
 
 

@@ -14,9 +14,6 @@ from pvgenome.sequence._alphabet import one_hot
 from pvgenome.sequence._record import why_unscorable
 from pvgenome.training._augment import augment, decoy
 
-# Rows are batched with others of like length, which saves padding. This much noise in log length varies the company.
-_LENGTH_JITTER = 0.2
-
 
 class Batches:
     """Gives (one-hot, lengths, classes) for the epoch in ``epoch``."""
@@ -27,16 +24,16 @@ class Batches:
         self.epoch = 0
 
     def __len__(self) -> int:
-        return math.ceil(len(self._usable) / self._config.batch_size)
+        assert self._config.batch_size is not None
+        # A norm needs two rows.
+        return min(math.ceil(len(self._usable) / self._config.batch_size), len(self._usable) // 2)
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         rng = np.random.default_rng([self._config.seed, self.epoch])
         sequences, names = self._rows.sequences, self._rows.names
-        lengths = np.minimum(sequences.lengths[self._usable], self._window)
-        order = np.argsort(np.log(lengths) + rng.normal(0, _LENGTH_JITTER, len(lengths)), kind="stable")
-        batches = np.array_split(self._usable[order], len(self))
-        for position in rng.permutation(len(self)):
-            rows, truth = [sequences[index] for index in batches[position]], self._rows.truth[batches[position]]
+        # Not by length: where length goes with class, the norms would then centre each class on its own.
+        for batch in np.array_split(rng.permutation(self._usable), len(self)):
+            rows, truth = [sequences[index] for index in batch], self._rows.truth[batch]
             if BACKGROUND in names:
                 for index in np.flatnonzero(rng.random(len(rows)) < self._config.decoys):
                     rows[index], truth[index] = decoy(min(len(rows[index]), self._window), rng), names.index(BACKGROUND)

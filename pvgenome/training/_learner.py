@@ -14,9 +14,12 @@ from pvgenome.inference._evaluate import Exam
 from pvgenome.inference._metrics import mcc
 from pvgenome.inference._score import score
 from pvgenome.model._network import Network
+from pvgenome.nn import GyroBatchNorm
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._optimizer import learning_rate, make_optimizer
+
+_MOMENTUM = 0.1
 
 
 class Learner(LightningModule):
@@ -31,6 +34,7 @@ class Learner(LightningModule):
         self.recipe = checkpoint.config.training
         self.train_loss, self.valid_loss = MeanMetric(), MeanMetric()
         self.confusion = MulticlassConfusionMatrix(len(valid.names))
+        self._norms = [layer for layer in network.modules() if isinstance(layer, GyroBatchNorm | nn.BatchNorm1d)]
         if checkpoint.history:
             network.load_state_dict(checkpoint.weights)
         batches.epoch = len(checkpoint.history)
@@ -51,6 +55,9 @@ class Learner(LightningModule):
         steps = len(self.batches)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = learning_rate(self.recipe, self.batches.epoch * steps + index, self.recipe.epochs * steps)
+        for norm in self._norms:
+            # Running statistics start anew in each epoch, or on a small set they would lag far behind the weights.
+            norm.momentum = max(_MOMENTUM, 1 / (index + 1))
         loss = nn.functional.cross_entropy(self.network(x, lengths), truth, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():
             raise NotFiniteError(

@@ -17,6 +17,7 @@ from pvgenome.training._folder import CONFIG_FILE, newest_unfinished, refuse_if_
 _log = logging.getLogger(__name__)
 
 _LONGEST_AUTOMATIC_WINDOW = 2048
+_FEWEST_STEPS = 48
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def make_plan(
     data = open_dataset(source)
     for warning in audit(data):
         _log.warning("%s", warning)
-    config = _with_window(config, data)
+    config = _fitted_to(config, data)
     if stored:
         refuse_other_config(stored.parent, resolve(stored, {}), config)
     return Plan(config, data, folder, resume)
@@ -71,8 +72,8 @@ def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
         )
 
 
-def _with_window(config: Config, dataset: Dataset) -> Config:
-    """Unless it is set, the window is the longest training record, within limits."""
+def _fitted_to(config: Config, dataset: Dataset) -> Config:
+    """Settle what is not set: a window of the longest training record, and batches that give a small set many steps."""
     lengths = dataset.splits["train"].sequences.lengths
     window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
     if longer := int((lengths > window).sum()):
@@ -80,4 +81,5 @@ def _with_window(config: Config, dataset: Dataset) -> Config:
             f"{longer:,} of {len(lengths):,} training records are longer than the window of {window:,} bases, so each "
             "epoch sees a random window of each. Set model.window to change that."
         )
-    return resolve(config, {"model.window": window})
+    batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), 128)
+    return resolve(config, {"model.window": window, "training.batch_size": batch_size})

@@ -15,7 +15,7 @@ def test_a_resolved_config_is_accepted_back(preset):
 
 def test_a_file_changes_the_default_and_overrides_change_the_file():
     Path("mine.yaml").write_text("model:\ntraining:\n  learning_rate: 1e-4\n  epochs: 3\n", encoding="utf-8-sig")
-    config = resolve("mine.yaml", parse_assignments(["training.epochs=5", "widths=[8, 8, 8]", "norm=none"]))
+    config = resolve("mine.yaml", parse_assignments(["training.epochs=5", "widths=[8]", "norm=none"]))
     assert (config.training.learning_rate, config.training.epochs) == (1e-4, 5)
     assert len(differences(resolve("default", {}), config)) == 4
 
@@ -36,8 +36,8 @@ def test_the_euclidean_twin_differs_only_in_its_layers():
         ("epochs=0", "training.epochs cannot be 0"),
         ("learning_rate=.nan", "finite"),
         ("K=0.5", "model.K cannot be 0.5"),
-        ("widths=[8]", "equally long"),
-        ("kernels=[4,4,4]", "odd"),
+        ("widths=[8,8]", "equally long"),
+        ("kernels=[4]", "odd"),
         ("widths=[8", "key=value"),
         ("epochs", "key=value"),
     ],

@@ -11,8 +11,8 @@ from pvgenome.sequence._alphabet import encode, one_hot
 from pvgenome.training._optimizer import make_optimizer
 
 VARIANTS = [(preset, {}) for preset in presets()] + [
-    ("default", {"statistics": "frechet", "curvature": "per_layer"}),
-    ("default", {"readout": "flatten", "norm": "none", "fc": "tangent", "fc_activation": "tanh"}),
+    ("default", {**TINY, "statistics": "frechet", "curvature": "per_layer"}),
+    ("default", {**TINY, "readout": "flatten", "norm": "none", "fc": "tangent", "fc_activation": "tanh"}),
 ]
 TEXTS = [dna(61, 1), dna(20, 2), dna(30, 3) + "NNN", "N" + dna(46, 4)]
 
@@ -104,13 +104,19 @@ def test_the_paper_preset_has_the_printed_layers():
     assert [m.K for m in network.modules() if isinstance(m, Curvature)] == [pytest.approx(-0.5)]
 
 
+@pytest.mark.parametrize("changes", [{}, TINY, {"kernels": [1], "pools": [3]}, {"kernels": [5], "widths": [4096]}])
 @pytest.mark.parametrize("preset", ["default", "euclidean"])
-def test_the_one_step_first_layer_has_the_values_and_gradients_of_the_plain_one(preset):
-    network = used(preset, {}).requires_grad_()
+def test_the_one_step_first_layer_has_the_values_and_gradients_of_the_plain_one(preset, changes):
+    network = used(preset, changes).requires_grad_()
 
     def results(*, plain):
-        x, lengths = batch(TEXTS)
+        x, lengths = batch(TEXTS * 2)
         logits = network(x.requires_grad_(plain), lengths)
         return logits, torch.autograd.grad(logits.square().sum(), list(network.parameters()))
 
     assert_close(results(plain=False), results(plain=True))
+
+
+def test_input_that_is_not_one_hot_takes_the_plain_path():
+    network, x = used("default", {}), torch.rand(2, 4, 30, dtype=torch.float64)
+    assert_close(network(x), network(x.clone().requires_grad_()))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import torch
 from filelock import FileLock
-from samples import TINY, TINY_FLAGS, dna, motif_rows, write_motif_set, write_set
+from samples import TINY, TINY_FLAGS, dna, motif_rows, with_motif, write_motif_set, write_set
 
 import pvgenome
 from pvgenome.config._resolve import resolve
@@ -145,3 +145,11 @@ def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(motif_set):
     assert model.info["scores"]["test"] > 0.8
     on_cpu = pvgenome.load(model.path, device="cpu").predict(motif_set / "test.csv")
     pd.testing.assert_frame_equal(model.predict(motif_set / "test.csv"), on_cpu, atol=1e-4)
+
+
+def test_the_default_learns_a_small_set_in_which_length_goes_with_class():
+    def rows(seeds):
+        return [(with_motif(30, seed), "short") if seed % 2 else (dna(120, seed), "long") for seed in seeds]
+
+    folder = write_set(Path("set"), rows(range(100)), rows(range(100, 140)), rows(range(140, 180)))
+    assert pvgenome.train(folder, epochs=2, progress=False).info["scores"]["test"] > 0.9
