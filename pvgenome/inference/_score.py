@@ -1,6 +1,7 @@
 """Class probabilities of whole records: the one path of prediction, validation and evaluation."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -33,20 +34,23 @@ class Scores(NamedTuple):
 def score(network: Network, rows: Sequence[Codes]) -> Scores:
     """Score each record as the mean over its windows, weighted by their known bases. The network is in eval mode."""
     notes = [why_unscorable(row) for row in rows]
-    tiles: list[tuple[int, Codes]] = []
+    # Equal windows are scored once, so that they get equal scores to the last bit.
+    owners: defaultdict[bytes, list[int]] = defaultdict(list)
     for index, row in enumerate(rows):
         if not notes[index]:
             # One strand stands for both, so that a reverse complement is cut at the same places.
             windows = _windows(canonical(row) if network.config.strand == "both" else row, network.window)
-            tiles += [(index, window) for window in windows]
+            for window in windows:
+                owners[window.tobytes()].append(index)
             notes[index] = _tiling_note(len(row), len(windows), network.window)
-    tiles.sort(key=lambda tile: -len(tile[1]))
 
     totals = np.zeros((len(rows), network.num_classes))
-    for batch in _batches(network, tiles):
-        owners, windows = (list(part) for part in zip(*batch, strict=True))
-        weights = np.array([count_known(window) for window in windows])
-        np.add.at(totals, owners, weights[:, None] * _probabilities(network, windows))
+    for batch in _batches(network, sorted(owners, key=len, reverse=True)):
+        windows = [np.frombuffer(tile, dtype=np.uint8) for tile in batch]
+        for tile, window, probabilities in zip(batch, windows, _probabilities(network, windows), strict=True):
+            weighted = count_known(window) * probabilities
+            for index in owners[tile]:
+                totals[index] += weighted
     mass = totals.sum(1, keepdims=True)
     return Scores(totals / np.where(mass > 0, mass, np.nan), notes)
 
@@ -69,12 +73,12 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
     return note
 
 
-def _batches(network: Network, tiles: list[tuple[int, Codes]]) -> Iterator[list[tuple[int, Codes]]]:
+def _batches(network: Network, tiles: list[bytes]) -> Iterator[list[bytes]]:
     """Runs of tiles, which come longest first, that fit the budget once padded."""
     budget = min(_BATCH_BASES, _BATCH_VALUES // max(network.config.widths))
     start = 0
     while start < len(tiles):
-        length = network.window if network.config.readout == "flatten" else len(tiles[start][1])
+        length = network.window if network.config.readout == "flatten" else len(tiles[start])
         size = max(1, budget // length)
         yield tiles[start : start + size]
         start += size

@@ -1,6 +1,7 @@
 """The Lightning module: one step of training, one of validation, and the record of an epoch."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._optimizer import learning_rate, make_optimizer
 
-_MOMENTUM = 0.1
+_STATISTICS_BATCHES = 8
 
 
 class Learner(LightningModule):
@@ -34,7 +35,6 @@ class Learner(LightningModule):
         self.recipe = checkpoint.config.training
         self.train_loss, self.valid_loss = MeanMetric(), MeanMetric()
         self.confusion = MulticlassConfusionMatrix(len(valid.names))
-        self._norms = [layer for layer in network.modules() if isinstance(layer, GyroBatchNorm | nn.BatchNorm1d)]
         if checkpoint.history:
             network.load_state_dict(checkpoint.weights)
         batches.epoch = len(checkpoint.history)
@@ -55,9 +55,6 @@ class Learner(LightningModule):
         steps = len(self.batches)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = learning_rate(self.recipe, self.batches.epoch * steps + index, self.recipe.epochs * steps)
-        for norm in self._norms:
-            # Running statistics start anew in each epoch, or on a small set they would lag far behind the weights.
-            norm.momentum = max(_MOMENTUM, 1 / (index + 1))
         loss = nn.functional.cross_entropy(self.network(x, lengths), truth, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():
             raise NotFiniteError(
@@ -70,6 +67,17 @@ class Learner(LightningModule):
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.recipe.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip_norm, foreach=True)
+
+    @torch.no_grad()
+    def on_validation_start(self) -> None:
+        """Take the norms' statistics anew with the present weights: the running ones lag while the rate is high."""
+        norms = [layer for layer in self.network.modules() if isinstance(layer, GyroBatchNorm | nn.BatchNorm1d)]
+        self.network.train()
+        for count, (x, lengths, _) in enumerate(islice(self.batches, _STATISTICS_BATCHES), start=1):
+            for norm in norms:
+                norm.momentum = 1 / count
+            self.network(x.to(self.device), lengths.to(self.device))
+        self.network.eval()
 
     def validation_step(self, start: int) -> None:
         rows, truth = self.valid.chunk(start)

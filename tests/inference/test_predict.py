@@ -136,7 +136,7 @@ class TestShippedModel:
     @pytest.mark.parametrize(("name", "rows"), [("03_u_and_t.fa", 3), ("04_iupac.fa", 2), ("14_strand_and_case.fa", 3)])
     def test_spellings_of_one_sequence_score_alike(self, model, name, rows):
         scores = model.predict(INPUTS / name).p_SINE[:rows]
-        assert scores.tolist() == pytest.approx([scores[0]] * rows, abs=1e-7)
+        assert scores.tolist() == [scores[0]] * rows
 
     def test_the_long_sample_is_tiled(self, model):
         assert model.predict(INPUTS / "05_long_record.fa").note[0].startswith("tiled")
