@@ -55,7 +55,7 @@ def _parse(name: str, head: list[Line], rest: Iterator[Line], *, labelled: bool,
     fitting = [(index, header) for index, header in named if index < len(texts) - 1 and header.fits(texts[-1])]
     found = fitting[-1] if fitting else None
     if positional and not (found and "label" in found[1].names):
-        found = positional_header(texts) or found
+        found = positional_header(name, texts) or found
     if not found:
         _refuse_other_formats(name, texts)
         if named and not _starts_record(texts[-1]):
@@ -88,7 +88,7 @@ def _refuse_unless_fasta(name: str, head: list[Line]) -> None:
     wrapped = is_dna("".join(line for _, line in head[:-1]))
     if wrapped or (holds_dna(last) and not _starts_record(last)):
         raise InputError(
-            f"{name}, line {start if wrapped else end}: there is a sequence with no header above it. {cure}"
+            f"{name}, line {start if wrapped else end}: there is a sequence with no header above it that names it. {cure}"
         )
     if not _starts_record(last):
         raise InputError(f"{name} is neither FASTA nor a table of sequences: it starts {quoted(first.strip())}. {cure}")

@@ -56,6 +56,6 @@ def _why_not_dna(text: str) -> str:
             "has a stray '>' in its sequence, as when files are joined without a final newline. Break the line there."
         )
     sample = text[:1000].upper()
-    if sum(map(sample.count, _AMINO_ACIDS_ONLY)) > len(sample) / 10 and sample.replace("*", "").isalpha():
+    if sum(map(sample.count, _AMINO_ACIDS_ONLY)) > max(2, len(sample) / 10) and sample.replace("*", "").isalpha():
         return f"looks like protein ({stray}). Give the DNA sequence instead."
     return f"has {stray}, which is not a DNA letter. Remove it, or write N for an unknown base."

@@ -47,19 +47,31 @@ def named_header(line: str) -> Header | None:
     return None
 
 
-def positional_header(lines: list[str]) -> tuple[int, Header] | None:
-    """The index and header of the lowest line above rows that are a sequence and then an integer, as in TEB."""
+def positional_header(name: str, lines: list[str]) -> tuple[int, Header] | None:
+    """The index and header of the lowest line above rows that are a sequence and then a number, as in TEB."""
     for separator in SEPARATORS:
         rows = [_cells(line, separator) for line in lines]
-        others = [index for index, cells in enumerate(rows) if any(cells) and not _sequence_then_integer(cells)]
-        if others and others[-1] < len(rows) - 1 and any(rows[-1]):
-            names = _names(rows[others[-1]])
+        others = [index for index, cells in enumerate(rows) if any(cells) and not _is_positional_row(cells)]
+        if not (others and _is_positional_row(rows[-1]) and first_stray(rows[-1][0]) < 0):
+            continue
+        names = _names(rows[others[-1]])
+        named = _column(names, _LABEL)
+        if named is not None and named != 1:
+            raise InputError(
+                f"{name}: the labels could be in column {names[named]!r} or, as in TEB, in the second column. "
+                "Name the right one 'label'."
+            )
+        if _column(names, _ID) != 1:
             return others[-1], Header(separator, ["sequence", "label", *["" for _ in names[2:]]], 0)
     return None
 
 
-def _sequence_then_integer(cells: list[str]) -> bool:
-    return len(cells) > 1 and first_stray(cells[0]) < 0 and re.fullmatch(r"\s*-?\d*\s*", cells[1]) is not None
+def _is_positional_row(cells: list[str]) -> bool:
+    """A row with a faulty sequence counts too, so that it is refused and not skipped as a header. ``0,1`` does not."""
+    if len(cells) < 2 or cells[0].isdigit():
+        return False
+    label = cells[1].strip()
+    return re.fullmatch(r"-?[\d.]+", label) is not None if label else first_stray(cells[0]) < 0
 
 
 def holds_dna(line: str) -> bool:

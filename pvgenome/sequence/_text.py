@@ -29,7 +29,7 @@ def numbered_lines(path: Path) -> Generator[Line]:
         with xopen(str(path), encoding="utf-8-sig", threads=0) as text:
             for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), start=1):
                 if "\0" in line:
-                    raise InputError(f"{name} {_NOT_UTF8}")
+                    raise InputError(f"{name} has a NUL in line {number}, so it {_NOT_UTF8}")
                 if len(line) == _LONGEST_LINE:
                     raise InputError(f"{name}, line {number}: the line {RECORD_TOO_LONG}")
                 yield number, line

@@ -108,7 +108,7 @@ def test_the_word_sequence_above_fasta_is_a_title_and_an_id_in_a_table_may_start
     assert read(write_table(Path("b"), [(">x", "ACGT")], "name,seq")) == [(">x", "ACGT", "")]
 
 
-@pytest.mark.parametrize("header", ["x,y,z", "0,1,2", "data,target,more", "seq,y,class", "My title\ntext,y,z"])
+@pytest.mark.parametrize("header", ["x,y,z", "0,1,2", "data,target,more", "seq,y,chromosome", "My title\ntext,y,z"])
 def test_teb_columns_are_found_by_position(header):
     path = write_table(Path("a"), [("ACGT", 7, "chr1"), (dna(30), 0, "chr2")], header)
     assert read(path, labelled=True, positional=True) == [("1", "ACGT", "7"), ("2", dna(30), "0")]

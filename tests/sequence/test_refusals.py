@@ -92,6 +92,9 @@ def test_a_folder_and_a_missing_file():
         (f"sequence,label\n{DNA},a\n,b\n", "line 3: record '2' has an empty sequence"),
         (f"sequence,kind\n{DNA},a\n", "no label column"),
         (f"{DNA},1\n{DNA},0\n", "no header"),
+        (f"x,y\n{DNA}?,1\n{DNA},0\n", "line 2: record '1' has '?'"),
+        (f"sequence,id\n{DNA},1\n", "no label column"),
+        (f"sequence,length,class\n{DNA},40,a\n", "could be in column 'class'"),
         (FASTA, "labels are read from tables"),
     ],
 )
