@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import os
 import re
 import sys
@@ -45,9 +46,8 @@ def check_output(output: Path | None, inputs: list[Path]) -> None:
         raise InputError(f"The folder {output.parent} does not exist. Make it, or give -o another path.")
     for source in inputs:
         with suppress(OSError):
-            if output.is_file() and os.path.samestat(
-                output.stat(), os.fstat(0) if str(source) == "-" else source.stat()
-            ):
+            read = os.fstat(0) if str(source) == "-" else source.stat()
+            if output.is_file() and os.path.samestat(output.stat(), read):
                 raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
 
 
@@ -81,7 +81,7 @@ def _texts(tables: Iterable[pd.DataFrame], *, spreadsheet: bool) -> Iterator[str
 
 def _cell(value: object, *, spreadsheet: bool) -> str:
     if isinstance(value, float):
-        return f"{value:.6f}" if value == value else ""
+        return "" if math.isnan(value) else f"{value:.6f}"
     text = str(value)
     if not spreadsheet:
         return text.translate(_BREAKS)

@@ -33,6 +33,10 @@ def predict(
     device: DeviceOption = "auto",
 ) -> None:
     """Label sequences: one row for each record, in order."""
+    from pvgenome.sequence._reader import read_records
+
     path = find_model(model)
     check_output(output, inputs=[sequences, path])
+    if str(sequences) != "-" and not (sequences.is_fifo() or sequences.is_char_device()):
+        next(read_records(sequences))  # the wrong file is refused without the wait for torch
     write_tables(pvgenome.load(path, device=device).predict_chunks(sequences, threshold=threshold), output)

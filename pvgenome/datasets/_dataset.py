@@ -10,7 +10,7 @@ from typing import Literal
 
 import pandas as pd
 
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, quoted
 from pvgenome.config._schema import MAX_CLASSES
 from pvgenome.datasets._locate import Source
 from pvgenome.sequence._alphabet import Codes
@@ -18,6 +18,8 @@ from pvgenome.sequence._reader import read_records
 from pvgenome.sequence._store import Sequences
 
 BACKGROUND = "background"
+
+_LONGEST_LABEL = 500
 
 Origin = Literal["teb", "bundled", "local"]
 
@@ -95,6 +97,9 @@ def read_split(path: Path) -> Split:
             if len(distinct) > MAX_CLASSES:
                 cure = "Check that the label column holds classes and not ids."
                 raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
+            if len(record.label) > _LONGEST_LABEL:
+                limit = f"is longer than the limit of {_LONGEST_LABEL} characters"
+                raise InputError(f"{path}: the label of record {quoted(record.id)} {limit}. Shorten it.")
             yield record.codes
 
     return Split(Sequences(rows()), pd.Categorical(labels))

@@ -46,10 +46,11 @@ def make_exam(dataset: Dataset, split: str, classes: dict[str, str]) -> Exam:
     """The split for a model whose classes, in order, are the values of ``classes``, keyed by the data set's label."""
     rows = dataset.splits[split]
     named = {label: classes.get(label, dataset.class_name(label)) for label in rows.distinct_labels()}
-    names = list(dict.fromkeys([*classes.values(), *named.values()]))
+    known = dict.fromkeys([*classes.values(), *named.values()])
+    names = [*(name for name in known if name != UNCLASSIFIED), UNCLASSIFIED]
     index = {name: position for position, name in enumerate(names)}
     truth = np.array([index[named[label]] for label in rows.labels.categories], dtype=np.int64)[rows.labels.codes]
-    return Exam(rows.sequences, truth, [*names, UNCLASSIFIED])
+    return Exam(rows.sequences, truth, names)
 
 
 def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str]:
@@ -61,6 +62,7 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
         pairs = [(dataset.class_name(label), classes[label]) for label in labels if label in classes]
         _log.info("Reading %s.", ", ".join(f"{quoted(a)} as the model's {quoted(b)}" for a, b in pairs if a != b))
     else:
+        # A class that the split lacks gets a key that no label can be.
         classes = {by_name.get(name, f"\0{name}"): name for name in header.classes}
 
     strangers = [quoted(dataset.class_name(label)) for label in labels if label not in classes]
@@ -81,5 +83,5 @@ def sit(network: Network, exam: Exam, baseline_mcc: float | None) -> dict[str, A
     size = len(exam.names)
     calls = np.concatenate([score(network, exam.chunk(start)[0]).calls() for start in exam.starts()])
     confusion = confusion_matrix(exam.truth, calls % size, size)
-    used = size if confusion[:, -1].any() else size - 1
+    used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
     return summary(confusion[:used, :used], exam.names[:used], baseline_mcc)

@@ -88,7 +88,7 @@ def _refuse_unless_fasta(name: str, head: list[Line]) -> None:
     wrapped = is_dna("".join(line for _, line in head[:-1]))
     if wrapped or (holds_dna(last) and not _starts_record(last)):
         raise InputError(
-            f"{name}, line {start if wrapped else end}: there is a sequence with no header above it that names it. {cure}"
+            f"{name}, line {start if wrapped else end}: there is a sequence with no header above it. {cure}"
         )
     if not _starts_record(last):
         raise InputError(f"{name} is neither FASTA nor a table of sequences: it starts {quoted(first.strip())}. {cure}")

@@ -98,8 +98,8 @@ def table_records(name: str, header: Header, lines: Iterable[Line], *, labelled:
         cells += [""] * (len(header.names) - len(cells))
         id_ = str(count) if ids is None else cells[ids]
         label = "" if labels is None else " ".join(cells[labels].split())
-        if max(len(id_), len(label)) > MAX_HEADER_LENGTH:
-            raise InputError(f"{place}: the id or label {HEADER_TOO_LONG}")
+        if len(id_) > MAX_HEADER_LENGTH:
+            raise InputError(f"{place}: the id {HEADER_TOO_LONG}")
         record = make_record(place, id_, cells[header.sequence], label)
         if labelled and not (label and len(record.codes)):
             missing = "sequence" if label else "label"

@@ -1,9 +1,9 @@
 """Opens a file as lines of text, or says why it cannot be."""
 
-import lzma
-import zlib
+import os
 from collections.abc import Generator
 from pathlib import Path
+from typing import BinaryIO
 
 from xopen import xopen
 
@@ -26,7 +26,7 @@ def numbered_lines(path: Path) -> Generator[Line]:
     """The lines of a plain or compressed file, or of standard input for ``-``, numbered from 1."""
     name = source_name(path)
     try:
-        with xopen(str(path), encoding="utf-8-sig", threads=0) as text:
+        with _nameless(path) as raw, xopen(raw, encoding="utf-8-sig", threads=0) as text:
             for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), start=1):
                 if "\0" in line:
                     raise InputError(f"{name} has a NUL in line {number}, so it {_NOT_UTF8}")
@@ -46,6 +46,15 @@ def numbered_lines(path: Path) -> Generator[Line]:
         raise InputError(f"{name} {_NOT_UTF8}") from None
     except EOFError:
         raise InputError(f"{name} is a cut-off (truncated) gzip or other archive. Copy or download it again.") from None
-    except (OSError, zlib.error, lzma.LZMAError) as error:
-        cure = "If it is damaged, copy it again; if it is not compressed as its name says, rename it."
-        raise InputError(f"{name} cannot be read ({error}). {cure}") from None
+    except InputError:
+        raise
+    except Exception as error:  # each decompressor that xopen may choose has an error class of its own
+        raise InputError(f"{name} cannot be read ({error}). It may be damaged: copy or download it again.") from None
+
+
+def _nameless(path: Path) -> BinaryIO:
+    """Given a name, xopen would believe its extension over the content."""
+    if str(path) == "-":
+        return os.fdopen(os.dup(0), "rb")
+    with path.open("rb") as file:
+        return os.fdopen(os.dup(file.fileno()), "rb")

@@ -41,11 +41,10 @@ class _Reporter(Callback):
     def on_train_batch_end(self, *arguments: object) -> None:
         learner = self._learner
         self._progress.advance(self._task)
-        if self._progress.tasks[0].completed % 10 == 1:
+        if self._progress.tasks[0].completed % 5 == 1:
             history = learner.checkpoint.history
-            status = _status(
-                float(learner.train_loss.compute()), history[-1]["valid_mcc"] if history else None, learner
-            )
+            valid_mcc = history[-1]["valid_mcc"] if history else None
+            status = _status(float(learner.train_loss.compute()), valid_mcc, learner)
             self._progress.update(self._task, description=f"epoch {len(history) + 1}/{self._epochs}", status=status)
 
     def on_train_epoch_start(self, *arguments: object) -> None:

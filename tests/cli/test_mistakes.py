@@ -22,6 +22,7 @@ WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from pvgenome.cli._mai
         ("evaluate --dataset SINE", "Did you mean SINEs"),
         ("evaluate --dataset SINEs --split tset", "Did you mean test"),
         ("predict a.fa --model SIENs", "Did you mean SINEs"),
+        ("predict a.fa", "a.fa does not exist"),
         ("predict a.fa --model .", "has no model.safetensors"),
     ],
 )

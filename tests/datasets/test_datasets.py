@@ -104,7 +104,9 @@ def test_integer_labels_with_gaps_stay_text_in_order_of_size():
     assert opened(write_set(Path("a"), rows, rows, rows)).splits["train"].distinct_labels() == ["-1", "2", "007", "10"]
 
 
-def test_too_many_classes_are_refused():
+def test_too_many_classes_and_too_long_a_label_are_refused():
+    with pytest.raises(InputError, match="limit of 500 characters"):
+        opened(write_set(Path("a"), [(dna(30), "x" * 501)], *ROWS[1:]))
     with pytest.raises(InputError, match="limit of 2,000 classes"):
         opened(write_set(Path("a"), [(dna(30), n) for n in range(MAX_CLASSES + 1)], *ROWS[1:]))
 

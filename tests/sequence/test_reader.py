@@ -36,7 +36,10 @@ def savings(draw):
     """A function that saves text in some way, under a name that says nothing, and gives the path."""
     ending, mark = draw(st.sampled_from(["\n", "\r\n", "\r"])), draw(st.sampled_from(["", "\ufeff"]))
     pack = draw(st.sampled_from([bytes, gzip.compress, bgzip, bz2.compress, lzma.compress]))
-    path, last = Path(draw(st.sampled_from(["a", "a.fa", "a.csv", "a.TXT"]))), draw(st.sampled_from(["", "\n", "\n\n"]))
+    path, last = (
+        Path(draw(st.sampled_from(["a", "a.fa", "a.csv", "a.TXT", "a.fa.gz"]))),
+        draw(st.sampled_from(["", "\n", "\n\n"])),
+    )
 
     def save(text):
         path.write_bytes(pack((mark + text.rstrip("\n") + last).replace("\n", ending).encode()))

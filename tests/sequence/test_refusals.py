@@ -49,6 +49,7 @@ CASES = {
     "utf-16 without a mark": (FASTA.encode("utf-16-le"), "not UTF-8"),
     "cut-off gzip": (gzip.compress(FASTA.encode())[:-300], "cut-off"),
     "damaged gzip": (gzip.compress(FASTA.encode())[:-8] + bytes(8), "damaged"),
+    "scrambled gzip": (gzip.compress(FASTA.encode())[:10] + b"\xff" * 99, "damaged"),
     "blank": ("\n \n", "is empty"),
     "header alone": ("id,sequence\n\n", "no records"),
     "prose": ("Dear reader,\nthis is a letter.\n", "neither FASTA nor a table"),

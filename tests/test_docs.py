@@ -1,0 +1,35 @@
+"""The docs say what the code does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pvgenome import geometry, nn
+from pvgenome.config._resolve import presets, resolve
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_example_of_the_layers_runs():
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page("layers.md"), re.DOTALL)[1], names)
+    assert names["logits"].shape == (8, 10)
+
+
+def test_every_setting_preset_and_layer_is_documented():
+    settings = [key for section in resolve("default", {}).model_dump().values() for key in section]
+    assert [name for name in [*settings, *presets()] if f"`{name}`" not in page("models.md")] == []
+    public = [re.sub("^(to|from)_", "", name) for name in [*nn.__all__, *geometry.__all__]]
+    assert [name for name in public if f"`{name}`" not in page("layers.md")] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_links_lead_to_files(path):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
