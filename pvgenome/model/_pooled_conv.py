@@ -27,7 +27,7 @@ def pooled_conv(x: Tensor, kernel: Tensor, gain: Tensor, offset: Tensor, lengths
     x (batch, 4, length), kernel (out, 4, odd width), gain (batch, 1, length), offset (out), lengths (batch)
     -> (batch, out, ceil(length / pool)). A pool that lies wholly in the padding has no meaningful value.
     """
-    pooled: Tensor = _PooledConv.apply(x.mT, kernel, gain.mT, offset, lengths, pool)
+    pooled: Tensor = _PooledConv.apply(x.mT, kernel, gain.mT, offset, lengths, pool)  # type: ignore[no-untyped-call]
     return pooled.mT
 
 
