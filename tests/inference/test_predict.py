@@ -108,7 +108,7 @@ def test_a_score_that_is_not_finite_is_no_result(trained):
 
 
 class TestShippedModel:
-    @pytest.fixture(scope="class")
+    @pytest.fixture
     def model(self):
         return pvgenome.load("sines")
 
