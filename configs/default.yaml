@@ -27,7 +27,7 @@ training:
   epochs: 10
   batch_size: null
   optimizer: adamw
-  learning_rate: 0.015
+  learning_rate: null
   weight_decay: 0.05
   schedule: one_cycle
   milestones: [0.6, 0.85]

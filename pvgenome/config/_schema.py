@@ -62,7 +62,7 @@ class TrainingConfig(_Section):
     epochs: Annotated[int, Field(ge=1)]
     batch_size: Annotated[int, Field(ge=2)] | None
     optimizer: Literal["adamw", "adam"]
-    learning_rate: _Positive
+    learning_rate: _Positive | None
     weight_decay: Annotated[float, Field(ge=0)]
     schedule: Literal["one_cycle", "steps"]
     milestones: list[_Share]

@@ -13,6 +13,7 @@ _WARM_UP = 0.2
 
 def make_optimizer(network: nn.Module, config: TrainingConfig) -> torch.optim.Optimizer:
     """Adam decays every weight, as the paper does, and AdamW only matrices and filters. Neither decays a curvature."""
+    assert config.learning_rate is not None
     curvatures = {module.raw for module in network.modules() if isinstance(module, Curvature)}
     decayed: list[nn.Parameter] = []
     free: list[nn.Parameter] = []
@@ -26,6 +27,7 @@ def make_optimizer(network: nn.Module, config: TrainingConfig) -> torch.optim.Op
 
 def learning_rate(config: TrainingConfig, step: int, steps: int) -> float:
     """The rate for step ``step`` of ``steps``, counted from 0."""
+    assert config.learning_rate is not None
     done = (step + 0.5) / steps
     if config.schedule == "steps":
         return config.learning_rate * 0.1 ** sum(done > milestone for milestone in config.milestones)

@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 
 _LONGEST_AUTOMATIC_WINDOW = 2048
 _FEWEST_STEPS = 48
+_FULL_BATCH, _FULL_RATE = 128, 0.015
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
 
 
 def _fitted_to(config: Config, dataset: Dataset) -> Config:
-    """Settle what is not set: a window of the longest training record, and batches that give a small set many steps."""
+    """Settle what is not set: a window of the longest training record and, for a small set, many gentle steps."""
     lengths = dataset.splits["train"].sequences.lengths
     window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
     if longer := int((lengths > window).sum()):
@@ -81,5 +82,6 @@ def _fitted_to(config: Config, dataset: Dataset) -> Config:
             f"{longer:,} of {len(lengths):,} training records are longer than the window of {window:,} bases, so each "
             "epoch sees a random window of each. Set model.window to change that."
         )
-    batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), 128)
-    return resolve(config, {"model.window": window, "training.batch_size": batch_size})
+    batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), _FULL_BATCH)
+    rate = config.training.learning_rate or _FULL_RATE * min(batch_size / _FULL_BATCH, 1) ** 0.5
+    return resolve(config, {"model.window": window, "training.batch_size": batch_size, "training.learning_rate": rate})

@@ -86,7 +86,7 @@ def test_curvatures_are_shared_or_one_a_layer_or_fixed():
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_weight_decay_leaves_the_curvature_alone(preset):
     network = build(preset, {})
-    optimizer = make_optimizer(network, resolve(preset, {}).training)
+    optimizer = make_optimizer(network, resolve(preset, {"learning_rate": 0.01}).training)
     before = network.curvatures(), network.head.z.norm()
     for parameter in network.parameters():
         parameter.grad = torch.zeros_like(parameter)

@@ -152,4 +152,6 @@ def test_the_default_learns_a_small_set_in_which_length_goes_with_class():
         return [(with_motif(30, seed), "short") if seed % 2 else (dna(120, seed), "long") for seed in seeds]
 
     folder = write_set(Path("set"), rows(range(100)), rows(range(100, 140)), rows(range(140, 180)))
-    assert pvgenome.train(folder, epochs=2, progress=False).info["scores"]["test"] > 0.9
+    info = pvgenome.train(folder, epochs=2, progress=False).info
+    assert info["scores"]["test"] > 0.9
+    assert (info["config"]["training"]["batch_size"], info["config"]["training"]["learning_rate"]) == (8, 0.015 / 4)
