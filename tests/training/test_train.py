@@ -103,7 +103,7 @@ def test_flaws_are_warned_of_and_long_records_are_not_cut_in_silence(cli):
 
 
 def test_a_diverging_run_stops_and_leaves_no_result(motif_set, cli):
-    flags = ["--config", "euclidean", "--set", "learning_rate=1e30", "--set", "norm=none", *TINY_FLAGS]
+    flags = [*TINY_FLAGS, "--config", "euclidean", "--set", "learning_rate=1e30", "--set", "norm=none"]
     outcome = cli("train", "--dataset", motif_set, "--out", "run", *flags)
     assert (outcome.status, outcome.out) == (1, "")
     assert "not finite" in outcome.err
