@@ -16,6 +16,7 @@ _FIELDS = {
     **{f"model.{name}": field for name, field in ModelConfig.model_fields.items()},
     **{f"training.{name}": field for name, field in TrainingConfig.model_fields.items()},
 }
+_SHORT = {full.split(".")[1]: full for full in _FIELDS}
 
 
 def presets() -> list[str]:
@@ -94,11 +95,10 @@ def _flatten(document: Mapping[Any, Any]) -> dict[str, object]:
 
 def _full_key(key: str) -> str:
     """No name occurs in both sections, so the section may be left out."""
-    short = {full.split(".")[1]: full for full in _FIELDS}
-    if key in _FIELDS or key in short:
-        return short.get(key, key)
-    misplaced = short.get(key.rpartition(".")[2])
-    raise InputError(unknown("config key", key, [misplaced] if misplaced else _FIELDS if "." in key else short))
+    if key in _FIELDS or key in _SHORT:
+        return _SHORT.get(key, key)
+    misplaced = _SHORT.get(key.rpartition(".")[2])
+    raise InputError(unknown("config key", key, [misplaced] if misplaced else _FIELDS if "." in key else _SHORT))
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets._dataset import Dataset, Split
 from pvgenome.sequence._alphabet import Codes, canonical
-from pvgenome.sequence._record import UNCLASSIFIED, why_unscorable
+from pvgenome.sequence._record import MIN_KNOWN_BASES, UNCLASSIFIED, why_unscorable
 
 
 def audit(dataset: Dataset) -> list[str]:
@@ -47,7 +47,8 @@ def _unscorable(dataset: Dataset) -> Iterator[str]:
         count, rows = sum(bool(why_unscorable(row)) for row in split.sequences), len(split.labels)
         problem = f"{count:,} of {rows:,} {name} rows are too short to judge or mostly N"
         if rows - count < (2 if name == "train" else 1):
-            raise InputError(f"{problem} in {dataset.name}. A row needs 20 known bases, and half of its length.")
+            need = f"A row needs {MIN_KNOWN_BASES} known bases, and half of its length."
+            raise InputError(f"{problem} in {dataset.name}. {need}")
         if count:
             yield f"{problem}; they {'are left out' if name == 'train' else 'count as errors'}."
 

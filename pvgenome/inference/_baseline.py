@@ -17,17 +17,15 @@ def length_gc_mcc(dataset: Dataset) -> dict[str, float]:
     labels = sorted({label for split in dataset.splits.values() for label in split.distinct_labels()})
     features = {name: _length_and_gc(split) for name, split in dataset.splits.items()}
     truth = {name: split.labels.set_categories(labels).codes.astype(np.int64) for name, split in dataset.splits.items()}
-    candidates = []
-    for leaves in _LEAVES:
-        tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(features["train"], truth["train"])
-        scores = {}
-        for name, rows in features.items():
-            calls = np.concatenate(
-                [tree.predict(rows[i : i + _ROWS_AT_ONCE]) for i in range(0, len(rows), _ROWS_AT_ONCE)]
-            )
-            scores[name] = mcc(confusion_matrix(truth[name], calls, len(labels)))
-        candidates.append(scores)
-    return max(candidates, key=lambda scores: scores["valid"])
+
+    def mcc_on(split: str, tree: DecisionTreeClassifier) -> float:
+        rows = features[split]
+        calls = np.concatenate([tree.predict(rows[i : i + _ROWS_AT_ONCE]) for i in range(0, len(rows), _ROWS_AT_ONCE)])
+        return mcc(confusion_matrix(truth[split], calls, len(labels)))
+
+    trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
+    best = max((tree.fit(features["train"], truth["train"]) for tree in trees), key=lambda tree: mcc_on("valid", tree))
+    return {split: mcc_on(split, best) for split in dataset.splits}
 
 
 def _length_and_gc(split: Split) -> NDArray[np.float64]:
