@@ -1,6 +1,7 @@
 # The product's own network: any length, and the same answer on both strands.
 # Every other preset and config file starts from these values. docs/models.md explains each key.
 model:
+  lift: false
   conv: pv
   widths: [1024]
   kernels: [27]
@@ -11,6 +12,7 @@ model:
   norm_scale: 4.0
   activation: direct
   nonlinearity: relu
+  residual: none
   bare_last_conv: false
   readout: pool
   strand: both

@@ -8,3 +8,8 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 DATA = _ROOT / "data"
+
+
+def presets() -> list[str]:
+    """The names of the shipped configs."""
+    return sorted(path.stem for path in CONFIGS.glob("*.yaml"))

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import pytest
+import torch
 from hypothesis import settings
 from samples import TINY, write_motif_set
 
@@ -16,6 +17,14 @@ def own_folders(tmp_path, monkeypatch):
     """No test sees the developer's runs or downloads."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PVGENOME_DATA", str(tmp_path / "downloads"))
+
+
+@pytest.fixture
+def seeded_doubles():
+    torch.manual_seed(0)
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from pvgenome import geometry, nn
-from pvgenome.config._resolve import presets, resolve
+from pvgenome._shipped import presets
+from pvgenome.config._resolve import resolve
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]

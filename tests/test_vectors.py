@@ -25,8 +25,54 @@ def steps_of(iters):
     return 100 if iters == -1 else iters
 
 
-def pv_mlr(k, x, z, r):
-    return loaded(nn.PVMLR(*z.shape[::-1], **k), z=z, r=r)(x)
+def mlr(kind):
+    return lambda k, x, z, r: loaded(kind(*z.shape[::-1], **k), z=z, r=r)(x)
+
+
+def on_ball(kind):
+    return lambda k, p, z, r: loaded(kind(*z.shape[::-1], chart="poincare", **k), z=z, length=z.norm(dim=1), r=r)(p)
+
+
+def anchored(kind, k, p, q, a):
+    c = k["curvature"]()
+    anchor = geometry.log0(geometry.from_poincare(q, c), c) / 2
+    return loaded(kind(*a.shape[::-1], chart="poincare", **k), anchor=anchor, a=a)(p)
+
+
+def tangent(kind, chart):
+    return lambda k, p, W, b: loaded(kind(*W.shape[::-1], chart=chart, **k), weight=W, bias=b)(p)
+
+
+def bmlr(k, x, v, alpha, b, chart="pv"):
+    return loaded(nn.BusemannMLR(*v.shape[::-1], chart=chart, **k), v=v, log_alpha=alpha.log(), b=b)(x)
+
+
+def bfc(k, x, v, alpha, b, act, bias=None, chart="pv"):
+    layer = nn.BusemannLinear(*v.shape[::-1], activation=act, bias=bias is not None, chart=chart, **k)
+    return loaded(layer, v=v, log_alpha=alpha.log(), b=b, bias=bias)(x)
+
+
+def busemann(k, x, v):
+    return geometry.busemann(x.unsqueeze(1), v, k["curvature"]())
+
+
+def lorentz_fc(k, x, W, b, kind=nn.LorentzLinear, **gate):
+    layer = loaded(kind(W.shape[1] - 1, len(W), chart="lorentz", **k), weight=W[:, 1:], time_weight=W[:, 0], bias=b)
+    return loaded(layer, **gate)(geometry.to_lorentz(x, k["curvature"]()))[:, 1:]
+
+
+def lorentz_fc_gated(k, x, W, b, w_gate, b_gate, scale):
+    gate = {"gate_weight": w_gate, "gate_bias": b_gate, "log_scale": torch.tensor(scale, dtype=x.dtype).log()}
+    return lorentz_fc(k, x, W, b, nn.GatedLorentzLinear, **gate)
+
+
+def lorentz_conv1d(k, x, W, w_time, b, **steps):
+    layer = nn.LorentzConv1d(W.shape[1], len(W), W.shape[2], **steps, **k)
+    return loaded(layer, weight=W, time_weight=w_time, bias=b)(x)
+
+
+def lorentz_bn(k, x, beta, gamma, eps):
+    return loaded(nn.LorentzBatchNorm(x.shape[-1], eps=eps, **k), beta=beta, gamma=gamma)(x)
 
 
 def pv_fc(k, x, z, r, act, bias):
@@ -60,7 +106,24 @@ def tangent_bn(k, x, weight, bias, eps):
 
 
 LAYERS = {
-    "pv_mlr": pv_mlr,
+    "pv_mlr": mlr(nn.PVMLR),
+    "lorentz_mlr": mlr(nn.LorentzMLR),
+    "shimizu_mlr": on_ball(nn.ShimizuMLR),
+    "poincare_fc": on_ball(nn.PoincareLinear),
+    "ganea_mlr": lambda k, p, q, a: anchored(nn.GaneaMLR, k, p, q, a),
+    "pseudo_busemann_mlr": lambda k, p, q, v: anchored(nn.PseudoBusemannMLR, k, p, q, v),
+    "mobius_fc": tangent(nn.MobiusLinear, "poincare"),
+    "klein_fc": tangent(nn.KleinLinear, "klein"),
+    "busemann": busemann,
+    "bmlr": bmlr,
+    "bfc": bfc,
+    "poincare_busemann": lambda k, p, v: busemann(k, geometry.from_poincare(p, k["curvature"]()), v),
+    "poincare_bmlr": lambda k, p, **values: bmlr(k, p, **values, chart="poincare"),
+    "poincare_bfc": lambda k, p, **values: bfc(k, p, **values, chart="poincare"),
+    "lorentz_fc": lorentz_fc,
+    "lorentz_fc_gated": lorentz_fc_gated,
+    "lorentz_conv1d": lorentz_conv1d,
+    "lorentz_bn": lorentz_bn,
     "pv_fc": pv_fc,
     "pv_conv1d": pv_conv,
     "pv_conv2d": pv_conv,
@@ -74,11 +137,7 @@ LAYERS = {
     "centroid": lambda k, x, w: geometry.centroid(x, k["curvature"](), w),
     "frechet_mean": lambda k, x, iters: geometry.frechet_mean(x, k["curvature"](), steps=steps_of(iters)),
 }
-OPERATIONS = sorted({case["op"] for case in CASES} & {*LAYERS, *geometry.__all__})
-
-
-def test_no_operation_drops_out_through_a_renaming():
-    assert len(OPERATIONS) == 32
+OPERATIONS = sorted({case["op"] for case in CASES})
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32], ids=str)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import pvgenome
+from pvgenome._shipped import presets
 from pvgenome.cli._options import DataDirOption, DeviceOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
@@ -21,7 +22,7 @@ def train(
         typer.Option(metavar="NAME|DIR", help="A name from `pvgenome data list`, or a folder in TEB or GUE layout."),
     ],
     config: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="A preset (default, euclidean, paper) or a YAML file.")
+        str | None, typer.Option(metavar="NAME|FILE", help=f"A preset ({', '.join(presets())}) or a YAML file.")
     ] = None,
     settings: Annotated[
         list[str] | None,

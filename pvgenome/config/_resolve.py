@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pvgenome._errors import InputError, unknown
-from pvgenome._shipped import CONFIGS
+from pvgenome._shipped import CONFIGS, presets
 from pvgenome.config._schema import Config, ModelConfig, TrainingConfig
 
 _FIELDS = {
@@ -17,11 +17,6 @@ _FIELDS = {
     **{f"training.{name}": field for name, field in TrainingConfig.model_fields.items()},
 }
 _SHORT = {full.split(".")[1]: full for full in _FIELDS}
-
-
-def presets() -> list[str]:
-    """The names of the shipped configs."""
-    return sorted(path.stem for path in CONFIGS.glob("*.yaml"))
 
 
 def resolve(source: Config | str | Path, overrides: Mapping[str, object]) -> Config:

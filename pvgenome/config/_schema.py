@@ -22,25 +22,27 @@ class _Section(BaseModel):
 class ModelConfig(_Section):
     """The network: blocks of convolution, pooling, norm and activation; a readout; an FC layer; a head."""
 
-    conv: Literal["pv", "euclidean"]
+    lift: bool = False
+    conv: Literal["pv", "lorentz", "poincare", "busemann", "euclidean"]
     widths: _Sizes
     kernels: _Sizes
     pools: _Sizes
-    norm: Literal["gyro", "tangent", "batch", "none"]
+    norm: Literal["gyro", "lorentz", "tangent", "batch", "none"]
     statistics: Literal["centroid", "frechet", "tangent", "euclidean"]
     frechet_steps: Annotated[int, Field(ge=0, le=100)]
     norm_scale: _Positive
     activation: Literal["direct", "tangent"]
     nonlinearity: Literal["relu", "tanh"]
+    residual: Literal["none", "sum", "gyro"] = "none"
     bare_last_conv: bool
     readout: Literal["pool", "flatten"]
     strand: Literal["both", "forward"]
     dropout: _Share
-    fc: Literal["pv", "tangent", "euclidean"]
+    fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
     fc_width: _Size
     fc_activation: Literal["none", "relu", "tanh"]
-    head: Literal["pv", "euclidean"]
-    curvature: Literal["shared", "per_layer", "fixed"]
+    head: Literal["pv", "lorentz", "ganea", "shimizu", "pseudo_busemann", "busemann", "euclidean"]
+    curvature: Literal["shared", "per_block", "per_layer", "fixed"]
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
     window: Annotated[int, Field(ge=20, le=100_000)] | None
 
@@ -52,6 +54,21 @@ class ModelConfig(_Section):
             raise ValueError("kernels must be odd, so that each window has a centre, and 255 at most")
         if (self.window or 0) * max(self.widths) > _MAX_ACTIVATIONS:
             raise ValueError(f"window times the largest width must not pass {_MAX_ACTIVATIONS:,}")
+        return self
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.lift and {self.conv, self.fc, self.head} == {"euclidean"}:
+            raise ValueError("lift needs a hyperbolic conv, fc or head to lift into. Choose one, or set lift=false")
+        if self.conv == "euclidean" and (self.norm == "lorentz" or self.residual == "gyro"):
+            part, plain = (
+                ("norm=lorentz", "norm=batch") if self.norm == "lorentz" else ("residual=gyro", "residual=sum")
+            )
+            raise ValueError(f"{part} needs the points of a hyperbolic conv. Choose one, or set {plain}")
+        if self.residual != "none" and self.bare_last_conv:
+            raise ValueError("a residual block has a norm and an activation inside it, so set bare_last_conv=false")
+        if self.fc == "lorentz_gated" and self.fc_width == 1:
+            raise ValueError("fc=lorentz_gated learns a direction, so it needs an fc_width of 2 or more")
         return self
 
 

@@ -4,6 +4,7 @@ Every point of R^n is a point of PV space; coordinates lie on the last axis, and
 ``c`` = -K > 0 is a float or a scalar tensor, which then gets gradients. Docstrings write s for sqrt(c).
 """
 
+from pvgenome.geometry._busemann import busemann
 from pvgenome.geometry._charts import from_klein, from_lorentz, from_poincare, to_klein, to_lorentz, to_poincare
 from pvgenome.geometry._gyro import add, diff, dist0, exp0, gyration, log0, lorentz_factor, scalar_mul
 from pvgenome.geometry._means import centroid, frechet_mean
@@ -11,6 +12,7 @@ from pvgenome.geometry._riemannian import dist, exp, geodesic, inner, log, trans
 
 __all__ = [
     "add",
+    "busemann",
     "centroid",
     "diff",
     "dist",

@@ -11,6 +11,12 @@ def lorentz_factor(x: Tensor, c: Scalar) -> Tensor:
     return hypot1(root(c) * norm(x))
 
 
+def excess(x: Tensor, c: Scalar) -> Tensor:
+    """g(x) - 1, which keeps its digits near the origin: (..., n) -> (..., 1)."""
+    a = root(c) * norm(x)
+    return a * (a / (1 + hypot1(a)))
+
+
 def exp0(v: Tensor, c: Scalar) -> Tensor:
     """Exponential map at the origin, sinhc(s|v|) v."""
     return sinhc(root(c) * norm(v)) * v

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
+from pvgenome.geometry._busemann import light_cone
 from pvgenome.geometry._gyro import diff
-from pvgenome.geometry._numerics import Scalar, asinhc, dot, hypot1, norm, root, unit
+from pvgenome.geometry._numerics import Scalar, asinhc, norm, root, unit
 
 
 def centroid(x: Tensor, c: Scalar, weights: Tensor | None = None) -> Tensor:
@@ -12,18 +13,11 @@ def centroid(x: Tensor, c: Scalar, weights: Tensor | None = None) -> Tensor:
 
     ``weights`` (..., points) are non-negative, with any positive sum.
     """
-    s = root(c)
     w = torch.ones_like(x[..., 0]) if weights is None else weights
     w = (w / w.sum(-1, keepdim=True)).unsqueeze(-1)
     m = (w * x).sum(-2, keepdim=True)
     # m / sqrt(G^2 - c|m|^2) cancels for a far cluster, so the factor G - s|m| is summed point by point.
-    axis = unit(m.detach())
-    along = dot(x, axis)
-    across = hypot1(s * norm(torch.addcmul(x, along, -axis)))
-    g = torch.hypot(across, s * along)
-    total = g + s * torch.where(along > 0, along, -along)
-    minus = (w * torch.where(along > 0, across * (across / total), total)).sum(-2, keepdim=True)
-    plus = (w * (g + s * along)).sum(-2, keepdim=True)
+    minus, plus = ((w * part).sum(-2, keepdim=True) for part in light_cone(x, unit(m.detach()), c))
     return (m / (minus.sqrt() * plus.sqrt())).squeeze(-2)
 
 

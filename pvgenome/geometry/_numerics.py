@@ -16,9 +16,14 @@ def root(c: Scalar) -> Scalar:
     return c.sqrt() if isinstance(c, Tensor) else c**0.5
 
 
+def autocasting(a: Tensor) -> bool:
+    """Whether a matrix product with ``a`` would now run in half precision."""
+    return not a.is_meta and torch.is_autocast_enabled(a.device.type)
+
+
 def dot(a: Tensor, b: Tensor) -> Tensor:
     """Euclidean inner product: (..., n), (..., n) -> (..., 1)."""
-    if b.dim() == 1:
+    if b.dim() == 1 and not autocasting(a):
         return a @ b.unsqueeze(-1)
     return (a * b).sum(-1, keepdim=True)
 

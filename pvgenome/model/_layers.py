@@ -5,7 +5,31 @@ from torch import Tensor, nn
 
 from pvgenome import nn as pvnn
 from pvgenome.config._schema import ModelConfig
-from pvgenome.nn._norm import MaskedBatchNorm
+from pvgenome.nn._conv import Conv, convolve
+from pvgenome.nn._flat_norm import MaskedBatchNorm
+
+_CONVS = {
+    "pv": pvnn.PVConv1d,
+    "lorentz": pvnn.LorentzConv1d,
+    "poincare": pvnn.PoincareConv1d,
+    "busemann": pvnn.BusemannConv1d,
+}
+_TANGENT_FCS = {"tangent": pvnn.TangentLinear, "mobius": pvnn.MobiusLinear, "klein": pvnn.KleinLinear}
+_FCS = {
+    "pv": pvnn.PVLinear,
+    "poincare": pvnn.PoincareLinear,
+    "lorentz": pvnn.LorentzLinear,
+    "lorentz_gated": pvnn.GatedLorentzLinear,
+    "busemann": pvnn.BusemannLinear,
+}
+_HEADS = {
+    "pv": pvnn.PVMLR,
+    "lorentz": pvnn.LorentzMLR,
+    "ganea": pvnn.GaneaMLR,
+    "shimizu": pvnn.ShimizuMLR,
+    "pseudo_busemann": pvnn.PseudoBusemannMLR,
+    "busemann": pvnn.BusemannMLR,
+}
 
 
 class EuclideanConv(nn.Conv1d):
@@ -16,16 +40,13 @@ class EuclideanConv(nn.Conv1d):
 
     def forward(self, input: Tensor) -> Tensor:
         """(batch, in_channels, length) -> (batch, out_channels, length)."""
-        padding = (0, self.kernel_size[0] // 2)
-        return nn.functional.conv2d(input.unsqueeze(2), self.weight.unsqueeze(2), self.bias, padding=padding).squeeze(2)
+        return convolve(input, self.weight, self.bias, self.stride, self.padding, self.dilation, self.groups)
 
-    def sinh_distances(self, x: Tensor) -> Tensor:
-        """The whole convolution: in flat space, nothing is left for ``to_points``."""
+    def _first_half(self, x: Tensor) -> Tensor:
         return self.forward(x)
 
-    def to_points(self, sinh_distances: Tensor) -> Tensor:
-        """The identity."""
-        return sinh_distances
+    def _second_half(self, readings: Tensor) -> Tensor:
+        return readings
 
     def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         assert self.bias is not None
@@ -40,16 +61,25 @@ class Layers:
         self.curvatures: dict[str, pvnn.Curvature] = {}
 
     def _curvature(self, place: str) -> pvnn.Curvature:
-        name = f"curvature_{place}" if self._config.curvature == "per_layer" else "curvature"
+        mode = self._config.curvature
+        if mode == "per_block" and place == "fc":
+            place = "head"
+        name = f"curvature_{place}" if mode in ("per_block", "per_layer") else "curvature"
         if name not in self.curvatures:
-            self.curvatures[name] = pvnn.Curvature(-self._config.K, learnable=self._config.curvature != "fixed")
+            self.curvatures[name] = pvnn.Curvature(-self._config.K, learnable=mode != "fixed")
         return self.curvatures[name]
 
-    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> EuclideanConv | pvnn.PVConv1d:
+    def lift(self, place: str, before: str | None, family: str, *, dim: int = -1) -> nn.Module:
+        """Exp0, if it is asked for and ordinary values, from the input or the family ``before``, enter a curved one."""
+        if self._config.lift and before in (None, "euclidean") and family != "euclidean":
+            return pvnn.Exp0(dim=dim, curvature=self._curvature(place))
+        return nn.Identity()
+
+    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> EuclideanConv | Conv:
         """A convolution that keeps the length."""
         if self._config.conv == "euclidean":
             return EuclideanConv(inputs, outputs, kernel)
-        return pvnn.PVConv1d(inputs, outputs, kernel, padding=kernel // 2, curvature=self._curvature(place))
+        return _CONVS[self._config.conv](inputs, outputs, kernel, padding=kernel // 2, curvature=self._curvature(place))
 
     def norm(self, place: str, width: int) -> nn.Module | None:
         """A norm of (batch, width, length) that takes a mask."""
@@ -61,6 +91,8 @@ class Layers:
         curvature = self._curvature(place)
         if config.norm == "tangent":
             return pvnn.TangentBatchNorm(width, dim=1, curvature=curvature)
+        if config.norm == "lorentz":
+            return pvnn.LorentzBatchNorm(width, scale=config.norm_scale, dim=1, curvature=curvature)
         return pvnn.GyroBatchNorm(
             width,
             statistics=config.statistics,
@@ -82,13 +114,13 @@ class Layers:
         if self._config.fc == "euclidean":
             return nn.Sequential(nn.Linear(inputs, width), pvnn.DirectActivation(activation))
         curvature = self._curvature("fc")
-        if self._config.fc == "tangent":
-            linear = pvnn.TangentLinear(inputs, width, curvature=curvature)
+        if self._config.fc in _TANGENT_FCS:
+            linear = _TANGENT_FCS[self._config.fc](inputs, width, curvature=curvature)
             return nn.Sequential(linear, pvnn.TangentActivation(activation, curvature=curvature))
-        return pvnn.PVLinear(inputs, width, activation=activation, curvature=curvature)
+        return _FCS[self._config.fc](inputs, width, activation=activation, curvature=curvature)
 
     def head(self, classes: int) -> nn.Module:
         """The classifier of the FC layer's points."""
         if self._config.head == "euclidean":
             return nn.Linear(self._config.fc_width, classes)
-        return pvnn.PVMLR(self._config.fc_width, classes, curvature=self._curvature("head"))
+        return _HEADS[self._config.head](self._config.fc_width, classes, curvature=self._curvature("head"))

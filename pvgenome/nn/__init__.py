@@ -1,20 +1,55 @@
-"""PV layers for any PyTorch model. Points are plain tensors and every parameter is Euclidean."""
+"""Hyperbolic layers for any PyTorch model. Points are plain tensors in PV coordinates; parameters are Euclidean."""
 
 from pvgenome.nn._activation import DirectActivation, TangentActivation
-from pvgenome.nn._conv import PVConv1d, PVConv2d
+from pvgenome.nn._charts import Exp0, Log0
+from pvgenome.nn._conv import (
+    BusemannConv1d,
+    BusemannConv2d,
+    LorentzConv1d,
+    LorentzConv2d,
+    PoincareConv1d,
+    PoincareConv2d,
+    PVConv1d,
+    PVConv2d,
+)
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._heads import PVMLR
-from pvgenome.nn._linear import PVLinear, TangentLinear
-from pvgenome.nn._norm import GyroBatchNorm, TangentBatchNorm
+from pvgenome.nn._flat_norm import TangentBatchNorm
+from pvgenome.nn._heads import PVMLR, BusemannMLR, GaneaMLR, LorentzMLR, PseudoBusemannMLR, ShimizuMLR
+from pvgenome.nn._linear import BusemannLinear, GatedLorentzLinear, LorentzLinear, PoincareLinear, PVLinear
+from pvgenome.nn._norm import GyroBatchNorm, LorentzBatchNorm
+from pvgenome.nn._residual import GyroResidual, Residual
+from pvgenome.nn._tangent_linear import KleinLinear, MobiusLinear, TangentLinear
 
 __all__ = [
     "PVMLR",
+    "BusemannConv1d",
+    "BusemannConv2d",
+    "BusemannLinear",
+    "BusemannMLR",
     "Curvature",
     "DirectActivation",
+    "Exp0",
+    "GaneaMLR",
+    "GatedLorentzLinear",
     "GyroBatchNorm",
+    "GyroResidual",
+    "KleinLinear",
+    "Log0",
+    "LorentzBatchNorm",
+    "LorentzConv1d",
+    "LorentzConv2d",
+    "LorentzLinear",
+    "LorentzMLR",
+    "MobiusLinear",
     "PVConv1d",
     "PVConv2d",
     "PVLinear",
+    "PoincareConv1d",
+    "PoincareConv2d",
+    "PoincareLinear",
+    "PseudoBusemannMLR",
+    "Residual",
+    "ShimizuMLR",
     "TangentActivation",
     "TangentBatchNorm",
     "TangentLinear",

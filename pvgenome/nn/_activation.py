@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry
 from pvgenome.nn._curvature import Curvature, CurvedLayer
+from pvgenome.nn._precision import full_precision
 
 Nonlinearity = Literal["none", "relu", "tanh"]
 
@@ -58,6 +59,7 @@ class TangentActivation(CurvedLayer):
         self.activation = checked(activation)
         self.dim = dim
 
+    @full_precision
     def forward(self, x: Tensor) -> Tensor:
         """Any shape, kept."""
         c = self.curvature()

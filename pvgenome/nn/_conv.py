@@ -1,18 +1,45 @@
-"""PV convolution: the PV FC of every window, as one ordinary convolution plus a box sum."""
+"""Convolutions: a family's FC layer on every window, as one ordinary convolution plus a box sum.
 
+A point is the channel vector at a position, and padding is the origin.
+"""
+
+import math
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from pvgenome import geometry
+from pvgenome.geometry._numerics import cap, sinhc
 from pvgenome.nn._activation import Nonlinearity, checked
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._hyperplanes import Hyperplanes
+from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, LorentzMaps
+from pvgenome.nn._precision import full_precision
+from pvgenome.nn._units import Units
 
 Size = int | tuple[int, ...]
+Steps = tuple[int, ...]
 
 
-class _PVConv(Hyperplanes):
+def convolve(
+    x: Tensor, kernel: Tensor, bias: Tensor | None, stride: Steps, padding: Steps | str, dilation: Steps, groups: int
+) -> Tensor:
+    """``conv1d`` or ``conv2d``, as the kernel's shape says, for any leading axes of x."""
+    leading = x.shape[: 1 - kernel.dim()]
+    x = x.reshape(-1, *x.shape[len(leading) :])
+    if kernel.dim() == 4:
+        y = nn.functional.conv2d(x, kernel, bias, stride, padding, dilation, groups)
+    else:
+        # conv1d would copy a channels-last input to channels-first; conv2d keeps that faster layout.
+        edges = padding if isinstance(padding, str) else (0, *padding)
+        y = nn.functional.conv2d(x.unsqueeze(2), kernel.unsqueeze(2), bias, (1, *stride), edges, (1, *dilation), groups)
+        y = y.squeeze(2)
+    return y.reshape(*leading, *y.shape[1:])
+
+
+class Conv(Units):
+    """Without a gyro bias the second half never decreases, so max-pooling may come between the halves."""
+
     _axes: ClassVar[int]
 
     def __init__(
@@ -21,75 +48,151 @@ class _PVConv(Hyperplanes):
         out_channels: int,
         kernel_size: Size,
         stride: Size = 1,
-        padding: Size = 0,
+        padding: Size | str = 0,
         dilation: Size = 1,
+        groups: int = 1,
         *,
         activation: Nonlinearity = "none",
-        bias: bool = False,
+        bias: bool | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        kernel, *steps = (
-            (n,) * self._axes if isinstance(n, int) else tuple(n) for n in (kernel_size, stride, padding, dilation)
-        )
-        super().__init__((out_channels, in_channels, *kernel), curvature, device, dtype, bias=bias)
+        if groups < 1 or in_channels % groups or out_channels % groups:
+            raise ValueError(f"groups must divide {in_channels} and {out_channels} channels, which {groups} does not")
+        kernel = self._each_axis(kernel_size)
+        super().__init__((out_channels, in_channels // groups, *kernel), curvature, device, dtype, bias=bias)
         self.in_channels, self.out_channels, self.kernel_size = in_channels, out_channels, kernel
-        self.stride, self.padding, self.dilation = steps
+        self.stride, self.dilation, self.groups = self._each_axis(stride), self._each_axis(dilation), groups
+        self.padding = padding if isinstance(padding, str) else self._each_axis(padding)
         self.activation = checked(activation)
 
     def forward(self, x: Tensor) -> Tensor:
-        """(batch, in_channels, *space) -> (batch, out_channels, *space); the batch axis is optional."""
-        return self.to_points(self.sinh_distances(x))
+        """(..., in_channels, *space) -> (..., out_channels, *space)."""
+        return self._second_half(self._first_half(x))
 
+    @full_precision
+    def _first_half(self, x: Tensor) -> Tensor:
+        return self._read(x, self.curvature())
+
+    @full_precision
+    def _second_half(self, readings: Tensor) -> Tensor:
+        channels = -1 - self._axes
+        return self._points(readings.movedim(channels, -1), self.activation, self.curvature()).movedim(-1, channels)
+
+    def _read(self, x: Tensor, c: Tensor) -> Tensor:
+        (kernel, offset), rise = self._weights(c), self._rise(x, c)
+        return self._bounded(torch.addcmul(self._convolve(x, kernel), self._gain(rise), self._column(offset)), rise)
+
+    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(kernel, gain, offset) such that the first half is conv(x, kernel) + offset gain."""
+        c = self.curvature()
+        kernel, offset = self._weights(c)
+        return kernel, self._gain(self._rise(x, c)), offset
+
+    def _rise(self, x: Tensor, c: Tensor) -> Tensor:
+        """g - 1 of each output's window."""
+        squares = c * self._squares(x)
+        return squares / (1 + (1 + squares).sqrt())
+
+    def _squares(self, x: Tensor) -> Tensor:
+        """The squared length of each output's window. Without groups one channel stands for all."""
+        channels = -1 - self._axes
+        at_positions = x.square().unflatten(channels, (self.groups, -1)).sum(channels)
+        sums = self._convolve(at_positions, x.new_ones(self.groups, 1, *self.kernel_size))
+        return sums if self.groups == 1 else sums.repeat_interleave(self.out_channels // self.groups, channels)
+
+    def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
+        return convolve(x, kernel, None, self.stride, self.padding, self.dilation, self.groups)
+
+    def _column(self, values: Tensor) -> Tensor:
+        return values.view(-1, *(1,) * self._axes)
+
+    def _each_axis(self, size: Size) -> Steps:
+        return (size,) * self._axes if isinstance(size, int) else tuple(size)
+
+    def extra_repr(self) -> str:
+        return (
+            f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}, "
+            f"padding={self.padding}, dilation={self.dilation}, groups={self.groups}, "
+            f"activation={self.activation}, bias={self.bias is not None}"
+        )
+
+
+class _PVConv(Conv, Hyperplanes):
     def sinh_distances(self, x: Tensor) -> Tensor:
         """The first half of ``forward``: sinh(s d) for each window's signed distance d to each hyperplane.
 
         Without a gyro bias ``to_points`` never decreases, so max-pooling between the halves gives
         the same result as pooling after them, for less work.
         """
-        kernel, g, offset = self._terms(x)
-        return torch.addcmul(self._convolve(x, kernel), g, offset.view(-1, *(1,) * self._axes))
-
-    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """(kernel, g, offset) such that sinh(s d) = conv(x, kernel) + offset g, where g is that of each window."""
-        c = self.curvature()
-        space, time = self._normals(c)
-        squares = c * x.square().sum(-1 - self._axes, keepdim=True)
-        return space, (1 + self._convolve(squares, x.new_ones(1, 1, *self.kernel_size))).sqrt(), -time
+        return self._first_half(x)
 
     def to_points(self, sinh_distances: Tensor) -> Tensor:
         """The second half of ``forward``; it keeps the shape."""
+        return self._second_half(sinh_distances)
+
+
+class _PoincareConv(Conv, BallHyperplanes):
+    """A window is the beta-concatenation Exp0(ratio (Log0(x_1), Log0(x_2), ...)), which keeps the expected length."""
+
+    def _read(self, x: Tensor, c: Tensor) -> Tensor:
         channels = -1 - self._axes
-        points = self._points(sinh_distances.movedim(channels, -1), self.activation, self.curvature())
-        return points.movedim(-1, channels)
+        ratio = math.exp(_log_beta(self.z[0].numel()) - _log_beta(self.in_channels))
+        tangents = ratio * geometry.log0(x.movedim(channels, -1), c).movedim(-1, channels)
+        angle = (c * self._squares(tangents)).clamp_min(torch.finfo(x.dtype).tiny).sqrt()
+        kernel, offset = self._weights(c)
+        return torch.addcmul(sinhc(angle) * self._convolve(tangents, kernel), cap(angle).cosh(), self._column(offset))
 
-    def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
-        raise NotImplementedError
 
-    def extra_repr(self) -> str:
-        return (
-            f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}, "
-            f"padding={self.padding}, dilation={self.dilation}, activation={self.activation}, "
-            f"bias={self.bias is not None}"
-        )
+def _log_beta(n: int) -> float:
+    """log B(n/2, 1/2), less a constant."""
+    return math.lgamma(n / 2) - math.lgamma((n + 1) / 2)
 
 
 class PVConv1d(_PVConv):
-    """PV convolution along one axis. A point is the channel vector at a position; padding is the origin."""
+    """``PVLinear`` on every window along one axis."""
 
     _axes = 1
 
-    def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
-        # conv1d would copy a channels-last input to channels-first; conv2d keeps that faster layout.
-        steps = (1, *self.stride), (0, *self.padding), (1, *self.dilation)
-        return nn.functional.conv2d(x.unsqueeze(-2), kernel.unsqueeze(-2), None, *steps).squeeze(-2)
-
 
 class PVConv2d(_PVConv):
-    """PV convolution along two axes. A point is the channel vector at a position; padding is the origin."""
+    """``PVLinear`` on every window along two axes."""
 
     _axes = 2
 
-    def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
-        return nn.functional.conv2d(x, kernel, None, self.stride, self.padding, self.dilation)
+
+class PoincareConv1d(_PoincareConv):
+    """``PoincareLinear`` on the beta-concatenation of every window along one axis."""
+
+    _axes = 1
+
+
+class PoincareConv2d(_PoincareConv):
+    """``PoincareLinear`` on the beta-concatenation of every window along two axes."""
+
+    _axes = 2
+
+
+class BusemannConv1d(Conv, Horospheres):
+    """``BusemannLinear`` on every window along one axis."""
+
+    _axes = 1
+
+
+class BusemannConv2d(Conv, Horospheres):
+    """``BusemannLinear`` on every window along two axes."""
+
+    _axes = 2
+
+
+class LorentzConv1d(Conv, LorentzMaps):
+    """``LorentzLinear`` on every window along one axis."""
+
+    _axes = 1
+
+
+class LorentzConv2d(Conv, LorentzMaps):
+    """``LorentzLinear`` on every window along two axes."""
+
+    _axes = 2

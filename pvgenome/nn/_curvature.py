@@ -65,6 +65,9 @@ class CurvedLayer(nn.Module):
             curvature = Curvature(curvature, learnable=False, device=device, dtype=dtype)
         self.curvature = curvature
 
+    def reset_parameters(self) -> None:
+        """Return the layer's own parameters to their initial values. The curvature, which may be shared, stays."""
+
 
 def empty_parameter(*shape: int, device: torch.device | str | None, dtype: torch.dtype | None) -> nn.Parameter:
     """A parameter for ``reset_parameters`` to fill."""

@@ -1,34 +1,111 @@
-"""Classifiers of PV points."""
+"""Classifiers of points."""
 
 import torch
 from torch import Tensor
 
+from pvgenome import geometry
+from pvgenome.geometry._gyro import excess
+from pvgenome.geometry._numerics import asinh, asinhc, dot, norm, unit
+from pvgenome.nn._charts import Chart, checked_chart, from_chart
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._hyperplanes import Hyperplanes
+from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, horospheric_bound
+from pvgenome.nn._precision import full_precision
+from pvgenome.nn._units import NewParameter, Units
 
 
-class PVMLR(Hyperplanes):
-    """PV multinomial logistic regression: logit k is |z_k| times the signed distance to hyperplane k.
-
-    v_k(x) = (|z_k|/s) asinh(cosh(s r_k) s<x, unit(z_k)> - sinh(s r_k) g(x))
-    """
-
+class _Head(Units):
     def __init__(
         self,
         in_features: int,
         num_classes: int,
         *,
+        chart: Chart = "pv",
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__((num_classes, in_features), curvature, device, dtype)
-        self.in_features, self.num_classes = in_features, num_classes
+        self.in_features, self.num_classes, self.chart = in_features, num_classes, checked_chart(chart)
 
+    @full_precision
     def forward(self, x: Tensor) -> Tensor:
-        """Points (..., in_features) -> logits (..., num_classes)."""
+        """Points (..., in_features) in the layer's ``chart`` -> logits (..., num_classes)."""
         c = self.curvature()
-        return self._logits(self._sinh_distances(x, c), c)
+        return self._classify(from_chart(self.chart, x, c), c)
+
+    def _classify(self, x: Tensor, c: Tensor) -> Tensor:
+        return self._logits(self._read(x, c), c)
 
     def extra_repr(self) -> str:
-        return f"in_features={self.in_features}, num_classes={self.num_classes}"
+        return f"in_features={self.in_features}, num_classes={self.num_classes}, chart={self.chart}"
+
+
+class PVMLR(_Head, Hyperplanes):
+    """PV multinomial logistic regression: logit k is |z_k| times the signed distance to hyperplane k.
+
+    v_k(x) = (|z_k|/s) asinh(cosh(s r_k) s<x, unit(z_k)> - sinh(s r_k) g(x))
+    """
+
+
+class LorentzMLR(PVMLR):
+    """The Lorentz MLR, which is the PV MLR with other initial values: z and r uniform within 1/sqrt(n)."""
+
+    def _initialise(self) -> None:
+        bound = self.z.shape[1] ** -0.5
+        self.z.uniform_(-bound, bound)
+        self.r.uniform_(-bound, bound)
+
+
+class ShimizuMLR(_Head, BallHyperplanes):
+    """The ball's MLR of Shimizu et al., which is the PV MLR of (2 length unit(z), 2 r)."""
+
+    def _spread(self) -> Tensor:
+        c: Tensor = self.curvature()
+        return (self.z.shape[1] * c).rsqrt()
+
+
+class BusemannMLR(_Head, Horospheres):
+    """BMLR: logit k is b_k - alpha_k B_(v_k)(x), the signed distance to a horosphere times alpha_k."""
+
+    def _spread(self) -> float:
+        return float(self.v.shape[1] ** -0.5)
+
+
+class _AnchoredHead(_Head):
+    """Class k has a point Q_k, which is the ball's Exp0 of ``anchor``, and a direction a_k there."""
+
+    def _create(self, new: NewParameter, shape: tuple[int, ...]) -> None:
+        self.anchor, self.a = new(*shape), new(*shape)
+
+    def _initialise(self) -> None:
+        self.anchor.normal_(std=0.001)
+        self.a.normal_(std=0.001)
+
+    def _anchors(self, c: Tensor) -> Tensor:
+        return geometry.exp0(2 * self.anchor, c)
+
+    def _weights(self, c: Tensor) -> tuple[Tensor, Tensor]:
+        """The reading is s<(-Q_k) (+) x, unit(a_k)>, with no loop over the classes."""
+        anchors, scaled = self._anchors(c), c.sqrt() * unit(self.a)
+        return geometry.transport0(anchors, scaled, c), -dot(anchors, scaled).squeeze(-1)
+
+
+class GaneaMLR(_AnchoredHead):
+    """The ball's MLR of Ganea et al.: (1 + g(Q_k)) (|a_k|/s) asinh(s<(-Q_k) (+) x, unit(a_k)>)."""
+
+    def _logits(self, readings: Tensor, c: Tensor) -> Tensor:
+        scale = (1 + geometry.lorentz_factor(self._anchors(c), c)) * norm(self.a) / c.sqrt()
+        return scale.squeeze(-1) * asinh(readings)
+
+
+class PseudoBusemannMLR(_AnchoredHead):
+    """The pseudo-Busemann MLR: -d(x, Q_k) B_(a_k)(w) / |w in the ball|, where w = (-Q_k) (+) x."""
+
+    def _classify(self, x: Tensor, c: Tensor) -> Tensor:
+        anchors = self._anchors(c)
+        own, theirs = excess(x, c), excess(anchors, c).squeeze(-1)
+        # g(w) - 1, from g(w) = g(x) g(Q) - c<x, Q>.
+        rise = (own * theirs + own + theirs - c * (x @ anchors.T)).clamp_min(torch.finfo(x.dtype).tiny)
+        busemann = torch.log1p(-horospheric_bound(self._read(x, c) - rise, rise)) / c.sqrt()
+        logits: Tensor = -asinhc(rise.sqrt() * (2 + rise).sqrt()) * (2 + rise) * busemann
+        return logits

@@ -1,76 +1,84 @@
-"""Fully connected layers from PV points to PV points."""
+"""Fully connected layers with one unit for each coordinate of the output."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pvgenome import geometry
-from pvgenome.nn._activation import Nonlinearity, checked
-from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
-from pvgenome.nn._hyperplanes import Hyperplanes
+from pvgenome.geometry._numerics import unit
+from pvgenome.nn._activation import Nonlinearity, activate, checked
+from pvgenome.nn._charts import Chart, checked_chart, from_chart, to_chart
+from pvgenome.nn._curvature import Curvature
+from pvgenome.nn._families import LORENTZ_BOUND, BallHyperplanes, Horospheres, Hyperplanes, LorentzMaps
+from pvgenome.nn._precision import full_precision
+from pvgenome.nn._units import NewParameter, Units
 
 
-class PVLinear(Hyperplanes):
-    """PV fully connected layer: y_k = sinh(s act(v_k(x))) / s, where v_k is the PV MLR's logit.
-
-    ``activation`` is the inner one. ``bias`` adds the gyro bias y (+) Exp0(bias), which the paper lacks.
-    """
-
+class _Linear(Units):
     def __init__(
         self,
         in_features: int,
         out_features: int,
         *,
         activation: Nonlinearity = "none",
-        bias: bool = False,
+        bias: bool | None = None,
+        chart: Chart = "pv",
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__((out_features, in_features), curvature, device, dtype, bias=bias)
         self.in_features, self.out_features = in_features, out_features
-        self.activation = checked(activation)
+        self.activation, self.chart = checked(activation), checked_chart(chart)
 
+    @full_precision
     def forward(self, x: Tensor) -> Tensor:
-        """(..., in_features) -> (..., out_features)."""
+        """(..., in_features) -> (..., out_features), both in the layer's ``chart``."""
         c = self.curvature()
-        return self._points(self._sinh_distances(x, c), self.activation, c)
+        return to_chart(self.chart, self._map(from_chart(self.chart, x, c), c), c)
+
+    def _map(self, x: Tensor, c: Tensor) -> Tensor:
+        return self._points(self._read(x, c), self.activation, c)
 
     def extra_repr(self) -> str:
         return (
             f"in_features={self.in_features}, out_features={self.out_features}, "
-            f"activation={self.activation}, bias={self.bias is not None}"
+            f"activation={self.activation}, bias={self.bias is not None}, chart={self.chart}"
         )
 
 
-class TangentLinear(CurvedLayer):
-    """Tangent fully connected layer: Exp0(W Log0(x) + b)."""
+class PVLinear(_Linear, Hyperplanes):
+    """PV fully connected layer: y_k = sinh(s act(v_k(x))) / s, where v_k is the PV MLR's logit.
 
-    def __init__(
-        self,
-        in_features: int,
-        out_features: int,
-        *,
-        bias: bool = True,
-        curvature: Curvature | float = 1.0,
-        device: torch.device | str | None = None,
-        dtype: torch.dtype | None = None,
-    ) -> None:
-        super().__init__(curvature, device, dtype)
-        self.in_features, self.out_features = in_features, out_features
-        self.weight = empty_parameter(out_features, in_features, device=device, dtype=dtype)
-        self.bias = empty_parameter(out_features, device=device, dtype=dtype) if bias else None
-        self.reset_parameters()
+    ``activation`` is the inner one. ``bias=True`` adds the gyro bias y (+) Exp0(bias), which the paper lacks.
+    """
 
-    def reset_parameters(self) -> None:
-        """Xavier uniform weights with gain sqrt(2), and no offset."""
-        nn.init.xavier_uniform_(self.weight, gain=2**0.5)
-        if self.bias is not None:
-            nn.init.zeros_(self.bias)
 
-    def forward(self, x: Tensor) -> Tensor:
-        """(..., in_features) -> (..., out_features)."""
-        c = self.curvature()
-        return geometry.exp0(nn.functional.linear(geometry.log0(x, c), self.weight, self.bias), c)
+class PoincareLinear(_Linear, BallHyperplanes):
+    """Poincaré fully connected layer, which is ``PVLinear`` over the logits of ``ShimizuMLR``."""
 
-    def extra_repr(self) -> str:
-        return f"in_features={self.in_features}, out_features={self.out_features}, bias={self.bias is not None}"
+
+class BusemannLinear(_Linear, Horospheres):
+    """BFC: y_k = sinh(s act(b_k - alpha_k B_(v_k)(x))) / s. ``bias=True`` adds the gyro bias y (+) Exp0(bias)."""
+
+
+class LorentzLinear(_Linear, LorentzMaps):
+    """Lorentz fully connected layer: the space part is act(W x + w_time t + bias), where t = g(x) / s."""
+
+
+class GatedLorentzLinear(LorentzLinear):
+    """The Lorentz layer's direction, at the length scale sigmoid(<gate_weight, (t, x)> + gate_bias)."""
+
+    def _create(self, new: NewParameter, shape: tuple[int, ...]) -> None:
+        super()._create(new, shape)
+        self.gate_weight, self.gate_bias, self.log_scale = new(1 + shape[1]), new(), new()
+
+    def _initialise(self) -> None:
+        super()._initialise()
+        self.gate_weight.uniform_(-LORENTZ_BOUND, LORENTZ_BOUND)
+        self.gate_bias.zero_()
+        self.log_scale.fill_(2.3)
+
+    def _map(self, x: Tensor, c: Tensor) -> Tensor:
+        gate = torch.sigmoid(geometry.to_lorentz(x, c) @ self.gate_weight + self.gate_bias).unsqueeze(-1)
+        direction = unit(self._points(self._read(x, c), "none", c))
+        return activate(self.activation, self.log_scale.exp() * gate * direction)

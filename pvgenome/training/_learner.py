@@ -15,7 +15,7 @@ from pvgenome.inference._evaluate import Exam
 from pvgenome.inference._metrics import mcc
 from pvgenome.inference._score import score
 from pvgenome.model._network import Network
-from pvgenome.nn import GyroBatchNorm
+from pvgenome.nn._norm import PointNorm
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._optimizer import learning_rate, make_optimizer
@@ -71,7 +71,7 @@ class Learner(LightningModule):
     @torch.no_grad()
     def on_validation_start(self) -> None:
         """Take the norms' statistics anew with the present weights: the running ones lag while the rate is high."""
-        norms = [layer for layer in self.network.modules() if isinstance(layer, GyroBatchNorm | nn.BatchNorm1d)]
+        norms = [layer for layer in self.network.modules() if isinstance(layer, PointNorm | nn.BatchNorm1d)]
         self.network.train()
         for count, (x, lengths, _) in enumerate(islice(self.batches, _STATISTICS_BATCHES), start=1):
             for norm in norms:

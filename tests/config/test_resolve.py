@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from pvgenome import InputError
-from pvgenome.config._resolve import differences, parse_assignments, presets, resolve, to_yaml
+from pvgenome._shipped import presets
+from pvgenome.config._resolve import differences, parse_assignments, resolve, to_yaml
 
 
 @pytest.mark.parametrize("preset", presets())
@@ -45,6 +46,21 @@ def test_the_euclidean_twin_differs_only_in_its_layers():
 def test_a_mistake_is_named(assignment, message):
     with pytest.raises(InputError, match=message):
         resolve("default", parse_assignments([assignment]))
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "message"),
+    [
+        ("euclidean", {"lift": True}, "lift needs a hyperbolic"),
+        ("cnn", {"norm": "lorentz"}, "norm=lorentz needs .* set norm=batch"),
+        ("cnn", {"residual": "gyro"}, "residual=gyro needs .* set residual=sum"),
+        ("paper", {"residual": "sum"}, "set bare_last_conv=false"),
+        ("default", {"fc": "lorentz_gated", "fc_width": 1}, "2 or more"),
+    ],
+)
+def test_a_combination_that_makes_no_sense_is_refused(preset, changes, message):
+    with pytest.raises(InputError, match=message):
+        resolve(preset, changes)
 
 
 @pytest.mark.parametrize(

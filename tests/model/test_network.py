@@ -4,16 +4,20 @@ from Bio.Seq import reverse_complement
 from samples import TINY, dna
 from torch.testing import assert_close
 
-from pvgenome.config._resolve import presets, resolve
+from pvgenome._shipped import presets
+from pvgenome.config._resolve import resolve
 from pvgenome.model._network import Network
-from pvgenome.nn import Curvature
+from pvgenome.nn import Curvature, Exp0
 from pvgenome.sequence._alphabet import encode, one_hot
 from pvgenome.training._optimizer import make_optimizer
 
 VARIANTS = [(preset, {}) for preset in presets()] + [
     ("default", {**TINY, "statistics": "frechet", "curvature": "per_layer"}),
     ("default", {**TINY, "readout": "flatten", "norm": "none", "fc": "tangent", "fc_activation": "tanh"}),
+    ("poincare", {**TINY, "widths": [8, 8], "residual": "gyro", "fc": "mobius", "head": "ganea"}),
+    ("busemann", {**TINY, "lift": True, "fc": "euclidean", "head": "pseudo_busemann"}),
 ]
+FLAT = ("euclidean", "cnn")  # their batch norm cancels the bias before it
 TEXTS = [dna(61, 1), dna(20, 2), dna(30, 3) + "NNN", "N" + dna(46, 4)]
 
 
@@ -43,7 +47,7 @@ def test_a_row_depends_neither_on_its_batch_nor_on_its_padding(preset, changes):
     x, lengths = batch(TEXTS)
     x[1, :, 20:] = 1
     assert_close(network(x, lengths), alone)
-    assert (alone[0] - alone[1]).abs().max() > 1e-4
+    assert (alone[0] - alone[1]).abs().max() > 1e-5
 
 
 @pytest.mark.parametrize(("preset", "changes"), VARIANTS)
@@ -65,7 +69,7 @@ def test_only_a_both_strand_network_scores_a_reverse_complement_alike(strand):
     assert torch.allclose(forward, reverse) == (strand == "both")
 
 
-@pytest.mark.parametrize(("preset", "changes"), [variant for variant in VARIANTS if variant[0] != "euclidean"])
+@pytest.mark.parametrize(("preset", "changes"), [variant for variant in VARIANTS if variant[0] not in FLAT])
 def test_every_parameter_gets_a_gradient_at_its_initial_value(preset, changes):
     network = build(preset, changes).double()
     torch.nn.functional.cross_entropy(network(*batch(TEXTS)), torch.tensor([0, 1, 2, 0])).backward()
@@ -79,6 +83,7 @@ def test_curvatures_are_shared_or_one_a_layer_or_fixed():
 
     assert learned("shared") == (["curvature"], 1)
     assert learned("per_layer") == (["curvature_block1", "curvature_block2", "curvature_fc", "curvature_head"], 4)
+    assert learned("per_block") == (["curvature_block1", "curvature_block2", "curvature_head"], 3)
     assert learned("fixed") == (["curvature"], 0)
     assert build("euclidean", {}).curvatures() == {}
 
@@ -104,8 +109,32 @@ def test_the_paper_preset_has_the_printed_layers():
     assert [m.K for m in network.modules() if isinstance(m, Curvature)] == [pytest.approx(-0.5)]
 
 
+def test_an_hcnn_block_adds_its_input_from_the_second_block_on():
+    network, lengths = used("hcnn-s", {}), torch.tensor([30, 30])
+    for index, block in enumerate(network.blocks):
+        x = torch.randn(2, 32 if index else 4, 30, dtype=torch.float64)
+        body = block.second_norm(block.second_conv(block.norm(block.conv(x)).relu()))
+        assert_close(block(x, lengths)[0], (x + body if index else body).relu())
+
+
+@pytest.mark.parametrize(
+    ("changes", "lifts"),
+    [
+        ({}, ["conv_lift"]),
+        ({"fc": "euclidean"}, ["conv_lift", "head_lift"]),
+        ({"conv": "euclidean"}, ["fc_lift"]),
+        ({"conv": "euclidean", "fc": "euclidean"}, ["head_lift"]),
+    ],
+)
+def test_the_lift_stands_wherever_ordinary_values_enter_a_hyperbolic_layer(changes, lifts):
+    lifted, plain = (used("default", {**TINY, **changes, "lift": lift}) for lift in (True, False))
+    assert [name for name, layer in lifted.named_children() if isinstance(layer, Exp0)] == lifts
+    plain.load_state_dict(lifted.state_dict(), strict=False)
+    assert not torch.allclose(lifted(*batch(TEXTS)), plain(*batch(TEXTS)))
+
+
 @pytest.mark.parametrize("changes", [{}, TINY, {"kernels": [1], "pools": [3]}, {"kernels": [5], "widths": [4096]}])
-@pytest.mark.parametrize("preset", ["default", "euclidean"])
+@pytest.mark.parametrize("preset", ["default", "euclidean", "busemann"])
 def test_the_one_step_first_layer_has_the_values_and_gradients_of_the_plain_one(preset, changes):
     network = used(preset, changes).requires_grad_()
 

@@ -1,69 +1,21 @@
+import math
+
+import geoopt
 import pytest
 import torch
+from layer_samples import LAYERS, STATISTICS, disturbed
 from torch.nn import functional
 from torch.testing import assert_close
 
 from pvgenome import geometry, nn
 
-STATISTICS = ["centroid", "frechet", "tangent", "euclidean"]
-
-# How to make each layer from keyword arguments, and the shape of its input.
-LAYERS = {
-    "mlr": (lambda **k: nn.PVMLR(3, 2, **k), (5, 3)),
-    "fc": (lambda **k: nn.PVLinear(3, 2, activation="tanh", bias=True, **k), (5, 3)),
-    "tangent fc": (lambda **k: nn.TangentLinear(3, 2, **k), (5, 3)),
-    "conv1d": (lambda **k: nn.PVConv1d(3, 2, 3, padding=1, bias=True, **k), (2, 3, 4)),
-    "conv2d": (lambda **k: nn.PVConv2d(2, 2, 2, **k), (2, 2, 3, 3)),
-    "activation": (lambda **k: nn.TangentActivation("tanh", **k), (5, 3)),
-    "tangent bn": (lambda **k: nn.TangentBatchNorm(3, **k), (5, 3)),
-    **{f"gyrobn {s}": (lambda s=s, **k: nn.GyroBatchNorm(3, statistics=s, **k), (5, 3)) for s in STATISTICS},
-}
-
-
-@pytest.fixture(autouse=True)
-def seeded_doubles():
-    torch.manual_seed(0)
-    torch.set_default_dtype(torch.float64)
-    yield
-    torch.set_default_dtype(torch.float32)
-
-
-def disturbed(layer):
-    with torch.no_grad():
-        for parameter in layer.parameters():
-            parameter += 0.3 * torch.randn_like(parameter)
-    return layer
-
-
-@pytest.mark.parametrize("name", LAYERS)
-def test_every_parameter_and_the_curvature_get_a_gradient_at_their_initial_values(name):
-    make, shape = LAYERS[name]
-    layer = make(curvature=nn.Curvature(0.5))
-    output = layer(torch.randn(shape))
-    (output * torch.randn_like(output)).sum().backward()
-    gradients = {key: parameter.grad.abs().max() for key, parameter in layer.named_parameters()}
-    assert "curvature.raw" in gradients
-    assert min(gradients.values()) > 1e-6, gradients
-
-
-@pytest.mark.parametrize("offset", [0, 3])
-@pytest.mark.parametrize("name", LAYERS)
-def test_gradients_match_finite_differences(name, offset):
-    make, shape = LAYERS[name]
-    layer = disturbed(make(curvature=nn.Curvature(0.5)))
-    names, parameters = zip(*layer.named_parameters(), strict=True)
-    x = torch.randn(shape)
-
-    def call(x, *values):
-        return torch.func.functional_call(layer, dict(zip(names, values, strict=True)), x)
-
-    assert torch.autograd.gradcheck(call, ((x - x.mean(0) + offset).requires_grad_(), *parameters))
+pytestmark = pytest.mark.usefixtures("seeded_doubles")
 
 
 def test_a_shared_curvature_gets_the_sum_of_its_layers_gradients():
     def stack(curvatures):
         torch.manual_seed(1)
-        kinds = [lambda **k: nn.PVLinear(3, 3, **k), lambda **k: nn.GyroBatchNorm(3, **k), LAYERS["mlr"][0]]
+        kinds = [lambda **k: nn.PVLinear(3, 3, **k), lambda **k: nn.GyroBatchNorm(3, **k), LAYERS["PVMLR"].make]
         layers = [disturbed(kind(curvature=1.0)) for kind in kinds]
         for layer, curvature in zip(layers, curvatures, strict=True):
             layer.curvature = curvature
@@ -104,22 +56,6 @@ def test_near_zero_curvature_gives_the_euclidean_layers():
         same(norm(x), norm.beta + norm.gamma * (x - x.mean(0)) / (x.var(0, correction=0).sum() + 1e-5).sqrt())
 
 
-def test_a_convolution_is_the_fc_layer_of_each_window():
-    conv = disturbed(nn.PVConv1d(3, 4, 3, stride=2, padding=1, activation="tanh", bias=True, curvature=0.6))
-    fc = nn.PVLinear(9, 4, activation="tanh", bias=True, curvature=0.6)
-    fc.load_state_dict({**conv.state_dict(), "z": conv.z.flatten(1)})
-    x = torch.randn(2, 3, 9)
-    windows = functional.pad(x, (1, 1)).unfold(-1, 3, 2).transpose(1, 2).flatten(2)
-    assert_close(conv(x), fc(windows).mT)
-
-
-def test_pooling_between_the_halves_of_a_convolution_equals_pooling_after_it():
-    conv = nn.PVConv1d(3, 4, 3, curvature=0.6).requires_grad_(False)
-    conv.r.copy_(torch.tensor([1.0, -1.0, 0.5, 2.0]))
-    x = torch.randn(2, 3, 22) * torch.rand(2, 1, 22) * 3
-    assert_close(conv.to_points(functional.max_pool1d(conv.sinh_distances(x), 4)), functional.max_pool1d(conv(x), 4))
-
-
 def test_gyrobn_gives_its_output_the_learned_mean_and_spread():
     norm = disturbed(nn.GyroBatchNorm(4, statistics="frechet", steps=50, eps=0, curvature=0.7)).requires_grad_(False)
     output = norm(torch.randn(64, 4) + 5)
@@ -142,8 +78,76 @@ def test_gyrobn_running_mean_moves_along_the_geodesic():
     assert_close(norm.running_mean, geometry.scalar_mul(0.1, geometry.centroid(x, 2.0), 2.0))
 
 
-@pytest.mark.parametrize("name", [name for name in LAYERS if "bn" in name])
+@pytest.mark.parametrize("name", [name for name in LAYERS if "BatchNorm" in name and "Lorentz" not in name])
 def test_masked_points_are_left_out_of_the_statistics(name):
     x, mask = torch.randn(2, 3, 6), torch.arange(6) < torch.tensor([[6], [2]])
-    make = LAYERS[name][0]
-    assert_close(make(dim=1)(x, mask).mT[mask], make()(x.mT[mask]))
+    masked, plain = LAYERS[name].make(dim=1), LAYERS[name].make()
+    assert_close(masked(x, mask).mT[mask], plain(x.mT[mask]))
+    assert_close(masked.state_dict(), plain.state_dict())
+
+
+def test_lorentz_bn_weighs_sequences_alike_and_tracks_a_centroid():
+    norm, x = nn.LorentzBatchNorm(3, curvature=0.7), torch.randn(3, 6, 3) + 2
+    mask = torch.arange(6) < torch.tensor([[6], [2], [0]])
+    norm(x, mask)
+    mean = geometry.centroid(torch.stack([geometry.centroid(x[0], 0.7), geometry.centroid(x[1, :2], 0.7)]), 0.7)
+    assert_close(norm.running_mean, geometry.centroid(torch.stack([0 * mean, mean]), 0.7, torch.tensor([0.9, 0.1])))
+    assert_close(norm.running_var, 0.9 + 0.1 * geometry.dist(mean, x[mask], 0.7).mean())
+
+
+@pytest.mark.parametrize("kind", [nn.BusemannMLR, nn.BusemannLinear])
+@pytest.mark.parametrize("chart", ["poincare", "lorentz"])
+def test_busemann_layers_follow_the_published_formula_of_each_chart(kind, chart):
+    layer, x, s = disturbed(kind(3, 2, chart=chart, curvature=0.49)), torch.randn(5, 3), 0.7
+    point, v = getattr(geometry, f"to_{chart}")(x, 0.49), functional.normalize(layer.v)
+    if chart == "poincare":
+        ratio = (v - s * point[:, None]).square().sum(-1) / (1 - (s * point).square().sum(-1, keepdim=True))
+    else:
+        ratio = s * (point[:, :1] - point[:, 1:] @ v.T)
+    want = layer.b - layer.log_alpha.exp() * ratio.log() / s
+    if kind is nn.BusemannLinear:
+        y = torch.sinh(s * want) / s
+        g = (1 + (s * y).square().sum(-1, keepdim=True)).sqrt()
+        want = y / (1 + g) if chart == "poincare" else torch.cat([g / s, y], -1)
+    assert_close(layer(point), want)
+
+
+def test_the_busemann_function_is_the_limit_that_defines_it():
+    x, v = torch.randn(9, 3), functional.normalize(torch.randn(9, 3))
+    assert_close(geometry.busemann(x, 3 * v, 0.7), geometry.dist(x, geometry.exp0(30 * v, 0.7), 0.7) - 30)
+
+
+@pytest.mark.parametrize("length", [1e2, 1e4, 1e7])
+def test_a_busemann_logit_stays_within_the_distance_for_a_point_along_its_direction(length):
+    head = nn.BusemannMLR(8, 64, dtype=torch.float32).requires_grad_(False)
+    head.log_alpha.zero_()
+    logits = head(length * functional.normalize(head.v)).diagonal()
+    assert logits.isfinite().all()
+    assert logits.max() <= math.asinh(length) + 0.2
+
+
+def test_residual_blocks_join_the_shortcut_and_the_body():
+    body, shortcut, x = nn.PVConv1d(3, 4, 1), nn.PVConv1d(3, 4, 1), torch.randn(2, 3, 5)
+    assert_close(nn.Residual(body, shortcut)(x), shortcut(x) + body(x))
+    ball = geoopt.PoincareBall(1.0)
+    mobius = ball.mobius_add(*(geometry.to_poincare(part(x).mT, 1.0) for part in (shortcut, body)))
+    assert_close(geometry.to_poincare(nn.GyroResidual(body, shortcut, dim=1)(x).mT, 1.0), mobius)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "spread"),
+    [
+        (nn.PVMLR, "z", 200**-0.5),
+        (nn.LorentzMLR, "z", (3 * 200) ** -0.5),
+        (nn.ShimizuMLR, "z", (200 * 4) ** -0.5),
+        (nn.BusemannMLR, "v", 200**-0.5),
+        (nn.GaneaMLR, "a", 0.001),
+        (nn.PseudoBusemannMLR, "anchor", 0.001),
+        (nn.PoincareLinear, "z", (2 * 200 * 50) ** -0.5),
+        (nn.BusemannLinear, "v", (2 * 200 * 50) ** -0.5),
+        (nn.LorentzLinear, "weight", 0.02 / 3**0.5),
+        (nn.MobiusLinear, "weight", (4 / 250) ** 0.5),
+    ],
+)
+def test_weights_start_with_their_published_spread(kind, name, spread):
+    assert getattr(kind(200, 50, curvature=4.0), name).std().item() == pytest.approx(spread, rel=0.03)

@@ -1,0 +1,7 @@
+# The default's shape in Busemann layers.
+model:
+  conv: busemann
+  fc: busemann
+  head: busemann
+training:
+  crop: 0.0 # whole records, so that a motif's distance from their ends can be learned, as promoters need

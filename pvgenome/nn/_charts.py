@@ -1,0 +1,66 @@
+"""The ways into and out of PV coordinates: the other models' charts, and the tangent space at the origin."""
+
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor
+
+from pvgenome import geometry
+from pvgenome.nn._curvature import Curvature, CurvedLayer
+from pvgenome.nn._precision import full_precision
+
+Chart = Literal["pv", "poincare", "klein", "lorentz"]
+
+_FROM = {"poincare": geometry.from_poincare, "klein": geometry.from_klein, "lorentz": geometry.from_lorentz}
+_TO = {"poincare": geometry.to_poincare, "klein": geometry.to_klein, "lorentz": geometry.to_lorentz}
+
+
+def checked_chart(chart: Chart) -> Chart:
+    """``chart``, if it is a known one."""
+    if chart not in get_args(Chart):
+        raise ValueError(f"chart must be one of {', '.join(get_args(Chart))}, not {chart!r}")
+    return chart
+
+
+def from_chart(chart: Chart, point: Tensor, c: Tensor) -> Tensor:
+    """The PV coordinates of a point in that chart."""
+    return point if chart == "pv" else _FROM[chart](point, c)
+
+
+def to_chart(chart: Chart, x: Tensor, c: Tensor) -> Tensor:
+    """The point in that chart."""
+    return x if chart == "pv" else _TO[chart](x, c)
+
+
+class _AtOrigin(CurvedLayer):
+    def __init__(
+        self,
+        *,
+        dim: int = -1,
+        curvature: Curvature | float = 1.0,
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        super().__init__(curvature, device, dtype)
+        self.dim = dim
+
+    def extra_repr(self) -> str:
+        return f"dim={self.dim}"
+
+
+class Exp0(_AtOrigin):
+    """Lifts ordinary vectors, whose coordinates lie along ``dim``, to PV points."""
+
+    @full_precision
+    def forward(self, x: Tensor) -> Tensor:
+        """Any shape, kept."""
+        return geometry.exp0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
+
+
+class Log0(_AtOrigin):
+    """Takes PV points, whose coordinates lie along ``dim``, to ordinary vectors."""
+
+    @full_precision
+    def forward(self, x: Tensor) -> Tensor:
+        """Any shape, kept."""
+        return geometry.log0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)

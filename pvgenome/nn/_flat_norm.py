@@ -1,0 +1,86 @@
+"""Ordinary batch normalisation, of vectors and of the tangent vectors of PV points."""
+
+import torch
+from torch import Tensor, nn
+
+from pvgenome import geometry
+from pvgenome.nn._curvature import Curvature, CurvedLayer
+from pvgenome.nn._precision import full_precision
+
+
+class MaskedBatchNorm(nn.BatchNorm1d):
+    """Ordinary batch norm of the channels along ``dim``, whose statistics can leave padding out."""
+
+    running_mean: Tensor
+    running_var: Tensor
+    num_batches_tracked: Tensor
+    momentum: float
+
+    def __init__(
+        self,
+        num_features: int,
+        *,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        dim: int = -1,
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        super().__init__(num_features, eps, momentum, device=device, dtype=dtype)
+        self.dim = dim
+
+    @full_precision
+    def forward(self, input: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
+        x = input.movedim(self.dim, -1)
+        rows = x.reshape(-1, self.num_features)
+        if mask is None or not self.training:
+            rows = super().forward(rows)
+        else:
+            rows = self._weighted(rows, mask.flatten().to(rows.dtype))
+        return rows.view(x.shape).movedim(-1, self.dim)
+
+    def _weighted(self, rows: Tensor, kept: Tensor) -> Tensor:
+        """Weights and not a selection, so that no shape depends on the mask's values."""
+        count = kept.sum()
+        mean = kept @ rows / count
+        centred = rows - mean
+        var = kept @ centred.square() / count
+        with torch.no_grad():
+            self.num_batches_tracked += 1
+            self.running_mean.lerp_(mean, self.momentum)
+            self.running_var.lerp_(var * count / (count - 1).clamp_min(1), self.momentum)
+        return torch.addcmul(self.bias, centred, self.weight * (var + self.eps).rsqrt())
+
+
+class TangentBatchNorm(CurvedLayer):
+    """Tangent BN: Exp0(BN(Log0(x))), with ordinary batch norm of each coordinate along ``dim``."""
+
+    def __init__(
+        self,
+        num_features: int,
+        *,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        dim: int = -1,
+        curvature: Curvature | float = 1.0,
+        device: torch.device | str | None = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        super().__init__(curvature, device, dtype)
+        self.dim = dim
+        self.norm = MaskedBatchNorm(num_features, eps=eps, momentum=momentum, device=device, dtype=dtype)
+
+    def reset_parameters(self) -> None:
+        """Weight 1 and bias 0, and forget the running statistics."""
+        self.norm.reset_parameters()
+
+    @full_precision
+    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
+        c = self.curvature()
+        tangent = geometry.log0(x.movedim(self.dim, -1), c)
+        return geometry.exp0(self.norm(tangent, mask), c).movedim(-1, self.dim)
+
+    def extra_repr(self) -> str:
+        return f"dim={self.dim}"

@@ -1,0 +1,29 @@
+"""Every layer that the config offers trains, is saved, loads and predicts."""
+
+from typing import get_args
+
+import pandas as pd
+import pytest
+from samples import TINY_FLAGS, dna
+
+import pvgenome
+from pvgenome.config._schema import ModelConfig
+
+KEYS = ["conv", "norm", "activation", "residual", "fc", "head", "curvature"]
+CHOICES = {key: get_args(ModelConfig.model_fields[key].annotation) for key in KEYS} | {"lift": ["false", "true"]}
+# Each run takes the next value of every key, so that few runs cover them all.
+RUNS = [
+    [f"{key}={values[run % len(values)]}" for key, values in CHOICES.items()]
+    for run in range(max(map(len, CHOICES.values())))
+]
+
+
+@pytest.mark.parametrize("settings", RUNS, ids=" ".join)
+def test_a_choice_goes_through_the_same_commands(cli, motif_set, settings):
+    flags = [part for setting in [*settings, "widths=[8,8]"] for part in ("--set", setting)]
+    assert cli("train", "--dataset", motif_set, "--epochs", 3, "--out", "run", *TINY_FLAGS, *flags).status == 0
+    history = pd.read_csv("run/history.csv")
+    assert history.train_loss.iloc[-1] < history.train_loss.iloc[0]
+    model = pvgenome.load("run")
+    assert model.evaluate(motif_set, split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
+    assert model.predict([dna(50)]).probability.between(0.5, 1).all()
