@@ -1,9 +1,12 @@
-"""Runs one pvgenome command as a user would, and measures it. Needs Linux, for the unit of peak memory."""
+"""What the benchmarks share: timing, and random DNA. Peak memory is in the unit that Linux gives."""
 
 import os
+import random
+import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -23,3 +26,19 @@ def measure(*arguments: object) -> Cost:
     if process.returncode:
         sys.exit(process.returncode)
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+
+
+def interleaved(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Each job's median time in seconds. They take turns, so that a machine's changing load meets all alike."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+def random_dna(rng: random.Random, length: int) -> str:
+    """Uniform bases."""
+    return rng.randbytes(length).translate(b"ACGT" * 64).decode()

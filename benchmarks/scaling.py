@@ -5,16 +5,11 @@ import random
 import tempfile
 from pathlib import Path
 
-from measure import measure
+from measure import measure, random_dna
 
 # The rows and mean length of the bundled SINEs set.
 ROWS = {"train": 18_950, "valid": 1_376, "test": 1_436}
 LENGTH = 180
-
-
-def random_dna(rng: random.Random, length: int) -> str:
-    """Uniform bases."""
-    return rng.randbytes(length).translate(b"ACGT" * 64).decode()
 
 
 def predicting(folder: Path, rng: random.Random) -> None:

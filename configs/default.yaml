@@ -39,3 +39,4 @@ training:
   indels: 0.005
   crop: 0.15
   decoys: 0.03
+  conv_precision: float32

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pvgenome._errors import checked_choice
+from pvgenome._errors import InputError, checked_choice
 
 if TYPE_CHECKING:
     from pvgenome.inference._model import Model
@@ -15,20 +15,25 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _DEVICES = ("auto", "cpu", "cuda")
+_MOST_THREADS = 1024
 
 
-def load(model: str | Path | None = None, *, device: str = "auto") -> Model:
+def load(model: str | Path | None = None, *, device: str = "auto", threads: int | None = None) -> Model:
     """Load a model file, a run folder, or a shipped model by name (``"SINEs"``).
 
     Without ``model``: the newest finished run under ``./runs``, else the shipped SINEs model.
-    ``device`` is ``cpu``, ``cuda``, or ``auto`` for CUDA when present.
+    ``device`` is ``cpu``, ``cuda``, or ``auto`` for CUDA when present. ``threads`` sets torch's number of threads,
+    which otherwise is only lowered to the cores that the job was given.
     """
     from pvgenome.inference._find import find_model
 
     device, path = checked_choice("device", device, _DEVICES), find_model(model)
+    _check_threads(threads)
 
     from pvgenome.inference._model import Model
+    from pvgenome.model._device import use_threads
 
+    use_threads(threads)
     loaded = Model(path, device)
     _log.info("Model: %s.", loaded)
     return loaded
@@ -44,6 +49,9 @@ def train(
     out: str | Path | None = None,
     data_dir: str | Path | None = None,
     device: str = "auto",
+    devices: int | None = None,
+    nodes: int | None = None,
+    threads: int | None = None,
     resume: bool = False,
     progress: bool = True,
 ) -> Model:
@@ -52,16 +60,26 @@ def train(
     ``dataset`` is a catalogue name or a folder in TEB or GUE layout. ``config`` is a preset or a YAML file, and
     ``overrides`` changes it, as in ``{"model.dropout": 0.2}``. The run folder, ``model.path.parent``, is ``out``
     or a new one under ``./runs``. ``resume`` goes on from the last finished epoch of ``out``, or of the data set's
-    newest unfinished run. ``progress`` draws a bar on stderr.
+    newest unfinished run. ``progress`` draws a bar on stderr. ``threads`` is as for ``load``.
+
+    With several ``devices`` or ``nodes`` the calling script runs once for each, as under any DDP launcher.
+    Only the first process returns; the others exit when training ends.
     """
     from pvgenome.training._plan import make_plan
+    from pvgenome.training._ranks import find_ranks
 
     device = checked_choice("device", device, _DEVICES)
+    _check_threads(threads)
     shortcuts = {"training.epochs": epochs, "training.seed": seed}
     changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
-    plan = make_plan(dataset, data_dir, config, changes, out, resume=resume)
+    plan = make_plan(dataset, data_dir, config, changes, out, find_ranks(devices, nodes), resume=resume)
 
     from pvgenome.inference._model import Model
     from pvgenome.training._run import carry_out
 
-    return Model(carry_out(plan, device, progress=progress), device)
+    return Model(carry_out(plan, device, threads, progress=progress), device)
+
+
+def _check_threads(threads: int | None) -> None:
+    if threads is not None and not 1 <= threads <= _MOST_THREADS:
+        raise InputError(f"The number of threads must be from 1 to {_MOST_THREADS:,}, not {threads}.")

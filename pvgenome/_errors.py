@@ -27,6 +27,13 @@ def checked_choice(kind: str, name: str, known: Collection[str]) -> str:
     return name.lower()
 
 
+def checked_shard(index: int, count: int) -> tuple[int, int]:
+    """The pair, if it names one of ``count`` shards."""
+    if not 1 <= index <= count:
+        raise InputError(f"There is no shard {index}/{count}. Shards count from 1, as in 1/4 to 4/4.")
+    return index, count
+
+
 def quoted(text: str, width: int = 60) -> str:
     """A user's text for a message: in quotes, shortened, and with control characters escaped."""
     return repr(text if len(text) <= width else text[: width - 3] + "...")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DataDirOption, DeviceOption, ModelOption
+from pvgenome.cli._options import DataDirOption, DeviceOption, ModelOption, ThreadsOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 
@@ -24,10 +24,11 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as in metrics.json.")] = False,
     data_dir: DataDirOption = None,
     device: DeviceOption = "auto",
+    threads: ThreadsOption = None,
 ) -> None:
     """Score a model on a labelled data set."""
     from pvgenome.datasets._locate import locate_split
 
     _, split = locate_split(dataset, split, data_dir)
-    scores = pvgenome.load(model, device=device).evaluate(dataset, split=split, data_dir=data_dir)
+    scores = pvgenome.load(model, device=device, threads=threads).evaluate(dataset, split=split, data_dir=data_dir)
     write_stdout(f"{json.dumps(scores) if as_json else report(split, scores)}\n")

@@ -54,8 +54,8 @@ def run(arguments: list[str]) -> int:
         except InputError as error:
             _log.error("%s", error)
             return 2
-        except NotFiniteError as error:
-            _log.error("%s", error)
+        except (NotFiniteError, MemoryError) as error:
+            _log.error("%s", str(error) or "Out of memory. Free some, or give the job more.")
             return 1
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

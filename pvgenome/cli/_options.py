@@ -1,9 +1,12 @@
 """The options that commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from pvgenome._errors import InputError, checked_shard, quoted
 
 ModelOption = Annotated[
     str | None,
@@ -21,3 +24,16 @@ DataDirOption = Annotated[
     ),
 ]
 DeviceOption = Annotated[str, typer.Option("--device", metavar="auto|cpu|cuda", help="auto takes CUDA when present.")]
+ThreadsOption = Annotated[
+    int | None, typer.Option("--threads", min=1, metavar="N", help="Default: the cores that the job was given.")
+]
+ShardOption = Annotated[
+    str, typer.Option("--shard", metavar="I/N", help="Take every Nth record from the Ith on, for job arrays.")
+]
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    """(I, N)."""
+    if not (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())):
+        raise InputError(f"--shard takes I/N, as in 1/4, not {quoted(text)}.")
+    return checked_shard(int(match[1]), int(match[2]))

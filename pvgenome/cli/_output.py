@@ -10,8 +10,9 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 from xopen import xopen
@@ -68,9 +69,10 @@ def write_tables(tables: Iterable[pd.DataFrame], output: Path | None) -> None:
 
 def _texts(tables: Iterable[pd.DataFrame], *, spreadsheet: bool) -> Iterator[str]:
     for index, table in enumerate(tables):
-        rows = [] if index else [list(table.columns)]
-        rows += table.to_numpy(dtype=object).tolist()
-        cells = ([_cell(value, spreadsheet=spreadsheet) for value in row] for row in rows)
+        header = [] if index else [_cells(table.columns, spreadsheet=spreadsheet)]
+        cells = chain(
+            header, zip(*(_cells(column, spreadsheet=spreadsheet) for _, column in table.items()), strict=True)
+        )
         if spreadsheet:
             buffer = io.StringIO()
             csv.writer(buffer).writerows(cells)
@@ -79,10 +81,10 @@ def _texts(tables: Iterable[pd.DataFrame], *, spreadsheet: bool) -> Iterator[str
             yield "".join("\t".join(row) + "\n" for row in cells)
 
 
-def _cell(value: object, *, spreadsheet: bool) -> str:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:.6f}"
-    text = str(value)
-    if not spreadsheet:
-        return text.translate(_BREAKS)
-    return f"'{text}" if _FORMULA.match(text) else text
+def _cells(column: pd.Series[Any] | pd.Index[str], *, spreadsheet: bool) -> list[str]:
+    if column.dtype.kind == "f":
+        return ["" if math.isnan(value) else f"{value:.6f}" for value in column.to_numpy().tolist()]
+    texts = list(map(str, column.tolist()))
+    if spreadsheet:
+        return [f"'{text}" if _FORMULA.match(text) else text for text in texts]
+    return texts if "".join(texts).isprintable() else [text.translate(_BREAKS) for text in texts]

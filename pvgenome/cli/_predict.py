@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DeviceOption, ModelOption
+from pvgenome.cli._options import DeviceOption, ModelOption, ShardOption, ThreadsOption, parse_shard
 from pvgenome.cli._output import check_output, write_tables
 from pvgenome.inference._find import find_model
 
@@ -30,13 +30,16 @@ def predict(
             help="Label a record Unknown below this probability. Default: 0.7 if the labels form a tree, else none.",
         ),
     ] = None,
+    shard: ShardOption = "1/1",
     device: DeviceOption = "auto",
+    threads: ThreadsOption = None,
 ) -> None:
     """Label sequences: one row for each record, in order."""
     from pvgenome.sequence._reader import read_records
 
-    path = find_model(model)
+    part, path = parse_shard(shard), find_model(model)
     check_output(output, inputs=[sequences, path])
     if str(sequences) != "-" and not (sequences.is_fifo() or sequences.is_char_device()):
         next(read_records(sequences))  # the wrong file is refused without the wait for torch
-    write_tables(pvgenome.load(path, device=device).predict_chunks(sequences, threshold=threshold), output)
+    loaded = pvgenome.load(path, device=device, threads=threads)
+    write_tables(loaded.predict_chunks(sequences, threshold=threshold, shard=part), output)

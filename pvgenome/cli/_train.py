@@ -9,7 +9,7 @@ import typer
 
 import pvgenome
 from pvgenome._shipped import presets
-from pvgenome.cli._options import DataDirOption, DeviceOption
+from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 from pvgenome.cli._terminal import printable
@@ -33,6 +33,11 @@ def train(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/<dataset>-<time>.")] = None,
     data_dir: DataDirOption = None,
     device: DeviceOption = "auto",
+    devices: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="GPUs, or CPU processes, on each node. Default: 1.")
+    ] = None,
+    nodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="Machines, under torchrun or srun.")] = None,
+    threads: ThreadsOption = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with --out, or with the data set's newest unfinished run.")
     ] = False,
@@ -49,6 +54,9 @@ def train(
         out=out,
         data_dir=data_dir,
         device=device,
+        devices=devices,
+        nodes=nodes,
+        threads=threads,
         resume=resume,
     )
     folder = model.path.parent

@@ -89,6 +89,7 @@ class TrainingConfig(_Section):
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]
     decoys: _Share
+    conv_precision: Literal["float32", "bfloat16"] = "float32"
 
 
 class Config(_Section):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets._dataset import Dataset, Split
-from pvgenome.sequence._alphabet import Codes, canonical
+from pvgenome.sequence._alphabet import canonical
 from pvgenome.sequence._record import MIN_KNOWN_BASES, UNCLASSIFIED, why_unscorable
 
 
@@ -33,18 +33,19 @@ def audit(dataset: Dataset) -> list[str]:
 
 def _keys(split: Split) -> pd.DataFrame:
     """A hash of each row as ``written``, one that is the same for ``either`` strand, and its label."""
-    written = _hashes(split.sequences)
-    return pd.DataFrame({"written": written, "either": _hashes(map(canonical, split.sequences)), "label": split.labels})
+    written = _hashes(row.tobytes() for row in split.sequences)
+    either = _hashes(canonical(row.tobytes()) for row in split.sequences)
+    return pd.DataFrame({"written": written, "either": either, "label": split.labels})
 
 
-def _hashes(rows: Iterable[Codes]) -> pd.Index:
-    digests = (hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows)
+def _hashes(rows: Iterable[bytes]) -> pd.Index:
+    digests = (hashlib.blake2b(row, digest_size=8).digest() for row in rows)
     return pd.Index(np.fromiter(map(int.from_bytes, digests), dtype=np.uint64))
 
 
 def _unscorable(dataset: Dataset) -> Iterator[str]:
     for name, split in dataset.splits.items():
-        count, rows = sum(bool(why_unscorable(row)) for row in split.sequences), len(split.labels)
+        count, rows = sum(bool(why_unscorable(row.tobytes())) for row in split.sequences), len(split.labels)
         problem = f"{count:,} of {rows:,} {name} rows are too short to judge or mostly N"
         if rows - count < (2 if name == "train" else 1):
             need = f"A row needs {MIN_KNOWN_BASES} known bases, and half of its length."

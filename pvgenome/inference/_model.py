@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from torch import nn
 
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, checked_shard
 from pvgenome.datasets._locate import locate_split
 from pvgenome.datasets._open import open_dataset
 from pvgenome.inference._baseline import length_gc_mcc
 from pvgenome.inference._evaluate import make_exam, match_classes, sit
 from pvgenome.inference._find import model_name
-from pvgenome.inference._predict import SequenceInput, as_records, columns, tables
+from pvgenome.inference._predict import SequenceInput, as_records, tables
 from pvgenome.model._device import pick_device
 from pvgenome.model._file import load_model
 
@@ -48,23 +48,27 @@ class Model:
         """What the file says of itself: format, config, classes, labels, data, epoch and scores."""
         return self._header.model_dump()
 
-    def predict(self, sequences: SequenceInput, *, threshold: float | None = None) -> pd.DataFrame:
+    def predict(
+        self, sequences: SequenceInput, *, threshold: float | None = None, shard: tuple[int, int] = (1, 1)
+    ) -> pd.DataFrame:
         """A row for each record: id, length, label, probability, a ``p_<class>`` for each class, and note.
 
         ``sequences`` is the path of a FASTA file or table, a dict by id, or a list of strings or SeqRecords.
         A record whose probability is below ``threshold`` is labelled ``Unknown``. The default is 0.7
         if the class names form a tree (``LTR/Copia``), and otherwise there is none.
+        ``shard=(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
         """
-        chunks = list(self.predict_chunks(sequences, threshold=threshold))
-        return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame(columns=columns(self.classes))
+        return pd.concat(self.predict_chunks(sequences, threshold=threshold, shard=shard), ignore_index=True)
 
-    def predict_chunks(self, sequences: SequenceInput, *, threshold: float | None = None) -> Iterator[pd.DataFrame]:
+    def predict_chunks(
+        self, sequences: SequenceInput, *, threshold: float | None = None, shard: tuple[int, int] = (1, 1)
+    ) -> Iterator[pd.DataFrame]:
         """The table of ``predict`` in consecutive pieces, so that any number of records fits in memory."""
         if threshold is None:
             threshold = _TREE_THRESHOLD if any("/" in name for name in self.classes) else 0.0
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
-        return tables(self._network.eval(), self.classes, as_records(sequences), threshold)
+        return tables(self._network.eval(), self.classes, as_records(sequences), threshold, checked_shard(*shard))
 
     def evaluate(
         self, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None

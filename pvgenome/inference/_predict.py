@@ -2,15 +2,20 @@
 
 import logging
 from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
+from numpy.typing import NDArray
 
-from pvgenome.inference._score import score
+from pvgenome.inference._score import Scores, Tiles, probabilities, score
 from pvgenome.model._network import Network
 from pvgenome.sequence._reader import read_records
 from pvgenome.sequence._record import UNCLASSIFIED, Record, is_dna, make_record
@@ -19,6 +24,7 @@ SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqR
 
 _log = logging.getLogger(__name__)
 
+_THREADS_TO_SPARE_ONE = int(__import__("os").environ.get("TS", 2))
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
 
@@ -46,19 +52,45 @@ def columns(classes: list[str]) -> list[str]:
     return ["id", "length", "label", "probability", *(f"p_{name}" for name in classes), "note"]
 
 
-def tables(network: Network, classes: list[str], records: Iterable[Record], threshold: float) -> Iterator[pd.DataFrame]:
-    """A row for each record, in order. Only 8 bytes a record outlast a chunk, to notice duplicate ids."""
+def tables(
+    network: Network, classes: list[str], records: Iterable[Record], threshold: float, shard: tuple[int, int]
+) -> Iterator[pd.DataFrame]:
+    """A row for each of the shard's records, in order. 8 bytes a record outlast a chunk, to notice duplicate ids."""
     id_hashes = array("q")
-    for chunk in _chunks(records):
-        ids, rows = [record.id for record in chunk], [record.codes for record in chunk]
-        id_hashes.extend(map(hash, ids))
-        scores = score(network, rows)
+
+    def noted() -> Iterator[Record]:
+        for record in records:
+            id_hashes.append(hash(record.id))
+            yield record
+
+    for chunk, scores in _scored(network, _chunks(islice(noted(), shard[0] - 1, None, shard[1]))):
         best = scores.probabilities.max(1)
         labels = np.array([*classes, UNCLASSIFIED], dtype=object)[scores.calls()]
         labels[best < threshold] = "Unknown"
-        values = [ids, [len(row) for row in rows], labels, best, *scores.probabilities.T, scores.notes]
+        ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
+        values = [ids, lengths, labels, best, *scores.probabilities.T, scores.notes]
         yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
+    if len(id_hashes) < shard[0]:
+        yield pd.DataFrame(columns=columns(classes))
     _warn_of_duplicates(pd.Series(np.asarray(id_hashes)))
+
+
+def _scored(network: Network, chunks: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
+    """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
+    if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
+        yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in chunks)
+        return
+    waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()
+    worker = ThreadPoolExecutor(1)
+    try:
+        for chunk in chain(chunks, [[]]):
+            tiles = Tiles(network, [record.codes for record in chunk])
+            waiting.append((chunk, tiles, [worker.submit(probabilities, network, batch) for batch in tiles.batches()]))
+            if len(waiting) > 1:
+                ready, tiles, futures = waiting.popleft()
+                yield ready, tiles.scores(future.result() for future in futures)
+    finally:
+        worker.shutdown(cancel_futures=True)
 
 
 def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -1,8 +1,7 @@
 """Class probabilities of whole records: the one path of prediction, validation and evaluation."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,11 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._errors import NotFiniteError
+from pvgenome.model._device import memory_advice
 from pvgenome.model._network import Network
-from pvgenome.sequence._alphabet import Codes, canonical, count_known, one_hot
+from pvgenome.sequence._alphabet import Codes, canonical, count_known, padded
 from pvgenome.sequence._record import why_unscorable
 
-# A batch's bounds, with padding: its bases, and the values that one strand makes in the widest layer.
-_BATCH_BASES = 2**15
-_BATCH_VALUES = 2**24
 _CHROMOSOME_SIZED = 100_000
 
 
@@ -33,29 +30,51 @@ class Scores(NamedTuple):
 
 def score(network: Network, rows: Sequence[Codes]) -> Scores:
     """Score each record as the mean over its windows, weighted by their known bases. The network is in eval mode."""
-    notes = [why_unscorable(row) for row in rows]
-    # Equal windows are scored once, so that they get equal scores to the last bit.
-    owners: defaultdict[bytes, list[int]] = defaultdict(list)
-    for index, row in enumerate(rows):
-        if not notes[index]:
-            # One strand stands for both, so that a reverse complement is cut at the same places.
-            windows = _windows(canonical(row) if network.config.strand == "both" else row, network.window)
-            for window in windows:
-                owners[window.tobytes()].append(index)
-            notes[index] = _tiling_note(len(row), len(windows), network.window)
-
-    totals = np.zeros((len(rows), network.num_classes))
-    for batch in _batches(network, sorted(owners, key=len, reverse=True)):
-        windows = [np.frombuffer(tile, dtype=np.uint8) for tile in batch]
-        for tile, window, probabilities in zip(batch, windows, _probabilities(network, windows), strict=True):
-            weighted = count_known(window) * probabilities
-            for index in owners[tile]:
-                totals[index] += weighted
-    mass = totals.sum(1, keepdims=True)
-    return Scores(totals / np.where(mass > 0, mass, np.nan), notes)
+    tiles = Tiles(network, rows)
+    return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
 
 
-def _windows(row: Codes, window: int) -> list[Codes]:
+class Tiles:
+    """The distinct windows of some records. Equal ones are scored once, and so alike to the last bit."""
+
+    def __init__(self, network: Network, rows: Sequence[Codes]) -> None:
+        self._network, self._notes = network, []
+        self._owners: list[int] = []
+        self._windows: list[bytes] = []
+        both, window = network.config.strand == "both", network.window
+        for index, row in enumerate(map(np.ndarray.tobytes, rows)):
+            if not (note := why_unscorable(row)):
+                # One strand stands for both, so that a reverse complement is cut at the same places.
+                windows = _windows(canonical(row) if both else row, window)
+                self._windows += windows
+                self._owners += [index] * len(windows)
+                note = _tiling_note(len(row), len(windows), window)
+            self._notes.append(note)
+        self._distinct = sorted(dict.fromkeys(self._windows), key=len, reverse=True)
+
+    def batches(self) -> Iterator[list[bytes]]:
+        """Runs of windows, longest first, that fit the network's budget once padded."""
+        start = 0
+        while start < len(self._distinct):
+            size = self._network.rows_at_once(len(self._distinct[start]))
+            yield self._distinct[start : start + size]
+            start += size
+
+    def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
+        """The records' scores, from the ``probabilities`` of each batch."""
+        totals = np.zeros((len(self._notes), self._network.num_classes))
+        place = {window: index for index, window in enumerate(self._distinct)}
+        places, owners = np.array([place[window] for window in self._windows]), np.array(self._owners)
+        weights, start = np.array(list(map(count_known, self._windows))), 0
+        for result in results:
+            here = (places >= start) & (places < start + len(result))
+            np.add.at(totals, owners[here], weights[here, None] * result[places[here] - start])
+            start += len(result)
+        mass = totals.sum(1, keepdims=True)
+        return Scores(totals / np.where(mass > 0, mass, np.nan), self._notes)
+
+
+def _windows(row: bytes, window: int) -> list[bytes]:
     """The fewest full windows that cover every base, evenly spaced."""
     if len(row) <= window:
         return [row]
@@ -73,24 +92,14 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
     return note
 
 
-def _batches(network: Network, tiles: list[bytes]) -> Iterator[list[bytes]]:
-    """Runs of tiles, which come longest first, that fit the budget once padded."""
-    budget = min(_BATCH_BASES, _BATCH_VALUES // max(network.config.widths))
-    start = 0
-    while start < len(tiles):
-        length = network.window if network.config.readout == "flatten" else len(tiles[start])
-        size = max(1, budget // length)
-        yield tiles[start : start + size]
-        start += size
-
-
 @torch.no_grad()
-def _probabilities(network: Network, windows: list[Codes]) -> NDArray[np.float64]:
-    x, lengths = (torch.from_numpy(array).to(network.device) for array in one_hot(windows))
+def probabilities(network: Network, windows: list[bytes]) -> NDArray[np.float64]:
+    """(windows, classes)."""
     # TF32, cuDNN's default, keeps three digits, and a score would then depend on its batch's shape.
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        logits = network(x, lengths)
+    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    with exact, memory_advice("free some that other programs hold."):
+        logits = network(*(torch.from_numpy(array).to(network.device) for array in padded(windows))).cpu()
     if not logits.isfinite().all():
         raise NotFiniteError("The network gave a score that is not finite. Train with a lower training.learning_rate.")
-    probabilities: NDArray[np.float64] = logits.cpu().double().softmax(-1).numpy()
-    return probabilities
+    result: NDArray[np.float64] = logits.double().softmax(-1).numpy()
+    return result

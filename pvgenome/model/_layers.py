@@ -35,12 +35,21 @@ _HEADS = {
 class EuclideanConv(nn.Conv1d):
     """An ordinary convolution that keeps a channels-last input in that faster layout."""
 
+    _training_dtype: torch.dtype | None = None
+
     def __init__(self, in_channels: int, out_channels: int, kernel_size: int) -> None:
         super().__init__(in_channels, out_channels, kernel_size, padding=kernel_size // 2)
 
     def forward(self, input: Tensor) -> Tensor:
         """(batch, in_channels, length) -> (batch, out_channels, length)."""
-        return convolve(input, self.weight, self.bias, self.stride, self.padding, self.dilation, self.groups)
+        assert self.bias is not None
+        if self.training and (half := self._training_dtype):
+            return self.convolve(input.to(half), self.weight.to(half), self.bias.to(half)).to(input.dtype)
+        return self.convolve(input, self.weight, self.bias)
+
+    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """``forward`` with other weights."""
+        return convolve(x, weight, bias, self.stride, self.padding, self.dilation, self.groups)
 
     def _first_half(self, x: Tensor) -> Tensor:
         return self.forward(x)
@@ -48,9 +57,8 @@ class EuclideanConv(nn.Conv1d):
     def _second_half(self, readings: Tensor) -> Tensor:
         return readings
 
-    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        assert self.bias is not None
-        return self.weight, torch.ones_like(x[:, :1]), self.bias
+
+AnyConv = Conv | EuclideanConv
 
 
 class Layers:
@@ -75,7 +83,7 @@ class Layers:
             return pvnn.Exp0(dim=dim, curvature=self._curvature(place))
         return nn.Identity()
 
-    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> EuclideanConv | Conv:
+    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> AnyConv:
         """A convolution that keeps the length."""
         if self._config.conv == "euclidean":
             return EuclideanConv(inputs, outputs, kernel)

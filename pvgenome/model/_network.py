@@ -6,16 +6,26 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome.config._schema import ModelConfig
-from pvgenome.model._block import Block, before_end
-from pvgenome.model._layers import Layers
+from pvgenome.geometry._numerics import autocasting
+from pvgenome.model._block import Block
+from pvgenome.model._eager import Eager
+from pvgenome.model._layers import AnyConv, Layers
+from pvgenome.model._rows import before_end, other_strand
+
+# A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
+_CPU_BATCH = 2**17, 2**21
+_GPU_BATCH = 2**20, 2**27
 
 
 class Network(nn.Module):
     """Blocks of convolution, max-pooling, norm and activation; a readout; an FC layer; a head.
 
-    Inputs are (batch, 4, length) with channels A, C, G, T. ``lengths`` (batch) says where each row's padding
-    starts; in evaluation, a row's result depends neither on its padding nor on the other rows.
+    Inputs are (batch, 4, length) with channels A, C, G, T, or their uint8 codes (batch, length). ``lengths`` (batch)
+    says where each row's padding starts; in evaluation, a row's result depends neither on its padding nor on the
+    other rows. With ``fused`` False, every step is plain PyTorch.
     """
+
+    fused = True
 
     def __init__(self, config: ModelConfig, num_classes: int) -> None:
         super().__init__()
@@ -24,7 +34,6 @@ class Network(nn.Module):
         self.config, self.window, self.num_classes = config, config.window, num_classes
         self._positions = math.ceil(config.window / math.prod(config.pools))
         layers = Layers(config)
-        self.conv_lift = layers.lift("block1", None, config.conv, dim=1)
         self.blocks = nn.ModuleList(Block(config, index, layers) for index in range(len(config.widths)))
         self.dropout = nn.Dropout(config.dropout)
         self.fc_lift = layers.lift("fc", config.conv, config.fc)
@@ -35,21 +44,12 @@ class Network(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
         """Logits (batch, classes)."""
-        logits: Tensor = self.head(self.embed(x, lengths))
-        return logits
+        engine = self._engine(x)
+        return engine.run(self.head, self._embed(engine, x, lengths))
 
     def embed(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
         """The points (batch, fc_width) that the head classifies."""
-        if lengths is None:
-            lengths = torch.full(x.shape[:1], x.shape[-1], device=x.device)
-        if self.config.strand == "forward":
-            features = self._features(x, lengths)
-        else:
-            # Both strands share the filters, and each feature takes the strand on which it is stronger.
-            strands = torch.cat([x.mT, _reverse_complement(x, lengths).mT]).mT
-            features = torch.maximum(*self._features(strands, lengths.repeat(2)).chunk(2))
-        points: Tensor = self.head_lift(self.fc(self.fc_lift(self.dropout(features))))
-        return points
+        return self._embed(self._engine(x), x, lengths)
 
     @property
     def device(self) -> torch.device:
@@ -60,19 +60,60 @@ class Network(nn.Module):
         """K now, for each curvature by name. A Euclidean network has none."""
         return {name: curvature.K for name, curvature in self._curvatures.items()}
 
-    def _features(self, x: Tensor, lengths: Tensor) -> Tensor:
-        x = self.conv_lift(x * before_end(x, lengths))
+    def rows_at_once(self, length: int) -> int:
+        """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
+        positions = self.window if self.config.readout == "flatten" else length
+        largest = max(self.config.fc_width, self.num_classes)
+        for index, (width, pool) in enumerate(zip(self.config.widths, self.config.pools, strict=True)):
+            pooled = math.ceil(positions / pool)
+            largest = max(largest, width * (pooled if index == 0 and self._can_fuse() else positions))
+            positions = pooled
+        bases, values = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
+        return max(1, min(bases // length, values // largest))
+
+    def train_convolutions_in(self, dtype: torch.dtype) -> None:
+        """Set the precision of the convolutions' products in training mode. All else stays in float32."""
+        for layer in self.modules():
+            if isinstance(layer, AnyConv):
+                layer._training_dtype = dtype
+
+    def _can_fuse(self) -> bool:
+        weights = next(self.parameters())
+        return self.fused and weights.is_cpu and weights.dtype == torch.float32
+
+    def _engine(self, x: Tensor) -> Eager:
+        """The fused kernels have one derivative, and cannot be traced. Who asks for the input's may want more."""
+        if torch.compiler.is_compiling() or torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
+            return Eager()
+        if not (self._can_fuse() and x.numel()) or x.requires_grad or autocasting(x):
+            return Eager()
+        from pvgenome.model._fused import Fused  # numba loads slowly
+
+        return Fused()
+
+    def _embed(self, engine: Eager, x: Tensor, lengths: Tensor | None) -> Tensor:
+        x, lengths = engine.prepared(x, lengths, next(self.parameters()).dtype)
+        if self.config.strand == "forward":
+            features = self._features(engine, x, lengths)
+        else:
+            # Both strands share the filters, and each feature takes the strand on which it is stronger.
+            strands = torch.cat([x.movedim(-1, 1), other_strand(x, lengths).movedim(-1, 1)]).movedim(1, -1)
+            features = self._features(engine, strands, None if lengths is None else lengths.repeat(2))
+            features = torch.maximum(*features.chunk(2))
+        points = engine.run(self.fc, engine.run(self.fc_lift, self.dropout(features)))
+        return engine.run(self.head_lift, points)
+
+    def _features(self, engine: Eager, x: Tensor, lengths: Tensor | None) -> Tensor:
         for block in self.blocks:
-            x, lengths = block(x, lengths)
+            x, lengths = block(x, lengths, engine)
         if self.config.readout == "pool":
+            if x.shape[-1] == 1:
+                return x.squeeze(-1).repeat(1, 2)
+            if lengths is None:
+                return torch.cat([x.amax(-1), x.mean(-1)], dim=-1)
             largest = x.masked_fill(~before_end(x, lengths), -math.inf).amax(-1)
             return torch.cat([largest, x.sum(-1) / lengths.unsqueeze(-1)], dim=-1)
-        if int(lengths.max()) > self._positions:
+        if x.shape[-1] > self._positions and (lengths is None or int(lengths.max()) > self._positions):
             raise ValueError(f"a network with the flatten readout takes {self.window} bases at most")
-        return nn.functional.pad(x, (0, self._positions - x.shape[-1])).flatten(1)
-
-
-def _reverse_complement(x: Tensor, lengths: Tensor) -> Tensor:
-    """The other strand of each row, with its padding still at the end."""
-    source = (lengths.view(-1, 1, 1) - 1 - torch.arange(x.shape[-1], device=x.device)) % x.shape[-1]
-    return x.gather(-1, source.expand_as(x)).flip(1)
+        missing = self._positions - x.shape[-1]
+        return (nn.functional.pad(x, (0, missing)) if missing else x).flatten(1)

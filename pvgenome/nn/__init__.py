@@ -18,6 +18,7 @@ from pvgenome.nn._heads import PVMLR, BusemannMLR, GaneaMLR, LorentzMLR, PseudoB
 from pvgenome.nn._linear import BusemannLinear, GatedLorentzLinear, LorentzLinear, PoincareLinear, PVLinear
 from pvgenome.nn._norm import GyroBatchNorm, LorentzBatchNorm
 from pvgenome.nn._residual import GyroResidual, Residual
+from pvgenome.nn._sharing import share_statistics
 from pvgenome.nn._tangent_linear import KleinLinear, MobiusLinear, TangentLinear
 
 __all__ = [
@@ -53,4 +54,5 @@ __all__ = [
     "TangentActivation",
     "TangentBatchNorm",
     "TangentLinear",
+    "share_statistics",
 ]

@@ -41,6 +41,7 @@ class Conv(Units):
     """Without a gyro bias the second half never decreases, so max-pooling may come between the halves."""
 
     _axes: ClassVar[int]
+    _training_dtype: torch.dtype | None = None  # of the one large convolution, never of the geometry
 
     def __init__(
         self,
@@ -81,19 +82,24 @@ class Conv(Units):
         return self._points(readings.movedim(channels, -1), self.activation, self.curvature()).movedim(-1, channels)
 
     def _read(self, x: Tensor, c: Tensor) -> Tensor:
-        (kernel, offset), rise = self._weights(c), self._rise(x, c)
-        return self._bounded(torch.addcmul(self._convolve(x, kernel), self._gain(rise), self._column(offset)), rise)
+        entries, (kernel, offset) = self._entries(x, c), self._weights(c)
+        stretch, rise = self._window(c * self._squares(entries))
+        products = self._products(entries, kernel)
+        products = products if stretch is None else stretch * products
+        return self._bounded(torch.addcmul(products, self._gain(rise), offset.view(-1, *(1,) * self._axes)), rise)
 
-    def _terms(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """(kernel, gain, offset) such that the first half is conv(x, kernel) + offset gain."""
-        c = self.curvature()
-        kernel, offset = self._weights(c)
-        return kernel, self._gain(self._rise(x, c)), offset
+    def _entries(self, x: Tensor, c: Tensor) -> Tensor:
+        """What each point puts into a window."""
+        return x
 
-    def _rise(self, x: Tensor, c: Tensor) -> Tensor:
-        """g - 1 of each output's window."""
-        squares = c * self._squares(x)
-        return squares / (1 + (1 + squares).sqrt())
+    def _window(self, squares: Tensor) -> tuple[Tensor | None, Tensor]:
+        """From c |entries|^2: the factor, if any, that makes a window's entries a point, and that point's g - 1."""
+        return None, squares / (1 + (1 + squares).sqrt())
+
+    def _products(self, x: Tensor, kernel: Tensor) -> Tensor:
+        if self.training and self._training_dtype:
+            return self._convolve(x.to(self._training_dtype), kernel.to(self._training_dtype)).to(x.dtype)
+        return self._convolve(x, kernel)
 
     def _squares(self, x: Tensor) -> Tensor:
         """The squared length of each output's window. Without groups one channel stands for all."""
@@ -104,9 +110,6 @@ class Conv(Units):
 
     def _convolve(self, x: Tensor, kernel: Tensor) -> Tensor:
         return convolve(x, kernel, None, self.stride, self.padding, self.dilation, self.groups)
-
-    def _column(self, values: Tensor) -> Tensor:
-        return values.view(-1, *(1,) * self._axes)
 
     def _each_axis(self, size: Size) -> Steps:
         return (size,) * self._axes if isinstance(size, int) else tuple(size)
@@ -136,13 +139,14 @@ class _PVConv(Conv, Hyperplanes):
 class _PoincareConv(Conv, BallHyperplanes):
     """A window is the beta-concatenation Exp0(ratio (Log0(x_1), Log0(x_2), ...)), which keeps the expected length."""
 
-    def _read(self, x: Tensor, c: Tensor) -> Tensor:
+    def _entries(self, x: Tensor, c: Tensor) -> Tensor:
         channels = -1 - self._axes
         ratio = math.exp(_log_beta(self.z[0].numel()) - _log_beta(self.in_channels))
-        tangents = ratio * geometry.log0(x.movedim(channels, -1), c).movedim(-1, channels)
-        angle = (c * self._squares(tangents)).clamp_min(torch.finfo(x.dtype).tiny).sqrt()
-        kernel, offset = self._weights(c)
-        return torch.addcmul(sinhc(angle) * self._convolve(tangents, kernel), cap(angle).cosh(), self._column(offset))
+        return ratio * geometry.log0(x.movedim(channels, -1), c).movedim(-1, channels)
+
+    def _window(self, squares: Tensor) -> tuple[Tensor, Tensor]:
+        angle = squares.clamp_min(torch.finfo(squares.dtype).tiny).sqrt()
+        return sinhc(angle), cap(angle).cosh() - 1
 
 
 def _log_beta(n: int) -> float:

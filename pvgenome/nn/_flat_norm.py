@@ -6,9 +6,10 @@ from torch import Tensor, nn
 from pvgenome import geometry
 from pvgenome.nn._curvature import Curvature, CurvedLayer
 from pvgenome.nn._precision import full_precision
+from pvgenome.nn._sharing import BatchStatistics
 
 
-class MaskedBatchNorm(nn.BatchNorm1d):
+class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
     """Ordinary batch norm of the channels along ``dim``, whose statistics can leave padding out."""
 
     running_mean: Tensor
@@ -34,18 +35,18 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
         x = input.movedim(self.dim, -1)
         rows = x.reshape(-1, self.num_features)
-        if mask is None or not self.training:
-            rows = super().forward(rows)
+        if self.training and (self.shared or mask is not None):
+            rows = self._weighted(rows, torch.ones_like(rows[:, 0]) if mask is None else mask.flatten().to(rows.dtype))
         else:
-            rows = self._weighted(rows, mask.flatten().to(rows.dtype))
+            rows = super().forward(rows)
         return rows.view(x.shape).movedim(-1, self.dim)
 
     def _weighted(self, rows: Tensor, kept: Tensor) -> Tensor:
         """Weights and not a selection, so that no shape depends on the mask's values."""
-        count = kept.sum()
-        mean = kept @ rows / count
+        count = self._total(kept.sum())
+        mean = self._total(kept @ rows) / count
         centred = rows - mean
-        var = kept @ centred.square() / count
+        var = self._total(kept @ centred.square()) / count
         with torch.no_grad():
             self.num_batches_tracked += 1
             self.running_mean.lerp_(mean, self.momentum)

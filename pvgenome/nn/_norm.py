@@ -6,14 +6,16 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
+from pvgenome.geometry._means import joint_mean
 from pvgenome.geometry._numerics import asinhc, cap, dot, norm, sinhc
 from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
 from pvgenome.nn._precision import full_precision
+from pvgenome.nn._sharing import BatchStatistics
 
 Statistics = Literal["centroid", "frechet", "tangent", "euclidean"]
 
 
-class PointNorm(CurvedLayer):
+class PointNorm(CurvedLayer, BatchStatistics):
     """Exp0(beta) (+) ((gamma / spread) (*) ((-mean) (+) x)), for some mean and spread."""
 
     running_mean: Tensor
@@ -54,7 +56,7 @@ class PointNorm(CurvedLayer):
         mean, var = self.running_mean, self.running_var
         if self.training:
             weights = torch.ones_like(x[..., 0]) if mask is None else mask.to(x.dtype)
-            weights = weights / weights.sum()
+            weights = weights / self._total(weights.sum())
             mean, flat_var = self._batch_mean(x, weights, c)
 
         # Scaling and shifting change an offset by two numbers a point, so they share its one norm.
@@ -77,7 +79,7 @@ class PointNorm(CurvedLayer):
         raise NotImplementedError
 
     def _variance(self, distances: Tensor, weights: Tensor) -> Tensor:
-        return weights @ distances.square()
+        return self._total(weights @ distances.square())
 
     def _spread(self, var: Tensor) -> Tensor:
         return (var + self.eps).sqrt()
@@ -136,10 +138,10 @@ class GyroBatchNorm(PointNorm):
         points, weights = x.reshape(-1, self.num_features), weights.flatten()
         if self.statistics in ("centroid", "frechet"):
             steps = self.steps if self.statistics == "frechet" else 0
-            return geometry.frechet_mean(points, c, weights, steps=steps), None
+            return joint_mean(points, c, weights, steps, self._total), None
         vectors = geometry.log0(points, c) if self.statistics == "tangent" else points
-        average = weights @ vectors
-        var = weights @ (vectors - average).square().sum(-1)
+        average = self._total(weights @ vectors)
+        var = self._total(weights @ (vectors - average).square().sum(-1))
         return geometry.exp0(average, c) if self.statistics == "tangent" else average, var
 
     def extra_repr(self) -> str:
@@ -158,14 +160,14 @@ class LorentzBatchNorm(PointNorm):
             x, weights = x.flatten(1, -2), weights.flatten(1)
             present = weights.sum(1) > 0
             x, weights = geometry.centroid(x, c, weights.where(present.unsqueeze(1), 1)), present.to(x.dtype)
-        return geometry.centroid(x.reshape(-1, self.num_features), c, weights.flatten()), None
+        return joint_mean(x.reshape(-1, self.num_features), c, weights.flatten(), 0, self._total), None
 
     def _variance(self, distances: Tensor, weights: Tensor) -> Tensor:
-        return weights @ distances
+        return self._total(weights @ distances)
 
     def _spread(self, var: Tensor) -> Tensor:
         return var + self.eps
 
     def _moved(self, mean: Tensor, c: Tensor) -> Tensor:
-        shares = mean.new_tensor([1 - self.momentum, self.momentum])
+        shares = torch.linspace(1 - self.momentum, self.momentum, 2, dtype=mean.dtype, device=mean.device)
         return geometry.centroid(torch.stack([self.running_mean, mean]), c, shares)

@@ -25,8 +25,7 @@ def _code_table() -> bytes:
 
 
 _CODES = _code_table()
-_COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN], dtype=np.uint8)
-_CHANNELS = np.eye(5, 4, dtype=np.float32)
+_COMPLEMENT = bytes.maketrans(bytes([0, 1, 2, 3]), bytes([3, 2, 1, 0]))
 
 
 def encode(text: str) -> Codes:
@@ -39,27 +38,24 @@ def first_stray(text: str) -> int:
     return text.encode("ascii", "replace").translate(_CODES).find(NOT_DNA)
 
 
-def reverse_complement(codes: Codes) -> Codes:
-    """The other strand."""
-    return _COMPLEMENT[codes[::-1]]
+def reverse_complement(codes: bytes) -> bytes:
+    """The other strand. For one record at a time, ``bytes`` are several times faster than an array."""
+    return codes.translate(_COMPLEMENT)[::-1]
 
 
-def canonical(codes: Codes) -> Codes:
+def canonical(codes: bytes) -> bytes:
     """The strand that sorts first, which is the same for a sequence and its reverse complement."""
-    return min(codes, reverse_complement(codes), key=np.ndarray.tobytes)
+    return min(codes, reverse_complement(codes))
 
 
-def count_known(codes: Codes) -> int:
+def count_known(codes: bytes) -> int:
     """How many bases are A, C, G or T."""
-    return len(codes) - codes.tobytes().count(UNKNOWN)
+    return len(codes) - (codes.count(UNKNOWN) if UNKNOWN in codes else 0)
 
 
-def one_hot(rows: Sequence[Codes]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """A batch (rows, 4, longest), with zeros after each row's end, and the rows' lengths.
-
-    In memory the channels come last, which is the faster layout for convolutions.
-    """
-    lengths = np.array([len(row) for row in rows], dtype=np.int64)
-    padded = np.full((len(rows), lengths.max()), UNKNOWN, dtype=np.uint8)
-    padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.concatenate(rows)
-    return _CHANNELS.take(padded, axis=0).transpose(0, 2, 1), lengths
+def padded(rows: Sequence[bytes]) -> tuple[Codes, NDArray[np.int64]]:
+    """A batch (rows, longest), with UNKNOWN after each row's end, and the rows' lengths."""
+    lengths = np.array(list(map(len, rows)), dtype=np.int64)
+    longest, filler = int(lengths.max()), bytes([UNKNOWN])
+    batch = bytearray().join([row.ljust(longest, filler) for row in rows])
+    return np.frombuffer(batch, dtype=np.uint8).reshape(len(rows), longest), lengths

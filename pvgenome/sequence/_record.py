@@ -32,11 +32,11 @@ def make_record(place: str, id_: str, text: str, label: str = "") -> Record:
 
 def is_dna(text: str) -> bool:
     """Whether the text is plainly a sequence, and not a word that happens to use IUPAC letters."""
-    codes = encode(text)
-    return NOT_DNA not in codes.tobytes() and count_known(codes) >= MIN_KNOWN_BASES
+    codes = encode(text).tobytes()
+    return NOT_DNA not in codes and count_known(codes) >= MIN_KNOWN_BASES
 
 
-def why_unscorable(codes: Codes) -> str:
+def why_unscorable(codes: bytes) -> str:
     """Why no model should judge these bases, or nothing if one may."""
     known = count_known(codes)
     if not len(codes):

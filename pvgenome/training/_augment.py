@@ -1,54 +1,68 @@
-"""Random changes to training sequences, which stand for the decay and truncation of real copies."""
+"""Random changes to a batch of training sequences, which stand for the decay and truncation of real copies.
 
-import numpy as np
+Everything happens on the batch's device, and no shape depends on a drawn value.
+"""
+
+import torch
+from torch import Tensor
 
 from pvgenome.config._schema import TrainingConfig
-from pvgenome.sequence._alphabet import UNKNOWN, Codes
+from pvgenome.sequence._alphabet import UNKNOWN
 
 _SHORTEST_CROP = 40
 
 
-def augment(row: Codes, config: TrainingConfig, window: int, rng: np.random.Generator) -> Codes:
-    """A changed copy of ``row`` that fits the window."""
-    row = _within(_cropped(row, config.crop, rng), window, rng)
-    # Each copy has its own age, so its rates lie anywhere from 0 to twice the configured mean.
-    age = 2 * rng.random()
-    row = _with_indels(row, age * config.indels, rng)
-    return _within(_with_substitutions(row, age * config.substitutions, rng), window, rng)
+class Augmenter:
+    """Rows are codes (batch, width) with their lengths (batch, 1). What lies past a row's end means nothing."""
 
+    def __init__(self, config: TrainingConfig, window: int, device: torch.device, rng: torch.Generator | None) -> None:
+        self._config, self._window, self._device, self._rng = config, window, device, rng
 
-def decoy(length: int, rng: np.random.Generator) -> Codes:
-    """DNA that is no element: a tandem repeat of up to six bases, or random bases of a random composition."""
-    if rng.random() < 0.5:
-        return np.resize(rng.integers(4, size=rng.integers(1, 7), dtype=np.uint8), length)
-    return rng.choice(4, size=length, p=rng.dirichlet([4, 4, 4, 4])).astype(np.uint8)
+    def cut(self, bases: Tensor, starts: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
+        """The records at those places in ``bases``, cropped, and then cut to a random window if still too long."""
+        most = torch.minimum(self._config.crop * lengths, (lengths - _SHORTEST_CROP) / 2).clamp_min(0)
+        left, right, shift = self._uniform(3, *lengths.shape)
+        left, right = (most * left).long(), (most * right).long()
+        spare = (lengths - left - right - self._window).clamp_min(0)
+        starts = starts + left + ((spare + 1) * shift).long().minimum(spare)
+        positions = (starts + torch.arange(width, device=self._device)).clamp_max(len(bases) - 1)
+        return bases.take(positions), lengths - left - right - spare
 
+    def decoys(self, count: int, width: int) -> Tensor:
+        """DNA that is no element: tandem repeats of up to six bases, or random bases of a random composition."""
+        kind, period = self._uniform(2, count, 1)
+        phase = torch.arange(width, device=self._device) % (1 + 6 * period).long().clamp_max(6)
+        repeats = (4 * self._uniform(count, 6)).long().gather(1, phase)
+        amounts = (-self._uniform(count, 1, 4, 4)).log1p().sum(-1).cumsum(-1)  # so that shares are Dirichlet(4)
+        random = (self._uniform(count, width, 1) > amounts[..., :3] / amounts[..., 3:]).sum(-1)
+        return torch.where(kind < 0.5, repeats, random).to(torch.uint8)
 
-def _within(row: Codes, window: int, rng: np.random.Generator) -> Codes:
-    if len(row) <= window:
-        return row
-    start = rng.integers(len(row) - window + 1)
-    return row[start : start + window]
+    def aged(self, codes: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
+        """Mutated copies, of ``width`` bases at most."""
+        # Each copy has its own age, so its rates lie anywhere from 0 to twice the configured mean.
+        age = 2 * self._uniform(*lengths.shape)
+        if self._config.substitutions:
+            codes = self._with_substitutions(codes, age * self._config.substitutions)
+        if self._config.indels:
+            codes, lengths = self._with_indels(codes, lengths, age * self._config.indels, width)
+        return codes, lengths
 
+    def _with_substitutions(self, codes: Tensor, rate: Tensor) -> Tensor:
+        """Half are transitions (A-G, C-T), which in these codes flip the second bit."""
+        draw = self._uniform(*codes.shape)
+        flips = (draw < rate).byte() + (draw < 0.75 * rate) + (draw < 0.25 * rate)
+        return codes ^ (flips * (codes != UNKNOWN))
 
-def _cropped(row: Codes, share: float, rng: np.random.Generator) -> Codes:
-    most = min(share * len(row), (len(row) - _SHORTEST_CROP) / 2)
-    if most < 1:
-        return row
-    return row[int(most * rng.random()) : len(row) - int(most * rng.random())]
+    def _with_indels(self, codes: Tensor, lengths: Tensor, rate: Tensor, width: int) -> tuple[Tensor, Tensor]:
+        """Bases are dropped or doubled, as by slippage. The first is kept, so that no row ends up empty."""
+        draw = self._uniform(*codes.shape)
+        copies = (draw < 1 - rate / 2).byte() + (draw < rate / 2)
+        copies[:, 0] = 1
+        ends = copies.cumsum(1)
+        # A new position comes from the first base whose copies end after it.
+        passed = ends.new_zeros(len(ends), width + 1).scatter_add_(1, ends.clamp_max(width), torch.ones_like(ends))
+        sources = passed[:, :width].cumsum(1).clamp_max(codes.shape[1] - 1)
+        return codes.gather(1, sources), ends.gather(1, lengths - 1).clamp_max(width)
 
-
-def _with_indels(row: Codes, rate: float, rng: np.random.Generator) -> Codes:
-    """Bases are dropped or doubled, as by slippage. The first is kept, so that no row ends up empty."""
-    draw = rng.random(len(row))
-    copies = 1 + (draw < rate / 2) - (draw > 1 - rate / 2)
-    copies[0] = 1
-    return row.repeat(copies)
-
-
-def _with_substitutions(row: Codes, rate: float, rng: np.random.Generator) -> Codes:
-    """Half are transitions (A-G, C-T), which in these codes flip the second bit."""
-    hit = np.flatnonzero((rng.random(len(row)) < rate) & (row != UNKNOWN))
-    changed = row.copy()
-    changed[hit] ^= np.array([1, 2, 2, 3], dtype=np.uint8)[rng.integers(4, size=len(hit))]
-    return changed
+    def _uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self._rng, device=self._device, dtype=torch.float32)

@@ -1,6 +1,5 @@
 """An epoch's batches, which depend on the seed and the epoch's number alone."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,32 +9,41 @@ from torch import Tensor
 from pvgenome.config._schema import TrainingConfig
 from pvgenome.datasets._dataset import BACKGROUND
 from pvgenome.inference._evaluate import Exam
-from pvgenome.sequence._alphabet import one_hot
 from pvgenome.sequence._record import why_unscorable
-from pvgenome.training._augment import augment, decoy
+from pvgenome.training._augment import Augmenter
+from pvgenome.training._plan import steps_per_epoch
 
 
 class Batches:
-    """Gives (one-hot, lengths, classes) for the epoch in ``epoch``."""
+    """Gives (codes, lengths, classes) for the epoch in ``epoch``, made on the device that holds the data set."""
 
     def __init__(self, rows: Exam, config: TrainingConfig, window: int) -> None:
         self._rows, self._config, self._window = rows, config, window
-        self._usable = np.flatnonzero([not why_unscorable(row) for row in rows.sequences])
+        self._usable = np.flatnonzero([not why_unscorable(row.tobytes()) for row in rows.sequences])
+        self._bases = torch.from_numpy(rows.sequences.codes)
         self.epoch = 0
 
+    def move_to(self, device: torch.device) -> None:
+        """Keep the data set there."""
+        self._bases = self._bases.to(device)
+
     def __len__(self) -> int:
-        assert self._config.batch_size is not None
-        # A norm needs two rows.
-        return min(math.ceil(len(self._usable) / self._config.batch_size), len(self._usable) // 2)
+        return steps_per_epoch(len(self._usable), self._config)
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        rng = np.random.default_rng([self._config.seed, self.epoch])
-        sequences, names = self._rows.sequences, self._rows.names
+        rng, device = np.random.default_rng([self._config.seed, self.epoch]), self._bases.device
+        generator = None if device.type == "meta" else torch.Generator(device).manual_seed(int(rng.integers(2**62)))
+        augmenter, names = Augmenter(self._config, self._window, device, generator), self._rows.names
         # Not by length: where length goes with class, the norms would then centre each class on its own.
-        for batch in np.array_split(rng.permutation(self._usable), len(self)):
-            rows, truth = [sequences[index] for index in batch], self._rows.truth[batch]
-            if BACKGROUND in names:
-                for index in np.flatnonzero(rng.random(len(rows)) < self._config.decoys):
-                    rows[index], truth[index] = decoy(min(len(rows[index]), self._window), rng), names.index(BACKGROUND)
-            x, sizes = one_hot([augment(row, self._config, self._window, rng) for row in rows])
-            yield torch.from_numpy(x), torch.from_numpy(sizes), torch.from_numpy(truth)
+        order, sizes = rng.permutation(self._usable), self._rows.sequences.lengths
+        table = torch.from_numpy(np.stack([sizes.cumsum() - sizes, sizes, self._rows.truth], axis=1)[order]).to(device)
+        for batch, rows in zip(np.array_split(order, len(self)), table.tensor_split(len(self)), strict=True):
+            # A CPU saves the work of the padding. A GPU saves more by replaying steps of one shape.
+            longest = int(sizes[batch].max()) if device.type == "cpu" else self._window
+            codes, lengths = augmenter.cut(self._bases, rows[:, :1], rows[:, 1:2], min(longest, self._window))
+            truth = rows[:, 2].clone()
+            if BACKGROUND in names and (count := int(rng.binomial(len(batch), self._config.decoys))):
+                codes[:count] = augmenter.decoys(count, codes.shape[1])
+                truth[:count].fill_(names.index(BACKGROUND))
+            codes, lengths = augmenter.aged(codes, lengths, min(longest + longest // 8, self._window))
+            yield codes, lengths.squeeze(1), truth

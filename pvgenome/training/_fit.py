@@ -1,32 +1,54 @@
 """Runs Lightning's loop without letting its defaults leak into the user's process or exit status."""
 
 import logging
+import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
+from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.pytorch import Trainer
+from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
 from pvgenome.training._learner import Learner
 from pvgenome.training._progress import progress_bar
 
+_ENVIRONMENTS: dict[str, Callable[[], Any]] = {
+    "lightning": LightningEnvironment,
+    "torchrun": TorchElasticEnvironment,
+    "slurm": lambda: SLURMEnvironment(auto_requeue=False),
+}
+
 
 def fit(learner: Learner, device: torch.device, *, progress: bool) -> None:
     """Train for the epochs that the learner's checkpoint still lacks."""
+    ranks = learner.ranks
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         stack.enter_context(_true_exit_statuses())
         stack.enter_context(torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True))
+        if device.type == "cuda":
+            # Where compiling fails, as without Triton or a C compiler, torch warns and runs the step as it is.
+            stack.enter_context(torch._dynamo.config.patch(suppress_errors=True))
+            learner.step.compile()
+        if ranks.size > 1:
+            stack.enter_context(_own_process_group())
         trainer = Trainer(
             accelerator=device.type,
-            devices=1,
-            # Otherwise SLURM's variables alone make Lightning expect a cluster.
-            plugins=[LightningEnvironment()],
+            devices=ranks.devices,
+            num_nodes=ranks.nodes,
+            # The norms' running statistics are equal on all ranks as it is.
+            strategy=DDPStrategy(broadcast_buffers=False) if ranks.size > 1 else "auto",
+            use_distributed_sampler=False,
+            # Always named, or SLURM's variables alone would make Lightning expect a cluster.
+            plugins=[_ENVIRONMENTS[ranks.launcher]()],
             max_epochs=learner.recipe.epochs - len(learner.checkpoint.history),
             callbacks=[stack.enter_context(progress_bar(learner))] if progress else [],
             logger=False,
@@ -36,6 +58,19 @@ def fit(learner: Learner, device: torch.device, *, progress: bool) -> None:
             num_sanity_val_steps=0,
         )
         trainer.fit(learner, learner.batches, learner.valid.starts())
+
+
+@contextmanager
+def _own_process_group() -> Iterator[None]:
+    """Leave neither the group nor Lightning's variables, by which a later run would think itself launched."""
+    before = set(os.environ)
+    try:
+        yield
+    finally:
+        for name in set(os.environ) - before:
+            del os.environ[name]
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 @contextmanager

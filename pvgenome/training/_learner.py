@@ -10,15 +10,18 @@ from torch import Tensor, nn
 from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassConfusionMatrix
 
-from pvgenome._errors import NotFiniteError
+from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.inference._evaluate import Exam
 from pvgenome.inference._metrics import mcc
 from pvgenome.inference._score import score
 from pvgenome.model._network import Network
+from pvgenome.nn._flat_norm import MaskedBatchNorm
 from pvgenome.nn._norm import PointNorm
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._optimizer import learning_rate, make_optimizer
+from pvgenome.training._ranks import Ranks
+from pvgenome.training._step import Step
 
 _STATISTICS_BATCHES = 8
 
@@ -27,13 +30,21 @@ class Learner(LightningModule):
     """Trains on from ``checkpoint``. After each epoch it brings that up to date and calls ``epoch_ended``."""
 
     def __init__(
-        self, network: Network, batches: Batches, valid: Exam, checkpoint: Checkpoint, epoch_ended: Callable[[], None]
+        self,
+        network: Network,
+        batches: Batches,
+        valid: Exam,
+        checkpoint: Checkpoint,
+        ranks: Ranks,
+        epoch_ended: Callable[[], None],
     ) -> None:
         super().__init__()
         self.network, self.batches, self.checkpoint = network, batches, checkpoint
-        self.valid, self.epoch_ended = valid, epoch_ended
+        self.valid, self.ranks, self.epoch_ended = valid, ranks, epoch_ended
         self.recipe = checkpoint.config.training
-        self.train_loss, self.valid_loss = MeanMetric(), MeanMetric()
+        self.step = Step(network, self.recipe, ranks)
+        # Any other strategy for NaN would wait for the device in every step.
+        self.train_loss, self.valid_loss = MeanMetric(nan_strategy="disable"), MeanMetric()
         self.confusion = MulticlassConfusionMatrix(len(valid.names))
         if checkpoint.history:
             network.load_state_dict(checkpoint.weights)
@@ -46,44 +57,59 @@ class Learner(LightningModule):
             optimizer.state[self.network.get_parameter(parameter)][name] = value.to(self.device)
         return optimizer
 
+    def on_fit_start(self) -> None:
+        mine = self.checkpoint.config.model_dump(), self.checkpoint.fingerprint, len(self.checkpoint.history)
+        if self.trainer.strategy.broadcast(mine) != mine:
+            raise InputError(
+                f"Process {self.ranks.rank} has other settings, data or finished epochs than process 0. "
+                "Give every node the same command and files and, to resume, the same run folder."
+            )
+        self.batches.move_to(self.device)
+
     def on_train_epoch_start(self) -> None:
         # Dropout's stream starts anew in each epoch, so that a resumed run draws the same numbers.
         torch.manual_seed(self.recipe.seed * 100_003 + self.batches.epoch + 1)
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor], index: int) -> Tensor:
-        x, lengths, truth = batch
         steps = len(self.batches)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = learning_rate(self.recipe, self.batches.epoch * steps + index, self.recipe.epochs * steps)
-        loss = nn.functional.cross_entropy(self.network(x, lengths), truth, label_smoothing=self.recipe.label_smoothing)
-        if not loss.isfinite():
-            raise NotFiniteError(
-                f"The loss is not finite in epoch {self.batches.epoch + 1}, so training stopped and nothing of "
-                "that epoch was saved. Start a new run with a lower training.learning_rate."
-            )
-        self.train_loss.update(loss.detach(), len(truth))
+        loss = self.step.loss(*batch)
+        self.train_loss.update(loss.detach())
         return loss
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.recipe.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip_norm, foreach=True)
 
-    @torch.no_grad()
     def on_validation_start(self) -> None:
+        if not self.train_loss.compute().isfinite():
+            raise NotFiniteError(
+                f"The loss is not finite in epoch {self.batches.epoch + 1}, so training stopped and nothing of "
+                "that epoch was saved. Start a new run with a lower training.learning_rate."
+            )
+        self._retake_statistics()
+
+    def _retake_statistics(self) -> None:
         """Take the norms' statistics anew with the present weights: the running ones lag while the rate is high."""
-        norms = [layer for layer in self.network.modules() if isinstance(layer, PointNorm | nn.BatchNorm1d)]
+        norms = [layer for layer in self.network.modules() if isinstance(layer, PointNorm | MaskedBatchNorm)]
+        usual = [norm.momentum for norm in norms]
         self.network.train()
-        for count, (x, lengths, _) in enumerate(islice(self.batches, _STATISTICS_BATCHES), start=1):
+        for count, (codes, lengths, _) in enumerate(islice(self.batches, _STATISTICS_BATCHES), start=1):
             for norm in norms:
                 norm.momentum = 1 / count
-            self.network(x.to(self.device), lengths.to(self.device))
+            self.step.observe(codes, lengths)
+        for norm, momentum in zip(norms, usual, strict=True):
+            norm.momentum = momentum
         self.network.eval()
 
     def validation_step(self, start: int) -> None:
-        rows, truth = self.valid.chunk(start)
+        # Each row goes to one rank. A DistributedSampler would pad, and count some twice.
+        (rows, truth), mine = self.valid.chunk(start), slice(self.ranks.rank, None, self.ranks.size)
+        rows, truth = rows[mine], truth[mine]
         scores = score(self.network, rows)
         calls = scores.calls()
-        self.confusion.update(*(torch.from_numpy(a).to(self.device) for a in (calls % len(self.valid.names), truth)))
+        self.confusion.update(*(torch.tensor(a, device=self.device) for a in (calls % len(self.valid.names), truth)))
         judged = (calls >= 0) & (truth < self.network.num_classes)
         if judged.any():
             likelihood = scores.probabilities[judged, truth[judged]].clip(min=1e-30)
@@ -96,7 +122,7 @@ class Learner(LightningModule):
                 "epoch": self.batches.epoch + 1,
                 "train_loss": float(self.train_loss.compute()),
                 "valid_loss": float(self.valid_loss.compute()),
-                "valid_mcc": mcc(self.confusion.confmat.cpu().numpy()),
+                "valid_mcc": mcc(self.confusion.compute().cpu().numpy()),
                 **self.network.curvatures(),
             }
         )

@@ -1,18 +1,21 @@
 """Everything about a run that can be settled, or refused, before torch loads."""
 
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pvgenome._errors import InputError
 from pvgenome.config._resolve import differences, resolve
-from pvgenome.config._schema import Config
+from pvgenome.config._schema import Config, TrainingConfig
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._dataset import Dataset
 from pvgenome.datasets._locate import locate
 from pvgenome.datasets._open import open_dataset
+from pvgenome.sequence._record import why_unscorable
 from pvgenome.training._folder import CONFIG_FILE, newest_unfinished, refuse_if_taken
+from pvgenome.training._ranks import Ranks
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +32,7 @@ class Plan:
     dataset: Dataset
     folder: Path | None
     resume: bool
+    ranks: Ranks
 
     @property
     def classes(self) -> dict[str, str]:
@@ -42,26 +46,31 @@ def make_plan(
     preset: str | Path | None,
     overrides: Mapping[str, object],
     out: str | Path | None,
+    ranks: Ranks,
     *,
     resume: bool,
 ) -> Plan:
     """Check the names, the config, the folder and then the data. A resumed run's own config is its default."""
+    if ranks.rank:
+        logging.getLogger("pvgenome").setLevel(logging.ERROR)
     source = locate(dataset, data_dir)
     if "train" not in source.files:
         raise InputError(f"{dataset} is one file. Training needs a folder with train.csv, valid.csv and test.csv.")
     folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
     stored = folder / CONFIG_FILE if folder and resume and (folder / CONFIG_FILE).exists() else None
     config = resolve(preset or stored or "default", overrides)
-    if folder:
+    if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
     data = open_dataset(source)
     for warning in audit(data):
         _log.warning("%s", warning)
     config = _fitted_to(config, data)
+    if ranks.size > 1:
+        _refuse_idle_ranks(config, data, ranks)
     if stored:
         refuse_other_config(stored.parent, resolve(stored, {}), config)
-    return Plan(config, data, folder, resume)
+    return Plan(config, data, folder, resume, ranks)
 
 
 def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
@@ -70,6 +79,21 @@ def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
         raise InputError(
             f"{folder} cannot be resumed with another config: {'; '.join(changes)}. "
             "Use the run's own settings and data, or start a new run with another --out."
+        )
+
+
+def steps_per_epoch(rows: int, config: TrainingConfig) -> int:
+    """How many batches, of nearly equal size, the rows make. A norm needs two rows in each."""
+    assert config.batch_size is not None
+    return min(math.ceil(rows / config.batch_size), rows // 2)
+
+
+def _refuse_idle_ranks(config: Config, dataset: Dataset, ranks: Ranks) -> None:
+    usable = sum(not why_unscorable(row.tobytes()) for row in dataset.splits["train"].sequences)
+    if ranks.size > (rows := usable // steps_per_epoch(usable, config.training)):
+        raise InputError(
+            f"The {ranks.size} processes share each batch, which has only {rows} rows. "
+            "Raise training.batch_size, or use fewer --devices."
         )
 
 

@@ -41,10 +41,14 @@ class _Reporter(Callback):
     def on_train_batch_end(self, *arguments: object) -> None:
         learner = self._learner
         self._progress.advance(self._task)
-        if self._progress.tasks[0].completed % 5 == 1:
+        # Reading a number from a GPU waits for it, so there the line changes once an epoch.
+        every = 5 if learner.device.type == "cpu" else len(learner.batches)
+        if (self._progress.tasks[0].completed - 1) % every == 0:
             history = learner.checkpoint.history
             valid_mcc = history[-1]["valid_mcc"] if history else None
-            status = _status(float(learner.train_loss.compute()), valid_mcc, learner)
+            # Not ``compute``, which would wait for the other ranks.
+            loss = float(learner.train_loss.mean_value / learner.train_loss.weight)
+            status = _status(loss, valid_mcc, learner)
             self._progress.update(self._task, description=f"epoch {len(history) + 1}/{self._epochs}", status=status)
 
     def on_train_epoch_start(self, *arguments: object) -> None:

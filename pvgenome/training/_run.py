@@ -7,7 +7,9 @@ dies between any two: config; then after each epoch the model, checkpoint and hi
 import json
 import logging
 import shlex
+from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import pandas as pd
 import torch
@@ -18,7 +20,7 @@ from pvgenome.config._resolve import to_yaml
 from pvgenome.inference._baseline import length_gc_mcc
 from pvgenome.inference._evaluate import make_exam, sit
 from pvgenome.inference._find import METRICS_FILE, MODEL_FILE
-from pvgenome.model._device import pick_device
+from pvgenome.model._device import memory_advice, pick_device, use_threads
 from pvgenome.model._file import save_model
 from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._network import Network
@@ -31,10 +33,16 @@ from pvgenome.training._plan import Plan, refuse_other_config
 
 _log = logging.getLogger(__name__)
 
+_SMALLER = "start a new run with a lower training.batch_size, model.window or model.widths."
 
-def carry_out(plan: Plan, device_name: str, *, progress: bool) -> Path:
+
+def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bool) -> Path:
     """Train, test the best epoch, and return the model file. The caller's random state is left as it was."""
-    device = pick_device(device_name)
+    ranks = plan.ranks
+    device = pick_device(device_name, ranks.devices)
+    use_threads(threads, 1 if ranks.launcher == "slurm" else ranks.devices)
+    if ranks.rank:
+        _follow(plan, device)
     folder = plan.folder or new_folder(plan.dataset.name)
     with claimed(folder, resume=plan.resume), torch.random.fork_rng([device] if device.type == "cuda" else []):
         run = _Run(plan, folder, device)
@@ -50,6 +58,37 @@ def carry_out(plan: Plan, device_name: str, *, progress: bool) -> Path:
     return folder / MODEL_FILE
 
 
+def _follow(plan: Plan, device: torch.device) -> NoReturn:
+    """Take part in the training, and leave the folder and the test to rank 0."""
+    stored = plan.folder / CHECKPOINT_FILE if plan.folder and plan.resume else None
+    fresh = Checkpoint(plan.config, plan.dataset.fingerprint())
+    checkpoint = load_checkpoint(stored) if stored and stored.exists() else fresh
+    _fit(plan, _new_network(plan), checkpoint, device, lambda: None, progress=False)
+    raise SystemExit(0)
+
+
+def _new_network(plan: Plan) -> Network:
+    torch.manual_seed(plan.config.training.seed)
+    with memory_advice(_SMALLER):
+        return Network(plan.config.model, len(plan.classes))
+
+
+def _fit(
+    plan: Plan,
+    network: Network,
+    checkpoint: Checkpoint,
+    device: torch.device,
+    epoch_ended: Callable[[], None],
+    *,
+    progress: bool,
+) -> None:
+    if len(checkpoint.history) < plan.config.training.epochs:
+        train, valid = (make_exam(plan.dataset, split, plan.classes) for split in ("train", "valid"))
+        batches = Batches(train, plan.config.training, network.window)
+        with memory_advice(_SMALLER):
+            fit(Learner(network, batches, valid, checkpoint, plan.ranks, epoch_ended), device, progress=progress)
+
+
 class _Run:
     def __init__(self, plan: Plan, folder: Path, device: torch.device) -> None:
         self.plan, self.folder, self.device = plan, folder, device
@@ -57,8 +96,7 @@ class _Run:
         rows = {name: len(split.labels) for name, split in dataset.splits.items()}
         self.data = TrainingData(name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows)
         self.checkpoint = self._starting_point()
-        torch.manual_seed(plan.config.training.seed)
-        self.network = Network(plan.config.model, len(plan.classes))
+        self.network = _new_network(plan)
         self.parameters = sum(parameter.numel() for parameter in self.network.parameters())
 
     def _starting_point(self) -> Checkpoint:
@@ -77,7 +115,8 @@ class _Run:
 
     def train(self, *, progress: bool) -> None:
         plan, done, epochs = self.plan, len(self.checkpoint.history), self.plan.config.training.epochs
-        _log.info("Run: %s; %s parameters on %s.", self.folder, f"{self.parameters:,}", self.device.type.upper())
+        where = self.device.type.upper() + (f", in {plan.ranks.size} processes" if plan.ranks.size > 1 else "")
+        _log.info("Run: %s; %s parameters on %s.", self.folder, f"{self.parameters:,}", where)
         if done:
             step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "only the test is left"
             _log.info("Resuming after epoch %d: %s.", done, step)
@@ -86,12 +125,7 @@ class _Run:
             if plan.resume:
                 _log.info("No epoch had finished, so the run starts afresh.")
             write_whole(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
-        if done < epochs:
-            train, valid = (make_exam(plan.dataset, split, plan.classes) for split in ("train", "valid"))
-            batches = Batches(train, plan.config.training, self.network.window)
-            fit(
-                Learner(self.network, batches, valid, self.checkpoint, self._save_epoch), self.device, progress=progress
-            )
+        _fit(plan, self.network, self.checkpoint, self.device, self._save_epoch, progress=progress)
 
     def test(self) -> None:
         dataset, network = self.plan.dataset, self.network

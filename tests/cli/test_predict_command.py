@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from samples import COMMAND, INPUTS, dna, write_table
 
 PLAIN = INPUTS / "p_plain.fa"
@@ -133,3 +134,30 @@ def test_sigterm_leaves_no_output_behind(trained):
         process.send_signal(signal.SIGTERM)
         assert process.wait() == 143
     assert not any(Path().iterdir())
+
+
+def test_shards_hold_each_record_once_and_an_empty_one_has_the_header(predict):
+    path = write_fasta("abcde")
+    whole, shards = predict(path), [predict(path, "--shard", f"{index}/3") for index in (1, 2, 3)]
+    assert ["".join(row["id"] for row in shard.rows) for shard in shards] == ["ad", "be", "c"]
+    assert float(shards[2].rows[0]["p_motif"]) == pytest.approx(float(whole.rows[2]["p_motif"]), abs=1e-5)
+    assert predict(path, "--shard", "7/8").out == whole.out.splitlines(keepends=True)[0]
+
+
+@pytest.mark.parametrize(("shard", "cure"), [("0/4", "count from 1"), ("5/4", "count from 1"), ("2", "takes I/N")])
+def test_a_shard_that_does_not_exist_is_refused(predict, shard, cure):
+    assert predict(PLAIN, "--shard", shard).refused(cure)
+
+
+def test_threads_follow_the_flag_or_else_the_job_and_change_no_row(predict, monkeypatch):
+    path, before = write_fasta(range(5000)), torch.get_num_threads()
+    many = predict(path, "--threads", 4)
+    assert torch.get_num_threads() == 4
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    one = predict(path)
+    assert torch.get_num_threads() == 1
+    torch.set_num_threads(before)
+    assert [row["id"] for row in many.rows] == [row["id"] for row in one.rows]
+    assert [float(row["p_motif"]) for row in many.rows] == pytest.approx(
+        [float(r["p_motif"]) for r in one.rows], abs=1e-5
+    )

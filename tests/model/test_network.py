@@ -6,9 +6,11 @@ from torch.testing import assert_close
 
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
+from pvgenome.model._eager import Eager
 from pvgenome.model._network import Network
+from pvgenome.model._rows import one_hot
 from pvgenome.nn import Curvature, Exp0
-from pvgenome.sequence._alphabet import encode, one_hot
+from pvgenome.sequence._alphabet import encode, padded
 from pvgenome.training._optimizer import make_optimizer
 
 VARIANTS = [(preset, {}) for preset in presets()] + [
@@ -27,8 +29,8 @@ def build(preset, changes, classes=3):
 
 
 def batch(texts):
-    x, lengths = one_hot([encode(text) for text in texts])
-    return torch.from_numpy(x).double(), torch.from_numpy(lengths)
+    codes, lengths = map(torch.from_numpy, padded([encode(text).tobytes() for text in texts]))
+    return one_hot(codes, torch.float64), lengths
 
 
 def used(preset, changes):
@@ -103,7 +105,7 @@ def test_weight_decay_leaves_the_curvature_alone(preset):
 def test_the_paper_preset_has_the_printed_layers():
     network = build("paper", {"window": 500}, classes=2)
     kinds = [type(layer).__name__ for block in network.blocks for layer in block.children()]
-    assert kinds == ["PVConv1d", "TangentBatchNorm", "TangentActivation", "PVConv1d", "Identity"]
+    assert kinds == ["Identity", "PVConv1d", "TangentBatchNorm", "TangentActivation", "PVConv1d"]
     assert (network.blocks[0].conv.z.shape, network.fc.z.shape) == ((32, 4, 9), (528, 32 * 500))
     assert network.fc.activation == "tanh"
     assert [m.K for m in network.modules() if isinstance(m, Curvature)] == [pytest.approx(-0.5)]
@@ -114,38 +116,20 @@ def test_an_hcnn_block_adds_its_input_from_the_second_block_on():
     for index, block in enumerate(network.blocks):
         x = torch.randn(2, 32 if index else 4, 30, dtype=torch.float64)
         body = block.second_norm(block.second_conv(block.norm(block.conv(x)).relu()))
-        assert_close(block(x, lengths)[0], (x + body if index else body).relu())
+        assert_close(block(x, lengths, Eager())[0], (x + body if index else body).relu())
 
 
 @pytest.mark.parametrize(
     ("changes", "lifts"),
     [
-        ({}, ["conv_lift"]),
-        ({"fc": "euclidean"}, ["conv_lift", "head_lift"]),
+        ({}, ["blocks.0.lift"]),
+        ({"fc": "euclidean"}, ["blocks.0.lift", "head_lift"]),
         ({"conv": "euclidean"}, ["fc_lift"]),
         ({"conv": "euclidean", "fc": "euclidean"}, ["head_lift"]),
     ],
 )
 def test_the_lift_stands_wherever_ordinary_values_enter_a_hyperbolic_layer(changes, lifts):
     lifted, plain = (used("default", {**TINY, **changes, "lift": lift}) for lift in (True, False))
-    assert [name for name, layer in lifted.named_children() if isinstance(layer, Exp0)] == lifts
+    assert [name for name, layer in lifted.named_modules() if isinstance(layer, Exp0)] == lifts
     plain.load_state_dict(lifted.state_dict(), strict=False)
     assert not torch.allclose(lifted(*batch(TEXTS)), plain(*batch(TEXTS)))
-
-
-@pytest.mark.parametrize("changes", [{}, TINY, {"kernels": [1], "pools": [3]}, {"kernels": [5], "widths": [4096]}])
-@pytest.mark.parametrize("preset", ["default", "euclidean", "busemann"])
-def test_the_one_step_first_layer_has_the_values_and_gradients_of_the_plain_one(preset, changes):
-    network = used(preset, changes).requires_grad_()
-
-    def results(*, plain):
-        x, lengths = batch(TEXTS * 2)
-        logits = network(x.requires_grad_(plain), lengths)
-        return logits, torch.autograd.grad(logits.square().sum(), list(network.parameters()))
-
-    assert_close(results(plain=False), results(plain=True))
-
-
-def test_input_that_is_not_one_hot_takes_the_plain_path():
-    network, x = used("default", {}), torch.rand(2, 4, 30, dtype=torch.float64)
-    assert_close(network(x), network(x.clone().requires_grad_()))

@@ -9,13 +9,15 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import torch
 from Bio import bgzf
 from Bio.Seq import reverse_complement as biopython_reverse_complement
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from samples import INPUTS, dna, write_table
 
-from pvgenome.sequence._alphabet import encode, one_hot, reverse_complement
+from pvgenome.model._rows import one_hot
+from pvgenome.sequence._alphabet import encode, padded, reverse_complement
 from pvgenome.sequence._reader import read_records
 
 reusing_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
@@ -124,11 +126,12 @@ def test_a_column_named_label_is_believed_over_the_position():
 
 @given(st.text("ACGTNRYKMSWBDHV", max_size=30))
 def test_reverse_complement_equals_biopython(text):
-    assert reverse_complement(encode(text)).tolist() == encode(biopython_reverse_complement(text)).tolist()
+    assert reverse_complement(encode(text).tobytes()) == encode(biopython_reverse_complement(text)).tobytes()
 
 
 def test_channels_are_acgt_and_other_letters_are_zeros():
-    x, lengths = one_hot([encode("ACGTN"), encode("uR")])
+    codes, lengths = padded([encode("ACGTN").tobytes(), encode("uR").tobytes()])
+    x = one_hot(torch.from_numpy(codes), torch.float32)
     assert lengths.tolist() == [5, 2]
     assert x[0].T.tolist() == [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
     assert x[1].T.tolist() == [[0, 0, 0, 1]] + [[0, 0, 0, 0]] * 4

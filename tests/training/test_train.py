@@ -1,10 +1,8 @@
 import json
-import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -13,8 +11,6 @@ from samples import TINY, TINY_FLAGS, dna, motif_rows, with_motif, write_motif_s
 
 import pvgenome
 from pvgenome.config._resolve import resolve
-from pvgenome.sequence._alphabet import UNKNOWN, encode
-from pvgenome.training._augment import augment
 from pvgenome.training._folder import new_folder
 from pvgenome.training._optimizer import learning_rate
 
@@ -127,24 +123,6 @@ def test_the_schedules():
     assert rates == pytest.approx([1e-4, 1e-4, 1e-5, 1e-5, 1e-6, 1e-6])
     cycle = [learning_rate(resolve("default", {"learning_rate": 1}).training, step, 1000) for step in range(1000)]
     assert (cycle[0], max(cycle), cycle[-1]) == pytest.approx((0, 1, 0), abs=0.005)
-
-
-def test_augmentation_has_its_configured_rate_and_keeps_unknown_bases():
-    config = resolve("default", {"substitutions": 0.1, "indels": 0, "crop": 0}).training
-    row, rng = encode(dna(500) + "N" * 20), np.random.default_rng(0)
-    copies = np.array([augment(row, config, 520, rng) for _ in range(400)])
-    assert math.isclose((copies != row)[:, :500].mean(), 0.1, abs_tol=0.01)
-    assert (copies[:, 500:] == UNKNOWN).all()
-    assert (copies[:, :500] < UNKNOWN).all()
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(motif_set):
-    model = train(motif_set, epochs=8, device="cuda")
-    assert model.info["scores"]["test"] > 0.8
-    on_cpu = pvgenome.load(model.path, device="cpu").predict(motif_set / "test.csv")
-    pd.testing.assert_frame_equal(model.predict(motif_set / "test.csv"), on_cpu, atol=1e-4)
 
 
 def test_the_default_learns_a_small_set_in_which_length_goes_with_class():

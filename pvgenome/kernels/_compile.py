@@ -1,0 +1,87 @@
+"""How a loop is compiled, cached and spread over torch's threads."""
+
+import functools
+import hashlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+import torch
+from torch import Tensor
+
+Array = Any  # a C-contiguous NumPy array, as numba types it
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Not fastmath=True, under which a NaN would pass for a number.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "nogil": True}
+_LEAST_WORK_FOR_THREADS = 50_000
+# numba's own pool, which serves where OpenMP is missing, ends the process if two threads enter it.
+_POOL = threading.Lock()
+
+
+def inlined(function: _Function) -> _Function:
+    """A helper of kernels."""
+    return cast(_Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def parts_for(work: int) -> int:
+    """Into how many parts to cut so many element-wise steps: one for each of torch's threads, if that pays."""
+    return 1 if work < _LEAST_WORK_FOR_THREADS else torch.get_num_threads()
+
+
+@inlined
+def share(part: int, parts: int, count: int) -> range:
+    """One part's run of ``count`` items."""
+    index = numba.int64(part)  # prange counts without a sign, and mixed arithmetic would give floats
+    return range(index * count // parts, (index + 1) * count // parts)
+
+
+def kernel(function: Callable[..., None]) -> Callable[..., None]:
+    """Compiles ``function(parts, ...)``, a ``prange`` over its parts, on first use. Tensors reach it as arrays."""
+
+    @functools.cache
+    def compiled(*, parallel: bool) -> Any:
+        # The cache tells functions apart by name, not by their options.
+        twin = FunctionType(function.__code__, function.__globals__)
+        twin.__qualname__ = f"{function.__name__}_{'parallel' if parallel else 'serial'}"
+        return _cached(numba.njit(twin, parallel=parallel, **_OPTIONS))
+
+    @functools.wraps(function)
+    def call(parts: int, *arguments: object) -> None:
+        arrays = [value.detach().contiguous().numpy() if isinstance(value, Tensor) else value for value in arguments]
+        if parts == 1:
+            compiled(parallel=False)(parts, *arrays)
+            return
+        with _POOL:
+            threads = torch.get_num_threads()
+            numba.set_num_threads(min(parts, numba.config.NUMBA_NUM_THREADS))
+            if torch.get_num_threads() != threads:  # starting numba's pool sets OpenMP's count, which is torch's too
+                torch.set_num_threads(threads)
+            compiled(parallel=True)(parts, *arrays)
+
+    return call
+
+
+def _cached(dispatcher: Any) -> Any:
+    """Keep its machine code in the user's cache, which a read-only install has too."""
+    chosen = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), _version()))
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        pass  # no folder can be written, so each process compiles
+    finally:
+        numba.config.CACHE_DIR = chosen
+    return dispatcher
+
+
+@functools.cache
+def _version() -> str:
+    """numba notices a change to a kernel's own file, but not to those of its helpers."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

@@ -1,0 +1,227 @@
+"""A convolution of one-hot DNA and its max-pooling, as one step.
+
+Forward, the response of a block of filters to three bases at a time is looked up in a table that stays in the cache.
+Backward, only the winner of each pool has a gradient, so only those windows are read.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from numba import prange
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from pvgenome.kernels._compile import Array, inlined, kernel, parts_for, share
+from pvgenome.kernels._lane_functions import add_to, load_some, store_some
+from pvgenome.kernels._lanes import LANES, if_above, load, splat, store
+
+_NONE = 4  # the code of an unknown base, and of padding
+_WORDS = 5**3
+
+
+def pooled_conv(
+    codes: Tensor, lengths: Tensor, weight: Tensor, scale: Tensor, gain: Tensor, offset: Tensor, pool: int
+) -> Tensor:
+    """max_pool(scale[m] conv(one-hot, weight) + gain[m] offset), where m counts a window's known bases.
+
+    codes (batch, length), lengths (batch), weight (out, 4, odd width), scale and gain (width + 1), offset (out)
+    -> (batch, ceil(length / pool), out). Pools take no position past a row's end, and are 0 if they have no other.
+    """
+    terms = (weight, scale, gain, offset)
+    learning = torch.is_grad_enabled() and any(term.requires_grad for term in terms)
+    pooled: Tensor = _PooledConv.apply(codes, lengths.clamp(0, codes.shape[1]), pool, learning, *terms)
+    return pooled
+
+
+class _PooledConv(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, codes: Tensor, lengths: Tensor, pool: int, learning: bool, *terms: Tensor) -> Tensor:
+        (batch, length), (filters, _, width) = codes.shape, terms[0].shape
+        bases = codes.new_empty(batch, length + width + 4)
+        words, counts = torch.empty_like(bases), torch.empty_like(bases)
+        _spell(1, codes, lengths, width, bases, words, counts)
+        values = terms[0].new_zeros(batch, math.ceil(length / pool), filters)
+        winners = values.new_empty(values.numel() if learning and pool > 1 else 0)
+        parts = parts_for(codes.numel() * filters // 8)
+        _forward(parts, words, counts, lengths, pool, *terms, values, winners)
+        ctx.save_for_backward(bases, counts, lengths, values, winners, *terms)
+        ctx.pool = pool
+        return values
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        bases, counts, lengths, values, winners, weight, scale, gain, offset = ctx.saved_tensors
+        (filters, _, width), parts = weight.shape, parts_for(values.numel() * 8)
+        if ctx.pool > 1:
+            by_base, by_count = weight.new_zeros(filters, width, 5), weight.new_zeros(filters, 2, width + 1)
+            saved = (bases, counts, lengths, ctx.pool, values, winners.view(values.shape), scale)
+            _backward(parts, grad, *saved, by_base, by_count)
+        else:
+            room = math.ceil(filters / LANES) * LANES
+            sums = weight.new_zeros(parts, width, 5, room), weight.new_zeros(parts, 2, width + 1, room)
+            _backward_unpooled(parts, grad, bases, counts, lengths, values, scale, *sums)
+            by_base, by_count = (part.sum(0).movedim(-1, 0)[:filters] for part in sums)
+        grads, products = by_count.unbind(1)
+        grad_gain = offset @ grads
+        grad_scale = (products.sum(0) - gain * grad_gain) / scale
+        return None, None, None, None, by_base[..., :4].mT, grad_scale, grad_gain, grads @ gain
+
+
+@kernel
+def _spell(parts: int, codes: Array, lengths: Array, width: int, bases: Array, words: Array, counts: Array) -> None:
+    """For the window that is centred on each position: its first base, its first three as a word, and m."""
+    for row in range(len(codes)):
+        padded, known = bases[row], 0
+        for at in range(len(padded)):
+            source = at - width // 2
+            padded[at] = min(codes[row, source], _NONE) if 0 <= source < lengths[row] else _NONE
+        for at in range(len(padded) - 2):
+            words[row, at] = 25 * padded[at] + 5 * padded[at + 1] + padded[at + 2]
+        for at in range(lengths[row] + width - 1):
+            known += padded[at] != _NONE
+            if at >= width - 1:
+                counts[row, at - width + 1] = known
+                known -= padded[at - width + 1] != _NONE
+
+
+@inlined
+def _table(weight: Array, first: int) -> Array:
+    """(groups, words, lanes), flat: the response of the filters from ``first`` on to each group of three bases."""
+    filters, _, width = weight.shape
+    groups = (width + 2) // 3
+    taps = np.zeros((3 * groups, 5, LANES), np.float32)
+    for index in range(min(LANES, filters - first)):
+        for base in range(4):
+            for tap in range(width):
+                taps[tap, base, index] = weight[first + index, base, tap]
+    room = np.empty(groups * _WORDS * LANES + 16, np.float32)
+    table = room[-np.int64(room.ctypes.data) % 64 // 4 :]  # whole cache lines
+    for group in range(groups):
+        for word in range(_WORDS):
+            at = 15 * group * LANES
+            response = load(taps, at + word // 25 * LANES) + load(taps, at + (5 + word // 5 % 5) * LANES)
+            store(table, (group * _WORDS + word) * LANES, response + load(taps, at + (10 + word % 5) * LANES))
+    return table
+
+
+@kernel
+def _forward(
+    parts: int,
+    words: Array,
+    counts: Array,
+    lengths: Array,
+    pool: int,
+    weight: Array,
+    scale: Array,
+    gain: Array,
+    offset: Array,
+    values: Array,
+    winners: Array,
+) -> None:
+    for part in prange(parts):
+        _forward_part(part, parts, words, counts, lengths, pool, weight, scale, gain, offset, values, winners)
+
+
+@inlined
+def _forward_part(
+    part: int,
+    parts: int,
+    words: Array,
+    counts: Array,
+    lengths: Array,
+    pool: int,
+    weight: Array,
+    scale: Array,
+    gain: Array,
+    offset: Array,
+    values: Array,
+    winners: Array,
+) -> None:
+    batch, (filters, _, width) = len(words), weight.shape
+    groups, pools = (width + 2) // 3, values.shape[1]
+    spare = np.empty(LANES, np.float32)
+    tasks = share(part, parts, (filters + LANES - 1) // LANES * batch)
+    for block in range(tasks.start // batch, (tasks.stop + batch - 1) // batch):
+        first = block * LANES
+        table, offsets = _table(weight, first), load_some(offset, first, filters - first, spare)
+        for row in range(max(tasks.start - block * batch, 0), min(tasks.stop - block * batch, batch)):
+            spelled, known = words[row], counts[row]
+            for start in range(0, lengths[row], pool):
+                best, winner = splat(-np.inf), splat(start)
+                for at in range(start, min(start + pool, lengths[row])):
+                    response = load(table, np.int64(spelled[np.uint64(at)]) * LANES)
+                    for group in range(1, groups):
+                        response += load(table, (group * _WORDS + spelled[np.uint64(at + 3 * group)]) * LANES)
+                    m = known[np.uint64(at)]
+                    response = scale[m] * response + gain[m] * offsets
+                    if len(winners):
+                        winner = if_above(response, best, at, winner)
+                    best = if_above(response, best, response, best)
+                out = (row * pools + start // pool) * filters + first
+                store_some(values, out, filters - first, spare, best)
+                if len(winners):
+                    store_some(winners, out, filters - first, spare, winner)
+
+
+@kernel
+def _backward(
+    parts: int,
+    grad: Array,
+    bases: Array,
+    counts: Array,
+    lengths: Array,
+    pool: int,
+    values: Array,
+    winners: Array,
+    scale: Array,
+    by_base: Array,
+    by_count: Array,
+) -> None:
+    """Sums the winners' gradients by filter, tap and base; and those, and they times the values, by filter and m."""
+    filters, width, _ = by_base.shape
+    for part in prange(parts):
+        for block in share(part, parts, (filters + 15) // 16):
+            for row in range(len(grad)):
+                for index in range((lengths[row] + pool - 1) // pool):
+                    for unit in range(16 * block, min(16 * block + 16, filters)):
+                        push = grad[row, index, unit]
+                        if push == 0:
+                            continue
+                        at = np.uint64(winners[row, index, unit])
+                        m = counts[row, at]
+                        by_count[unit, 0, m] += push
+                        by_count[unit, 1, m] += push * values[row, index, unit]
+                        push *= scale[m]
+                        for tap in range(np.uint64(width)):
+                            by_base[unit, tap, bases[row, at + tap]] += push
+
+
+@kernel
+def _backward_unpooled(
+    parts: int,
+    grad: Array,
+    bases: Array,
+    counts: Array,
+    lengths: Array,
+    values: Array,
+    scale: Array,
+    by_base: Array,
+    by_count: Array,
+) -> None:
+    """The same sums for each part, with the filters last: without pools they all read the same window."""
+    (batch, length, filters), (_, width, _, room) = grad.shape, by_base.shape
+    for part in prange(parts):
+        spare, own_bases, own_counts = np.empty(LANES, np.float32), by_base[part], by_count[part]
+        for row in share(part, parts, batch):
+            for unit in range(0, filters, LANES):
+                for at in range(lengths[row]):
+                    start, m = (row * length + at) * filters + unit, counts[row, at]
+                    push = load_some(grad, start, filters - unit, spare)
+                    add_to(own_counts, m * room + unit, push)
+                    product = push * load_some(values, start, filters - unit, spare)
+                    add_to(own_counts, (width + 1 + m) * room + unit, product)
+                    for tap in range(width):
+                        add_to(own_bases, (5 * tap + bases[row, at + tap]) * room + unit, push * scale[m])

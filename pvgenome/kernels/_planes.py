@@ -1,0 +1,125 @@
+"""The PV map from inner products to logits or points: one pass forward, and one backward."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import prange
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from pvgenome.kernels._compile import Array, inlined, kernel, parts_for, share
+from pvgenome.kernels._lane_functions import add_to, asinh, load_some, sinh, store_some, tanh
+from pvgenome.kernels._lanes import LANES, Lanes, if_above, load, splat, total
+
+_ENDINGS = ("logits", "none", "relu", "tanh")
+_LOGITS, _, _RELU, _TANH = range(4)
+_CAP = 40
+
+
+def plane_map(products: Tensor, g: Tensor, planes: Tensor, s: Tensor, ending: str) -> Tensor:
+    """v = (length / s) asinh(scale products + offset g) for ``logits``, else sinh(s act(v)) / s for that activation.
+
+    products (..., out), g (...), planes (3, out) with the rows scale, offset and length -> (..., out).
+    """
+    padded = torch.nn.functional.pad(planes, (0, -planes.shape[1] % LANES))
+    mapped: Tensor = _PlaneMap.apply(products.contiguous(), g.contiguous(), padded, s, _ENDINGS.index(ending))
+    return mapped
+
+
+class _PlaneMap(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, products: Tensor, g: Tensor, planes: Tensor, s: Tensor, ending: int) -> Tensor:
+        out = torch.empty_like(products)
+        ctx.save_for_backward(products, g, planes)
+        ctx.settings = products.shape[-1], float(s), ending
+        _forward(parts_for(out.numel()), products.view(-1), g.view(-1), planes, ctx.settings, out.view(-1))
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        products, g, planes = ctx.saved_tensors
+        parts = parts_for(grad.numel())
+        grad_products, grad_g = torch.empty_like(products), torch.empty_like(g)
+        sums = planes.new_zeros(parts, 4, planes.shape[1])
+        given = (grad.reshape(-1), products.view(-1), g.view(-1), planes, ctx.settings)
+        _backward(parts, *given, (grad_products.view(-1).numpy(), grad_g.view(-1).numpy(), sums.numpy()))
+        return grad_products, grad_g, sums[:, :3].sum(0), sums[:, 3].sum(), None
+
+
+@inlined
+def _finish(v: Lanes, s: float, ending: int) -> tuple[Lanes, Lanes, Lanes]:
+    """The output for v = s times the logit, and its derivatives in v and s."""
+    over_s = np.float32(1 / s)
+    if ending == _LOGITS:
+        return v * over_s, splat(over_s), v * (-over_s * over_s)
+    slope, drift = splat(1), splat(0)
+    if ending == _RELU:
+        slope = if_above(v, 0, 1, 0)
+        v = v * slope
+    elif ending == _TANH:
+        bent, slope = tanh(v * over_s)
+        v, drift = s * bent, bent - v * over_s * slope
+    value, rate = sinh(v, _CAP)
+    y, rate = value * over_s, rate * over_s
+    return y, rate * slope, rate * drift - y * over_s
+
+
+@kernel
+def _forward(
+    parts: int, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], out: Array
+) -> None:
+    for part in prange(parts):
+        _forward_rows(share(part, parts, len(g)), products, g, planes, settings, out)
+
+
+@inlined
+def _forward_rows(
+    rows: range, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], out: Array
+) -> None:
+    (width, s, ending), step, spare = settings, planes.shape[1], np.empty(LANES, np.float32)
+    for row in rows:
+        for unit in range(0, width, LANES):
+            at, count = row * width + unit, width - unit
+            a = load(planes, unit) * load_some(products, at, count, spare) + load(planes, step + unit) * g[row]
+            store_some(out, at, count, spare, _finish(load(planes, 2 * step + unit) * asinh(a)[0], s, ending)[0])
+
+
+@kernel
+def _backward(
+    parts: int, grad: Array, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], outs: Any
+) -> None:
+    for part in prange(parts):
+        _backward_rows(part, parts, grad, products, g, planes, settings, outs)
+
+
+@inlined
+def _backward_rows(
+    part: int,
+    parts: int,
+    grad: Array,
+    products: Array,
+    g: Array,
+    planes: Array,
+    settings: tuple[int, float, int],
+    outs: Any,
+) -> None:
+    (width, s, ending), step, spare = settings, planes.shape[1], np.empty(LANES, np.float32)
+    grad_products, grad_g, sums = outs[0], outs[1], outs[2][part]
+    for row in share(part, parts, len(g)):
+        to_g = splat(0)
+        for unit in range(0, width, LANES):
+            at, count = row * width + unit, width - unit
+            scale, offset, length = load(planes, unit), load(planes, step + unit), load(planes, 2 * step + unit)
+            product, push = load_some(products, at, count, spare), load_some(grad, at, count, spare)
+            distance, root = asinh(scale * product + offset * g[row])
+            _, by_v, by_s = _finish(length * distance, s, ending)
+            to_a = push * (by_v * length / root)
+            store_some(grad_products, at, count, spare, to_a * scale)
+            to_g += to_a * offset
+            add_to(sums, unit, to_a * product)
+            add_to(sums, step + unit, to_a * g[row])
+            add_to(sums, 2 * step + unit, push * by_v * distance)
+            add_to(sums, 3 * step + unit, push * by_s)
+        grad_g[row] = total(to_g)

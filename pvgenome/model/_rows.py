@@ -1,0 +1,54 @@
+"""Rows of unequal length in one tensor, whose last axis is the position. Lengths of None mean no padding."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from pvgenome.sequence._alphabet import UNKNOWN
+
+
+def before_end(x: Tensor, lengths: Tensor) -> Tensor:
+    """(batch, 1, length), True before each row's end."""
+    return torch.arange(x.shape[-1], device=x.device) < lengths.view(-1, 1, 1)
+
+
+def cleared(x: Tensor, lengths: Tensor | None) -> Tensor:
+    """Finite values (batch, channels, length), with the origin in the padding."""
+    return x if lengths is None else x * before_end(x, lengths)
+
+
+def pooled_lengths(lengths: Tensor | None, pool: int) -> Tensor | None:
+    """How many pools each row reaches into."""
+    return None if lengths is None else (lengths + pool - 1) // pool
+
+
+def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
+    """Each pool's largest value before the row's end, and 0 for a pool that lies wholly after it."""
+    if pool == 1:
+        return x
+    if lengths is not None:
+        x = x + x.new_zeros(()).where(before_end(x, lengths), -math.inf)
+    x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
+    return x if lengths is None else x.where(before_end(x, (lengths + pool - 1) // pool), 0)
+
+
+def one_hot(codes: Tensor, dtype: torch.dtype) -> Tensor:
+    """(batch, length) -> (batch, 4, length). In memory the channels come last, the faster layout for convolutions."""
+    return (codes.unsqueeze(-1) == torch.arange(4, device=codes.device)).to(dtype).mT
+
+
+def as_codes(x: Tensor) -> Tensor | None:
+    """The codes that ``one_hot`` would turn into x, if there are any."""
+    codes = (UNKNOWN - x.mT @ torch.arange(4.0, 0, -1, dtype=x.dtype)).to(torch.uint8)
+    return codes if torch.equal(one_hot(codes, x.dtype), x) else None
+
+
+def other_strand(x: Tensor, lengths: Tensor | None) -> Tensor:
+    """The reverse complement of each row of codes or channels, with its padding still at the end."""
+    if lengths is None:
+        x = x.flip(-1)
+    else:
+        source = (lengths.unsqueeze(-1) - 1 - torch.arange(x.shape[-1], device=x.device)).clamp_min(0)
+        x = x.gather(-1, source if x.dim() == 2 else source.unsqueeze(1).expand_as(x))
+    return x ^ 3 if x.dim() == 2 else x.flip(1)  # any code above 3 is an unknown base

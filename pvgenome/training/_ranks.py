@@ -1,0 +1,52 @@
+"""Which of a run's processes this is, from what its launcher left in the environment. Needs no torch."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from pvgenome._errors import InputError
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """One process for each of ``devices`` on each of ``nodes``. Rank 0 leads: it alone writes and reports."""
+
+    devices: int
+    nodes: int
+    rank: int
+    launcher: Literal["lightning", "torchrun", "slurm"]
+
+    @property
+    def size(self) -> int:
+        """How many processes there are."""
+        return self.devices * self.nodes
+
+
+def find_ranks(devices: int | None, nodes: int | None) -> Ranks:
+    """Unset counts are torchrun's, or else 1. SLURM's tasks join only if several processes are asked for."""
+    if any(count is not None and count < 1 for count in (devices, nodes)):
+        raise InputError("--devices and --nodes count from 1.")
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        local, size = _number("LOCAL_WORLD_SIZE"), _number("WORLD_SIZE")
+        if (devices or local, nodes or size // local) != (local, size // local):
+            raise InputError(
+                f"torchrun started {local} process(es) on each of {size // local} node(s). "
+                "Leave out --devices and --nodes, or make them agree."
+            )
+        return Ranks(local, size // local, _number("RANK"), "torchrun")
+    devices, nodes = devices or 1, nodes or 1
+    size = devices * nodes
+    # A batch script has SLURM_NTASKS as well, but is one process; only srun sets the step's count.
+    tasks = _number("SLURM_STEP_NUM_TASKS") or (_number("SLURM_NTASKS") if nodes > 1 else 1)
+    if size > 1 and tasks == size:
+        return Ranks(devices, nodes, _number("SLURM_PROCID"), "slurm")
+    if nodes > 1 or (size > 1 and tasks > 1):
+        raise InputError(
+            f"{nodes} node(s) of {devices} device(s) need {size} processes. Start them with torchrun, or with "
+            f"srun --nodes {nodes} --ntasks-per-node {devices}."
+        )
+    return Ranks(devices, 1, _number("LOCAL_RANK") if devices > 1 else 0, "lightning")
+
+
+def _number(name: str) -> int:
+    return int(os.environ.get(name, 0))

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPT = """
+import torch
+from pvgenome.kernels._points import measure
+print(measure(torch.full((1, 4), 2.0))[0].item())
+"""
+
+
+def run(**environment):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-c", SCRIPT]
+    return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is Linux's")
+def test_compiled_code_is_kept_outside_the_install_and_loaded_again(tmp_path):
+    first, second = (run(XDG_CACHE_HOME=str(tmp_path), NUMBA_DEBUG_CACHE="1") for _ in range(2))
+    assert list(Path("pvgenome").rglob("*.nbc"))
+    assert ("data saved" in first, "data saved" in second, "data loaded" in second) == (True, False, True)
+    assert first.split()[-1] == second.split()[-1] == "16.0"
+
+
+def test_a_cache_folder_that_cannot_be_made_is_no_error(tmp_path):
+    Path("file").touch()
+    assert (
+        run(XDG_CACHE_HOME=str(tmp_path / "file"), NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == "16.0\n"
+    )

@@ -1,0 +1,167 @@
+"""The fused float32 path has the values and gradients of plain PyTorch in float64."""
+
+import copy
+
+import pytest
+import torch
+from layer_samples import STATISTICS, disturbed
+from samples import TINY
+from torch.testing import assert_close
+
+from pvgenome import nn
+from pvgenome._shipped import presets
+from pvgenome.config._resolve import resolve
+from pvgenome.model._eager import Eager
+from pvgenome.model._fused import Fused
+from pvgenome.model._network import Network
+from pvgenome.model._rows import one_hot
+
+WIDTH = 45  # whole lanes, and some over
+SIZES = [0, 1e-12, 1e-3, 1, 1e3, 1e7, 3e14]
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def agree(layer, x, call, tolerance=2e-5, gradient_tolerance=1e-3):
+    """Compare ``call(engine, layer, x)``, its gradients, and the statistics that it leaves."""
+    results = []
+    for engine, dtype in ((Fused(), torch.float32), (Eager(), torch.float64)):
+        twin = copy.deepcopy(layer).to(dtype)
+        given = x.to(dtype).requires_grad_() if x.is_floating_point() else x
+        y = call(engine, twin, given)
+        push = torch.randn(y.shape, generator=torch.Generator().manual_seed(1)).to(dtype)
+        leaves = dict(twin.named_parameters()) | ({"x": given} if given.requires_grad else {})
+        grads = torch.autograd.grad(y, list(leaves.values()), push / y.detach().abs().max().clamp_min(1))
+        results.append(({"y": y, **dict(twin.named_buffers())}, dict(zip(leaves, grads, strict=True))))
+    (values, grads), (true_values, true_grads) = results
+    for name, want in true_values.items():
+        assert (values[name] - want).abs().max() <= tolerance * want.abs().max() + 1e-30, name
+    # A gradient that nearly cancels, as the curvature's can, is held to the scale of the others.
+    floor = 1e-2 * max(grad.abs().max() for name, grad in true_grads.items() if name != "x")
+    for name, want in true_grads.items():
+        scale = want.abs().max() + (0 if name == "x" else floor)
+        assert (grads[name] - want).abs().max() <= gradient_tolerance * scale + 1e-15, name
+
+
+def run(engine, layer, x):
+    return engine.run(layer, x)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("activation", ["none", "relu", "tanh", None])
+def test_fc_and_head(activation, size):
+    k = {"curvature": nn.Curvature(0.5)}
+    layer = nn.PVLinear(7, WIDTH, activation=activation, **k) if activation else nn.PVMLR(7, WIDTH, **k)
+    with torch.no_grad():
+        layer.r.normal_(std=0.3)
+        layer.z.mul_(0.5)[3] = 0
+    agree(layer, size * torch.randn(9, 7), run, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("pool", [1, 3])
+def test_convolution(pool, size):
+    layer = nn.PVConv1d(5, WIDTH, 3, padding=1, curvature=nn.Curvature(2.0))
+    with torch.no_grad():
+        layer.r.normal_(std=min(0.3, size))  # a larger shift would make every pool a tie in float32
+        layer.z.mul_(0.5)
+    x, lengths = size * torch.randn(3, 5, 11), torch.tensor([11, 4, 1])
+    agree(layer, x, lambda engine, layer, x: engine.convolve(layer, x, lengths, pool, None), tolerance=1e-4)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("statistics", STATISTICS)
+def test_gyrobn(statistics, training, size):
+    layer = disturbed(nn.GyroBatchNorm(WIDTH, statistics=statistics, scale=0.7, dim=1, curvature=nn.Curvature(0.5)))
+    layer(torch.randn(8, WIDTH))
+    mask = torch.arange(6) < torch.tensor([[6], [2], [5]])
+    agree(layer.train(training), size * torch.randn(3, WIDTH, 6), lambda engine, layer, x: engine.run(layer, x, mask))
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(1, 1e-2), (100, 1), (2000, 10)])
+def test_gyrobn_of_a_tight_or_far_cluster(centre, spread):
+    layer = disturbed(nn.GyroBatchNorm(5, curvature=nn.Curvature(1.0)))
+    agree(layer, centre * torch.randn(5) + spread * torch.randn(16, 5), run, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("with_norm", [True, False])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_tangent_activation_and_norm(activation, with_norm, size):
+    k = {"dim": 1, "curvature": nn.Curvature(0.5)}
+    layers = torch.nn.ModuleList([nn.TangentActivation(activation, **k), disturbed(nn.TangentBatchNorm(5, **k))])
+
+    def call(engine, layers, x):
+        return engine.normalise(layers[1] if with_norm else None, layers[0], x, None)
+
+    agree(layers[: 1 + with_norm], size * torch.randn(3, 5, 6), call, tolerance=1e-4)
+
+
+def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
+    layer = nn.PVLinear(3, WIDTH, curvature=nn.Curvature(1.0))
+    with torch.no_grad():
+        layer.z.mul_(50)
+    x = 1e7 * torch.randn(4, 3)
+    x[0, 0] = torch.nan
+    assert_close(Fused().run(layer, x), layer(x), rtol=1e-3, atol=0, equal_nan=True)
+    assert Fused().run(nn.GyroBatchNorm(3), x).isnan().all()
+
+
+NETWORKS = [(preset, {}) for preset in presets()] + [
+    ("default", {**TINY, "lift": True, "activation": "tangent", "curvature": "per_layer"}),
+    ("default", {"kernels": [1], "pools": [3], "widths": [WIDTH], "norm": "tangent", "head": "lorentz"}),
+    ("default", {"kernels": [255], "widths": [3], "conv": "lorentz", "lift": True}),
+]
+
+
+def network_of(preset, changes):
+    network = Network(resolve(preset, {"window": 40, "dropout": 0, **changes}).model, 3)
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter += 0.1 * torch.randn_like(parameter) * (parameter.dim() < 2)
+    return network
+
+
+@pytest.mark.parametrize("padded", [True, False])
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize(("preset", "changes"), NETWORKS)
+def test_whole_networks(preset, changes, training, padded):
+    network, codes = network_of(preset, changes), torch.randint(5, (6, 40), dtype=torch.uint8)
+    lengths = torch.tensor([40, 20, 33, 27, 40, 39]) if padded else None
+    network(codes, lengths)
+    agree(network.train(training), codes, lambda _, network, x: network(x, lengths), 1e-4, 5e-3)
+
+
+def test_one_and_several_threads_agree():
+    network, codes = network_of("default", TINY | {"widths": [70, 40]}), torch.randint(5, (64, 400), dtype=torch.uint8)
+    threads, results = torch.get_num_threads(), []
+    for count in (1, 3):
+        torch.set_num_threads(count)
+        logits = network(codes)
+        results.append((logits, torch.autograd.grad(logits.square().mean(), list(network.parameters()))))
+        assert torch.get_num_threads() == count
+    torch.set_num_threads(threads)
+    assert_close(*results, rtol=1e-3, atol=1e-4)
+
+
+def test_codes_one_hot_and_soft_input_give_what_plain_pytorch_does():
+    network, codes = network_of("default", TINY).eval(), torch.randint(5, (4, 40), dtype=torch.uint8)
+    inputs = [codes, one_hot(codes, torch.float32).contiguous(), torch.rand(4, 4, 40), torch.ones(4, 4, 40)]
+    fused = [network(x) for x in inputs]
+    assert torch.equal(fused[0], fused[1])
+    network.fused = False
+    assert_close(fused, [network(x) for x in inputs], rtol=1e-4, atol=1e-5)
+
+
+def test_hooks_second_derivatives_and_torch_func_still_work():
+    network = network_of("default", TINY).eval()
+    x, seen = one_hot(torch.randint(4, (2, 40), dtype=torch.uint8), torch.float32), []
+    network.head.register_forward_hook(lambda layer, inputs, output: seen.append(output))
+    assert network(x) is seen.pop()
+    assert_close(torch.vmap(network)(x.unsqueeze(1)).squeeze(1), network(x), rtol=1e-4, atol=1e-5)
+    (slope,) = torch.autograd.grad(network(x.requires_grad_()).sum(), x, create_graph=True)
+    assert torch.autograd.grad(slope.square().sum(), network.head.z)[0].abs().max() > 0

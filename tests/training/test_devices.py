@@ -1,0 +1,114 @@
+"""The GPU's path: as far as it can be followed without one, and then on one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from samples import TINY, TINY_FLAGS, dna
+from torch.testing import assert_close
+
+import pvgenome
+from pvgenome._shipped import presets
+from pvgenome.config._resolve import resolve
+from pvgenome.inference._evaluate import Exam
+from pvgenome.model._network import Network
+from pvgenome.sequence._alphabet import encode
+from pvgenome.sequence._store import Sequences
+from pvgenome.training._batches import Batches
+from pvgenome.training._ranks import find_ranks
+from pvgenome.training._step import Step
+
+
+def gpu(test):
+    return pytest.mark.gpu(pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")(test))
+
+
+def setting(preset, device, **changes):
+    config = resolve(preset, {"window": 64, "batch_size": 8, **changes})
+    exam = Exam(Sequences(encode(dna(30 + n, n)) for n in range(24)), np.arange(24) % 2, ["background", "other"])
+    batches = Batches(exam, config.training, 64)
+    batches.move_to(torch.device(device))
+    torch.manual_seed(0)
+    network = Network(config.model, 2).to(device)
+    return network, Step(network, config.training, find_ranks(1, 1)), batches
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_a_step_never_reads_a_value_from_its_device_and_has_one_shape(preset):
+    """Meta tensors have no values, so whatever would wait for a GPU fails on them."""
+    network, step, batches = setting(preset, "meta", decoys=0.5)
+    assert {batch[0].shape for batch in batches} == {(8, 64)}
+    step.loss(*next(iter(batches))).backward()
+    assert torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).is_meta
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_network_compiles_to_one_graph(preset):
+    network, _, batches = setting(preset, "cpu", dropout=0)
+    codes, lengths, _ = next(iter(batches))
+    torch.compiler.reset()
+    compiled = torch.compile(network.forward, backend="eager", fullgraph=True)
+    assert_close(compiled(codes, lengths), network(codes, lengths), rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("preset", ["default", "euclidean"])
+def test_bfloat16_changes_only_the_convolutions_and_only_in_training(preset):
+    (full, _, batches), (half, _, _) = (
+        setting(preset, "cpu", **TINY, dropout=0, conv_precision=name) for name in ("float32", "bfloat16")
+    )
+    batch = next(iter(batches))[:2]
+    assert torch.equal(half.eval()(*batch), full.eval()(*batch))
+    rough, exact = half.train()(*batch), full.train()(*batch)
+    assert rough.dtype == torch.float32
+    assert 1e-5 < (rough - exact).abs().max() < 0.1 * exact.abs().max()
+
+
+@pytest.mark.parametrize(
+    ("failure", "advice"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate"), "The GPU ran out of memory"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "Out of memory"),
+    ],
+)
+def test_running_out_of_memory_gives_advice(cli, motif_set, trained, monkeypatch, failure, advice):
+    def fail(*arguments):
+        raise failure
+
+    monkeypatch.setattr(Network, "forward", fail)
+    training = cli("train", "--dataset", motif_set, *TINY_FLAGS)
+    assert (training.status, advice in training.err, "training.batch_size" in training.err) == (1, True, True)
+    predicting = cli("predict", motif_set / "test.csv", "--model", trained.path)
+    assert (predicting.status, advice in predicting.err) == (1, True)
+
+
+@gpu
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(motif_set, precision):
+    model = pvgenome.train(motif_set, overrides=TINY | {"conv_precision": precision}, epochs=8, device="cuda")
+    assert model.info["scores"]["test"] > 0.8
+    on_cpu = pvgenome.load(model.path, device="cpu").predict(motif_set / "test.csv")
+    pd.testing.assert_frame_equal(model.predict(motif_set / "test.csv"), on_cpu, atol=1e-4)
+
+
+@gpu
+def test_no_step_on_a_gpu_waits_for_it():
+    network, step, batches = setting("default", "cuda")
+    rest = iter(batches)
+    step.loss(*next(rest)).backward()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        step.loss(*next(rest)).backward()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+
+
+@gpu
+def test_replayed_cuda_graphs_give_the_plain_loss():
+    (_, plain, batches), (_, replayed, _) = (setting("default", "cuda", dropout=0) for _ in range(2))
+    replayed.compile()
+    for batch in [*batches, *batches]:
+        loss = replayed.loss(*batch)
+        loss.backward()
+        assert_close(loss, plain.loss(*batch), rtol=1e-2, atol=1e-3)
+        replayed._network.zero_grad()

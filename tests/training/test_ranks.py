@@ -1,0 +1,127 @@
+"""Several processes, on the loopback interface, train as one does."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from layer_samples import LAYERS
+from samples import COMMAND, TINY_FLAGS, motif_rows, write_set
+from torch.testing import assert_close
+
+from pvgenome import InputError
+from pvgenome.training._checkpoint import load_checkpoint
+from pvgenome.training._ranks import Ranks, find_ranks
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named as on Linux")
+
+
+@pytest.fixture(autouse=True)
+def loopback(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def by_itself(arguments):
+    return [subprocess.Popen([*COMMAND, *arguments, "--devices", "2"], stdout=subprocess.PIPE, text=True)]
+
+
+def by_torchrun(arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = [*launcher, f"--master-port={free_port()}", "-m", "pvgenome", *arguments]
+    return [subprocess.Popen(command, stdout=subprocess.PIPE, text=True)]
+
+
+def by_srun(arguments):
+    job = {"SLURM_NTASKS": "2", "SLURM_NTASKS_PER_NODE": "1", "SLURM_LOCALID": "0", "SLURM_JOB_NAME": "test"}
+    job |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    tasks = (os.environ | job | {"SLURM_PROCID": rank, "SLURM_NODEID": rank} for rank in "01")
+    command = [*COMMAND, *arguments, "--nodes", "2"]
+    return [subprocess.Popen(command, env=task, stdout=subprocess.PIPE, text=True) for task in tasks]
+
+
+TWO_GPUS = [pytest.mark.gpu, pytest.mark.skipif(torch.cuda.device_count() < 2, reason="fewer than two CUDA devices")]
+
+
+@pytest.mark.parametrize(
+    ("launch", "device"),
+    [(by_itself, "cpu"), (by_torchrun, "cpu"), (by_srun, "cpu"), pytest.param(by_itself, "cuda", marks=TWO_GPUS)],
+)
+def test_two_processes_take_the_steps_of_one(cli, launch, device):
+    """Odd counts of rows leave the ranks unequal shares of each batch and of the validation split."""
+    folder = write_set(Path("set"), motif_rows(range(30)), motif_rows(range(100, 111)), motif_rows(range(200, 210)))
+    arguments = ["train", "--dataset", str(folder), "--epochs", "2", "--device", device, *TINY_FLAGS]
+    arguments += ["--set", "dropout=0"] * (device == "cuda")  # compiled steps draw it by their own shapes
+    processes = launch(arguments)
+    reports = [process.communicate(timeout=600)[0] for process in processes]
+    assert [process.returncode for process in processes] == [0] * len(processes)
+    assert "".join(reports).count("Kept epoch") == 1
+    (shared,) = Path("runs").iterdir()
+
+    assert cli(*arguments, "--out", "single").status == 0
+    one, two = (load_checkpoint(run / "checkpoint.safetensors") for run in (Path("single"), shared))
+    tolerance = 1e-4 if device == "cpu" else 1e-2
+    assert_close(two.weights, one.weights, rtol=10 * tolerance, atol=tolerance)
+    assert_close(two.optimizer, one.optimizer, rtol=10 * tolerance, atol=tolerance)
+    pd.testing.assert_frame_equal(pd.DataFrame(two.history), pd.DataFrame(one.history), atol=tolerance)
+
+
+NORMS = """
+import copy, sys, torch
+from layer_samples import LAYERS, disturbed
+from pvgenome import nn
+
+rank, names = int(sys.argv[1]), sys.argv[2:]
+torch.distributed.init_process_group("gloo", init_method=f"file://{STORE}", rank=rank, world_size=2)
+torch.set_default_dtype(torch.float64)
+torch.manual_seed(0)
+for name in names:
+    whole = disturbed(LAYERS[name].make(curvature=nn.Curvature(0.5)))
+    part, mine = copy.deepcopy(whole), slice(rank, None, 2)
+    nn.share_statistics(part)
+    x, push, mask = (torch.randn(5, 4, 3) + 1).requires_grad_(), torch.randn(5, 4, 3), torch.rand(5, 4) < 0.7
+    want, got = whole(x, mask), part(x[mine], mask[mine])
+    slopes = (torch.autograd.grad(y, x, to)[0][mine] for y, to in ((want, push), (got, push[mine])))
+    torch.testing.assert_close((want[mine], next(slopes), whole.state_dict()), (got, next(slopes), part.state_dict()))
+"""
+
+
+def test_every_norm_shares_its_statistics_and_their_gradients(tmp_path):
+    names = [name for name in LAYERS if "BatchNorm" in name]
+    command = [sys.executable, "-c", f"STORE = {str(tmp_path / 'store')!r}\n{NORMS}"]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    processes = [subprocess.Popen([*command, rank, *names], env=environment) for rank in "01"]
+    assert [process.wait(timeout=120) for process in processes] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("environment", "counts", "want"),
+    [
+        ({"SLURM_NTASKS": 4, "SLURM_PROCID": 3, "LOCAL_RANK": 1}, (None, None), Ranks(1, 1, 0, "lightning")),
+        ({"SLURM_NTASKS": 2, "SLURM_PROCID": 0}, (2, None), Ranks(2, 1, 0, "lightning")),
+        ({"SLURM_STEP_NUM_TASKS": 4, "SLURM_PROCID": 3}, (2, 2), Ranks(2, 2, 3, "slurm")),
+        ({"SLURM_STEP_NUM_TASKS": 3}, (2, None), "need 2 processes"),
+        ({}, (1, 2), "torchrun, or with srun --nodes 2"),
+        ({"TORCHELASTIC_RUN_ID": 1, "WORLD_SIZE": 4, "LOCAL_WORLD_SIZE": 2}, (4, None), "make them agree"),
+    ],
+)
+def test_the_launcher_is_told_from_the_environment(monkeypatch, environment, counts, want):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, str(value))
+    if isinstance(want, Ranks):
+        assert find_ranks(*counts) == want
+    else:
+        with pytest.raises(InputError, match=want):
+            find_ranks(*counts)
+
+
+def test_more_processes_than_a_batch_has_rows_are_refused(cli, motif_set):
+    assert cli("train", "--dataset", motif_set, "--set", "batch_size=4", "--devices", 5).refused("only 4 rows")
