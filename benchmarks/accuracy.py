@@ -15,6 +15,7 @@ def main() -> None:
     parser.add_argument("--dataset", default="bundled:SINEs")
     parser.add_argument("--config", default="default")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the runs")
     arguments = parser.parse_args()
 
@@ -23,7 +24,7 @@ def main() -> None:
         for seed in arguments.seeds:
             out = Path(arguments.keep or scratch, f"seed{seed}")
             flags = ["--dataset", arguments.dataset, "--config", arguments.config, "--seed", seed, "--out", out]
-            cost = measure("train", *flags)
+            cost = measure("train", *flags, "--epochs", arguments.epochs)
             metrics = json.loads((out / "metrics.json").read_bytes())
             scores.append(metrics["test"]["mcc"])
             print(

@@ -30,7 +30,7 @@ class Bare(nn.Module):
 
     def fold(self) -> None:
         """For evaluation, fold a batch norm that follows its convolution into that."""
-        conv, norm = self.body[:2].eval()
+        conv, norm = self.body[0].eval(), self.body[1].eval()
         if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
             self.body[0], self.body[1] = fuse_conv_bn_eval(conv, norm), nn.Identity()
 

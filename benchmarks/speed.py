@@ -55,19 +55,27 @@ class Bench:
 
     def predict(self) -> Figures:
         """The whole command, start-up included, beside its network on batches that are ready in memory."""
-        model, records, threads, figures = self._model("default"), self.options.records, torch.get_num_threads(), {}
+        model, records, threads, figures = (
+            self._model("default", window=max(self.options.record_lengths)),
+            self.options.records,
+            torch.get_num_threads(),
+            {},
+        )
         square = torch.randn(2048, 2048, device=self.device)
-        for length in (self.options.length, min(180, self.options.length)):
+        for length in self.options.record_lengths:
             fasta = self._fasta(records, length)
             rows = min((2**17 if self.device == "cpu" else 2**20) // length, records)
             batch = torch.randint(4, (rows, length), dtype=torch.uint8, device=self.device)
-            step, steps = self._inference(model.network, batch), max(records // rows // 8, 1)
+            step, steps = self._inference(model.network, batch), max(records // rows // 3, 1)
             command = partial(self._command, "predict", fasta, "--model", model.path, "-o", self.folder / "out.tsv")
+            network = partial(_repeat, step, steps)
+            matmul = partial(_repeat, lambda: (square @ square)[0, 0].item(), 4)
             jobs = {
-                "network": partial(_repeat, step, steps),
+                "network": partial(network, threads),
                 "all": partial(command, "--device", self.device, "--threads", threads),
+                "matmul": partial(matmul, threads),
                 "one": partial(command, "--device", self.device, "--threads", 1),
-                "matmul": partial(_repeat, lambda: (square @ square)[0, 0].item(), 4),
+                "matmul on one": partial(matmul, 1),
             }
             step()
             seconds = interleaved(jobs, max(self.options.rounds // 10, 1))
@@ -80,6 +88,7 @@ class Bench:
                 "share of network": records / seconds["all"] / rate,
                 f"{threads} threads / 1": seconds["one"] / seconds["all"],
                 "matmul GFLOP/s": 4 * 2 * 2048**3 / seconds["matmul"] / 1e9,
+                f"matmul {threads} threads / 1": seconds["matmul on one"] / seconds["matmul"],
                 "network / matmul": dense * rate / (4 * 2 * 2048**3 / seconds["matmul"]),
             }
         return figures
@@ -135,9 +144,12 @@ class Bench:
         subprocess.run([sys.executable, "-m", "pvgenome", *map(str, arguments)], check=True, capture_output=True)
 
 
-def _repeat(job: Callable[[], object], times: int) -> None:
+def _repeat(job: Callable[[], object], times: int, threads: int) -> None:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
     for _ in range(times):
         job()
+    torch.set_num_threads(before)
 
 
 def main() -> None:
@@ -147,6 +159,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     for name, default in {"length": 500, "batch": 100, "records": 200_000, "rounds": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--record-lengths", type=int, nargs="+", default=[180], help="for the predict part")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     logging.getLogger("pvgenome").setLevel(logging.ERROR)

@@ -1,6 +1,7 @@
 """The ``pvgenome`` command: its subcommands, and how each kind of ending becomes an exit status."""
 
 import errno
+import gc
 import logging
 import os
 import signal
@@ -69,7 +70,10 @@ def main() -> None:
     """The entry point."""
     # An exception, unlike the default action, lets files that are half written be removed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # The libraries' objects live to the end. Searching them for cycles would take a third of a short job's time.
+    gc.set_threshold(1_000_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status:
         # Output that a full disk or a closed pipe refused would be tried again, noisily, at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

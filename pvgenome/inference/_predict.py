@@ -24,7 +24,6 @@ SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqR
 
 _log = logging.getLogger(__name__)
 
-_THREADS_TO_SPARE_ONE = int(__import__("os").environ.get("TS", 2))
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
 
@@ -77,7 +76,7 @@ def tables(
 
 def _scored(network: Network, chunks: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
     """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
-    if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
+    if network.device.type == "cpu" and torch.get_num_threads() == 1:
         yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in chunks)
         return
     waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()

@@ -35,6 +35,15 @@ def pooled_conv(
     return pooled
 
 
+def as_codes(x: Tensor) -> Tensor | None:
+    """The codes (batch, length) of x (batch, 4, length), if each of its positions is one-hot or all zeros."""
+    if x.shape[1:-1] != (4,) or x.dtype != torch.float32:
+        return None
+    codes = torch.empty(len(x), x.shape[-1], dtype=torch.uint8)
+    _encode(1, x.mT.flatten(0, 1), codes.view(-1))
+    return codes if codes.max() <= _NONE else None
+
+
 class _PooledConv(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, codes: Tensor, lengths: Tensor, pool: int, learning: bool, *terms: Tensor) -> Tensor:
@@ -42,7 +51,7 @@ class _PooledConv(torch.autograd.Function):
         bases = codes.new_empty(batch, length + width + 4)
         words, counts = torch.empty_like(bases), torch.empty_like(bases)
         _spell(1, codes, lengths, width, bases, words, counts)
-        values = terms[0].new_zeros(batch, math.ceil(length / pool), filters)
+        values = terms[0].new_empty(batch, math.ceil(length / pool), filters)
         winners = values.new_empty(values.numel() if learning and pool > 1 else 0)
         parts = parts_for(codes.numel() * filters // 8)
         _forward(parts, words, counts, lengths, pool, *terms, values, winners)
@@ -68,6 +77,17 @@ class _PooledConv(torch.autograd.Function):
         grad_gain = offset @ grads
         grad_scale = (products.sum(0) - gain * grad_gain) / scale
         return None, None, None, None, by_base[..., :4].mT, grad_scale, grad_gain, grads @ gain
+
+
+@kernel
+def _encode(parts: int, x: Array, codes: Array) -> None:
+    for at in range(len(codes)):
+        code, ones, zeros = _NONE, 0, 0
+        for base in range(4):
+            code -= (_NONE - base) * (x[at, base] == 1)
+            ones += x[at, base] == 1
+            zeros += x[at, base] == 0
+        codes[at] = code if zeros >= 3 and ones + zeros == 4 else 255
 
 
 @kernel
@@ -149,8 +169,9 @@ def _forward_part(
         table, offsets = _table(weight, first), load_some(offset, first, filters - first, spare)
         for row in range(max(tasks.start - block * batch, 0), min(tasks.stop - block * batch, batch)):
             spelled, known = words[row], counts[row]
-            for start in range(0, lengths[row], pool):
-                best, winner = splat(-np.inf), splat(start)
+            for index in range(pools):
+                start = index * pool
+                best, winner = splat(-np.inf if start < lengths[row] else 0), splat(start)
                 for at in range(start, min(start + pool, lengths[row])):
                     response = load(table, np.int64(spelled[np.uint64(at)]) * LANES)
                     for group in range(1, groups):
@@ -160,7 +181,7 @@ def _forward_part(
                     if len(winners):
                         winner = if_above(response, best, at, winner)
                     best = if_above(response, best, response, best)
-                out = (row * pools + start // pool) * filters + first
+                out = (row * pools + index) * filters + first
                 store_some(values, out, filters - first, spare, best)
                 if len(winners):
                     store_some(winners, out, filters - first, spare, winner)

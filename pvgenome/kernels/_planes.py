@@ -16,25 +16,35 @@ _ENDINGS = ("logits", "none", "relu", "tanh")
 _LOGITS, _, _RELU, _TANH = range(4)
 _CAP = 40
 
+_Settings = tuple[int, float, int]  # the outputs, s and the ending
+
 
 def plane_map(products: Tensor, g: Tensor, planes: Tensor, s: Tensor, ending: str) -> Tensor:
     """v = (length / s) asinh(scale products + offset g) for ``logits``, else sinh(s act(v)) / s for that activation.
 
     products (..., out), g (...), planes (3, out) with the rows scale, offset and length -> (..., out).
+    Without gradients the result takes the place of ``products``.
     """
     padded = torch.nn.functional.pad(planes, (0, -planes.shape[1] % LANES))
-    mapped: Tensor = _PlaneMap.apply(products.contiguous(), g.contiguous(), padded, s, _ENDINGS.index(ending))
+    products, g = products.contiguous(), g.contiguous()
+    settings = products.shape[-1], s.item(), _ENDINGS.index(ending)
+    if not torch.is_grad_enabled():
+        return _mapped(products, g, padded, settings, products)
+    mapped: Tensor = _PlaneMap.apply(products, g, padded, s, settings)
     return mapped
+
+
+def _mapped(products: Tensor, g: Tensor, planes: Tensor, settings: _Settings, out: Tensor) -> Tensor:
+    _forward(parts_for(out.numel()), products.view(-1), g.view(-1), planes, settings, out.view(-1))
+    return out
 
 
 class _PlaneMap(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, products: Tensor, g: Tensor, planes: Tensor, s: Tensor, ending: int) -> Tensor:
-        out = torch.empty_like(products)
+    def forward(ctx: Any, products: Tensor, g: Tensor, planes: Tensor, s: Tensor, settings: _Settings) -> Tensor:
         ctx.save_for_backward(products, g, planes)
-        ctx.settings = products.shape[-1], float(s), ending
-        _forward(parts_for(out.numel()), products.view(-1), g.view(-1), planes, ctx.settings, out.view(-1))
-        return out
+        ctx.settings = settings
+        return _mapped(products, g, planes, settings, torch.empty_like(products))
 
     @staticmethod
     @once_differentiable
@@ -67,17 +77,13 @@ def _finish(v: Lanes, s: float, ending: int) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @kernel
-def _forward(
-    parts: int, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], out: Array
-) -> None:
+def _forward(parts: int, products: Array, g: Array, planes: Array, settings: _Settings, out: Array) -> None:
     for part in prange(parts):
         _forward_rows(share(part, parts, len(g)), products, g, planes, settings, out)
 
 
 @inlined
-def _forward_rows(
-    rows: range, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], out: Array
-) -> None:
+def _forward_rows(rows: range, products: Array, g: Array, planes: Array, settings: _Settings, out: Array) -> None:
     (width, s, ending), step, spare = settings, planes.shape[1], np.empty(LANES, np.float32)
     for row in rows:
         for unit in range(0, width, LANES):
@@ -88,7 +94,7 @@ def _forward_rows(
 
 @kernel
 def _backward(
-    parts: int, grad: Array, products: Array, g: Array, planes: Array, settings: tuple[int, float, int], outs: Any
+    parts: int, grad: Array, products: Array, g: Array, planes: Array, settings: _Settings, outs: Any
 ) -> None:
     for part in prange(parts):
         _backward_rows(part, parts, grad, products, g, planes, settings, outs)
@@ -102,7 +108,7 @@ def _backward_rows(
     products: Array,
     g: Array,
     planes: Array,
-    settings: tuple[int, float, int],
+    settings: _Settings,
     outs: Any,
 ) -> None:
     (width, s, ending), step, spare = settings, planes.shape[1], np.empty(LANES, np.float32)

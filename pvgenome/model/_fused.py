@@ -3,12 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from pvgenome.kernels._look_up import pooled_conv
+from pvgenome.kernels._look_up import as_codes, pooled_conv
 from pvgenome.model import _fused_layers as layers
 from pvgenome.model._eager import Eager
 from pvgenome.model._layers import AnyConv, EuclideanConv
-from pvgenome.model._rows import as_codes
-from pvgenome.nn import PVMLR, Exp0, GyroBatchNorm, PVConv1d, PVLinear, TangentActivation, TangentBatchNorm
+from pvgenome.nn import PVMLR, DirectActivation, GyroBatchNorm, PVConv1d, PVLinear, TangentActivation, TangentBatchNorm
 from pvgenome.nn._activation import activate
 from pvgenome.nn._flat_norm import MaskedBatchNorm
 
@@ -31,12 +30,6 @@ class Fused(Eager):
                 return layers.linear(layer, x, "logits")
             case GyroBatchNorm():
                 return layers.gyro_norm(layer, x, mask)
-            case Exp0():
-                return layers.exp0(x, layer.dim, layer.curvature())
-            case TangentBatchNorm():
-                return _in_tangent_space(layer, None, x, mask)
-            case TangentActivation():
-                return _in_tangent_space(None, layer, x, mask)
         return super().run(layer, x, mask)
 
     def convolve(self, conv: AnyConv, x: Tensor, lengths: Tensor | None, pool: int, lift: nn.Module | None) -> Tensor:
@@ -63,33 +56,49 @@ class Fused(Eager):
         assert isinstance(conv, EuclideanConv)
         assert isinstance(norm, MaskedBatchNorm)
         assert conv.bias is not None
-        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        weight, bias = conv.weight * scale.view(-1, 1, 1), (conv.bias - norm.running_mean) * scale + norm.bias
+        scale, shift = _folded(norm)
+        weight, bias = conv.weight * scale.view(-1, 1, 1), conv.bias * scale + shift
         y = conv.convolve(x, weight, bias) if lift is None else _look_up(x, lengths, weight, bias, 1)
         return self.normalise(None, activation, y, None)
 
     def normalise(self, norm: nn.Module | None, activation: nn.Module | None, x: Tensor, mask: Tensor | None) -> Tensor:
-        if isinstance(norm, TangentBatchNorm) and isinstance(activation, TangentActivation):
-            return _in_tangent_space(norm, activation, x, mask)
-        return super().normalise(norm, activation, x, mask)
+        """Without gradients, x is overwritten: fresh memory costs as much as a pass over it."""
+        if _watched(norm) or _watched(activation):
+            return super().normalise(norm, activation, x, mask)
+        tangent = [layer for layer in (norm, activation) if isinstance(layer, TangentBatchNorm | TangentActivation)]
+        if norm is not None and not isinstance(norm, TangentBatchNorm):
+            x = self.run(norm, x, mask)
+        if tangent:
+            # Between two tangent layers, Exp0 and Log0 cancel.
+            c = tangent[0].curvature()
+            v = layers.log0(x.mT, c)
+            v = _flat_norm(norm.norm, v, mask) if isinstance(norm, TangentBatchNorm) else v
+            x = layers.exp0(_activated(activation, v) if isinstance(activation, TangentActivation) else v, c).mT
+        return _activated(activation, x) if isinstance(activation, DirectActivation) else x
 
 
-def _watched(layer: nn.Module) -> bool:
+def _watched(layer: nn.Module | None) -> bool:
     """Whether someone waits for the layer's own ``forward``."""
-    return bool(layer._forward_hooks or layer._forward_pre_hooks)
+    return layer is not None and bool(layer._forward_hooks or layer._forward_pre_hooks)
 
 
-def _in_tangent_space(
-    norm: TangentBatchNorm | None, activation: TangentActivation | None, x: Tensor, mask: Tensor | None
-) -> Tensor:
-    """Between the two layers, Exp0 and Log0 cancel."""
-    layer = norm or activation
-    assert layer is not None
-    c = layer.curvature()
-    v = layers.log0(x, layer.dim, c).movedim(layer.dim, -1)
-    v = v if norm is None else norm.norm(v, mask)
-    v = v if activation is None else activate(activation.activation, v)
-    return layers.exp0(v, -1, c).movedim(-1, layer.dim)
+def _folded(norm: MaskedBatchNorm) -> tuple[Tensor, Tensor]:
+    """The scale and shift that the norm is in evaluation."""
+    scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    return scale, norm.bias - scale * norm.running_mean
+
+
+def _flat_norm(norm: MaskedBatchNorm, v: Tensor, mask: Tensor | None) -> Tensor:
+    if norm.training or torch.is_grad_enabled():
+        return norm.forward(v, mask)
+    scale, shift = _folded(norm)
+    return torch.addcmul(shift, v, scale, out=v)
+
+
+def _activated(layer: DirectActivation | TangentActivation, v: Tensor) -> Tensor:
+    if torch.is_grad_enabled():
+        return activate(layer.activation, v)
+    return v.relu_() if layer.activation == "relu" else v.tanh_()
 
 
 def _first_conv(conv: AnyConv, codes: Tensor, lengths: Tensor | None, pool: int, base: Tensor) -> Tensor:

@@ -61,21 +61,21 @@ def _planes(layer: Hyperplanes, lengths: Tensor, s: Tensor) -> Tensor:
     return torch.stack([s * shift.cosh() / lengths.where(lengths > 0, 1), -shift.sinh(), lengths])
 
 
-def exp0(v: Tensor, dim: int, c: Tensor) -> Tensor:
-    """``geometry.exp0`` along ``dim``."""
-    return _radial(v, dim, c, _sinh)
+def exp0(v: Tensor, c: Tensor) -> Tensor:
+    """``geometry.exp0``. Without gradients it overwrites v."""
+    return _radial(v, c, _sinh)
 
 
-def log0(x: Tensor, dim: int, c: Tensor) -> Tensor:
-    """``geometry.log0`` along ``dim``."""
-    return _radial(x, dim, c, lambda a: torch.log1p(a + a * a / (1 + (1 + a * a).sqrt())))
+def log0(x: Tensor, c: Tensor) -> Tensor:
+    """``geometry.log0``. Without gradients it overwrites x."""
+    return _radial(x, c, lambda a: torch.log1p(a + a * a / (1 + (1 + a * a).sqrt())))
 
 
-def _radial(x: Tensor, dim: int, c: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
-    x = x.movedim(dim, -1)
+def _radial(x: Tensor, c: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
     points = x.reshape(-1, x.shape[-1])
     a = (c * measure(points)[0] + _TINY).sqrt()
-    return mix(points, f(a) / a).view(x.shape).movedim(-1, dim)
+    factors = f(a) / a
+    return (mix(points, factors) if torch.is_grad_enabled() else points.mul_(factors.T.float())).view(x.shape)
 
 
 def _sinh(a: Tensor) -> Tensor:

@@ -5,8 +5,6 @@ import math
 import torch
 from torch import Tensor, nn
 
-from pvgenome.sequence._alphabet import UNKNOWN
-
 
 def before_end(x: Tensor, lengths: Tensor) -> Tensor:
     """(batch, 1, length), True before each row's end."""
@@ -36,12 +34,6 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
 def one_hot(codes: Tensor, dtype: torch.dtype) -> Tensor:
     """(batch, length) -> (batch, 4, length). In memory the channels come last, the faster layout for convolutions."""
     return (codes.unsqueeze(-1) == torch.arange(4, device=codes.device)).to(dtype).mT
-
-
-def as_codes(x: Tensor) -> Tensor | None:
-    """The codes that ``one_hot`` would turn into x, if there are any."""
-    codes = (UNKNOWN - x.mT @ torch.arange(4.0, 0, -1, dtype=x.dtype)).to(torch.uint8)
-    return codes if torch.equal(one_hot(codes, x.dtype), x) else None
 
 
 def other_strand(x: Tensor, lengths: Tensor | None) -> Tensor:

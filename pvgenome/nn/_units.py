@@ -41,6 +41,8 @@ class Units(CurvedLayer):
 
     def reset_parameters(self) -> None:
         """The family's initial values, and no bias. The curvature, which may be shared, stays."""
+        if next(self.parameters()).is_meta:  # there is nothing to fill, and torch would take seconds to import how
+            return
         with torch.no_grad():
             self._initialise()
             if self.bias is not None:

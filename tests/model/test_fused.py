@@ -30,13 +30,20 @@ def agree(layer, x, call, tolerance=2e-5, gradient_tolerance=1e-3):
     results = []
     for engine, dtype in ((Fused(), torch.float32), (Eager(), torch.float64)):
         twin = copy.deepcopy(layer).to(dtype)
-        given = x.to(dtype).requires_grad_() if x.is_floating_point() else x
+        given = x.to(dtype, copy=True).requires_grad_() if x.is_floating_point() else x
         y = call(engine, twin, given)
         push = torch.randn(y.shape, generator=torch.Generator().manual_seed(1)).to(dtype)
         leaves = dict(twin.named_parameters()) | ({"x": given} if given.requires_grad else {})
         grads = torch.autograd.grad(y, list(leaves.values()), push / y.detach().abs().max().clamp_min(1))
         results.append(({"y": y, **dict(twin.named_buffers())}, dict(zip(leaves, grads, strict=True))))
     (values, grads), (true_values, true_grads) = results
+    with torch.no_grad():
+        assert_close(
+            call(Fused(), copy.deepcopy(layer), x.clone()),
+            values["y"],
+            rtol=0,
+            atol=1e-5 * values["y"].abs().max().item(),
+        )
     for name, want in true_values.items():
         assert (values[name] - want).abs().max() <= tolerance * want.abs().max() + 1e-30, name
     # A gradient that nearly cancels, as the curvature's can, is held to the scale of the others.
