@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import torch
 
 from pvgenome import geometry, nn
 from pvgenome._shipped import presets
@@ -19,8 +20,9 @@ def page(name):
 
 def test_the_example_of_the_layers_runs():
     names = {}
+    torch.manual_seed(0)
     exec(re.search(r"```python\n(.*?)```", page("layers.md"), re.DOTALL)[1], names)
-    assert names["logits"].shape == (8, 10)
+    assert names["accuracy"] > 0.9
 
 
 def test_every_setting_preset_and_layer_is_documented():
