@@ -64,7 +64,7 @@ class Bench:
         square = torch.randn(2048, 2048, device=self.device)
         for length in self.options.record_lengths:
             fasta = self._fasta(records, length)
-            rows = min((2**17 if self.device == "cpu" else 2**20) // length, records)
+            rows = min((2**16 if self.device == "cpu" else 2**20) // length, records)
             batch = torch.randint(4, (rows, length), dtype=torch.uint8, device=self.device)
             step, steps = self._inference(model.network, batch), max(records // rows // 3, 1)
             command = partial(self._command, "predict", fasta, "--model", model.path, "-o", self.folder / "out.tsv")
@@ -78,7 +78,7 @@ class Bench:
                 "matmul on one": partial(matmul, 1),
             }
             step()
-            seconds = interleaved(jobs, max(self.options.rounds // 10, 1))
+            seconds = interleaved(jobs, max(self.options.rounds // 30, 1))
             rate = steps * rows / seconds["network"]
             dense = 2 * (2 * length * 4 * 27 * 1024 + 2048 * 128)  # operations for a record, as matrix products
             figures[f"{records:,} records of {length} bases"] = {
@@ -159,7 +159,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     for name, default in {"length": 500, "batch": 100, "records": 200_000, "rounds": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--record-lengths", type=int, nargs="+", default=[180], help="for the predict part")
+    parser.add_argument("--record-lengths", type=int, nargs="+", default=[500, 180], help="for the predict part")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     logging.getLogger("pvgenome").setLevel(logging.ERROR)

@@ -24,6 +24,7 @@ model:
   curvature: shared
   K: -0.5
   window: null
+  library: null
 training:
   seed: 0
   epochs: 10
@@ -39,4 +40,7 @@ training:
   indels: 0.005
   crop: 0.15
   decoys: 0.03
+  balance: null
+  translate: false
+  locator_steps: null
   conv_precision: float32

@@ -32,3 +32,4 @@ training:
   indels: 0.0
   crop: 0.0
   decoys: 0.0
+  balance: 0.0

@@ -40,6 +40,11 @@ def is_crucifer(family: str) -> bool:
     return family.startswith(("AtSB", "BoSB")) or family in {"S1_BrN", "SINE2-1_ALy", "SINE-1_EPa"}
 
 
+def crucifer_profiles(families: Path) -> str:
+    """Those families' HMMER profiles, as one file's text."""
+    return "".join(path.read_text() for path in sorted(families.glob("*/*.hmm")) if is_crucifer(path.stem))
+
+
 def read_copies(families: Path) -> pd.DataFrame:
     """The distinct copies of every family that have a usable length and only A, C, G and T."""
     rows = [
@@ -110,7 +115,7 @@ def matched_windows(copies: pd.DataFrame, chromosomes: list[Chromosome], rng: np
 
 def without_sines(windows: pd.DataFrame, families: Path) -> pd.DataFrame:
     """For each copy, its first window that no crucifer profile matches."""
-    profiles = "".join(path.read_text() for path in sorted(families.glob("*/*.hmm")) if is_crucifer(path.stem))
+    profiles = crucifer_profiles(families)
     hits = search("nhmmer --cpu 1 -E 0.001 -o /dev/null --tblout hits all.hmm in.fa", windows.sequence, profiles)
     clean = windows.drop(index=sorted({int(hit[0]) for hit in hits}))
     return clean.drop_duplicates("sequence").drop_duplicates("pair")

@@ -6,7 +6,7 @@ The public names are those in ``__all__`` here, in ``pvgenome.nn`` and in ``pvge
 import importlib
 from typing import TYPE_CHECKING
 
-from pvgenome._api import load, train
+from pvgenome._api import build_dataset, load, train
 from pvgenome._errors import InputError, NotFiniteError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pvgenome.inference._model import Model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "NotFiniteError", "geometry", "load", "nn", "train"]
+__all__ = ["InputError", "Model", "NotFiniteError", "build_dataset", "geometry", "load", "nn", "train"]
 
 
 def __getattr__(name: str) -> object:

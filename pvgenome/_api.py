@@ -1,4 +1,4 @@
-"""The two ways to get a model. Each checks its arguments first, and imports torch only then."""
+"""The top-level functions. Each checks its arguments first, and imports torch only then."""
 
 from __future__ import annotations
 
@@ -48,6 +48,7 @@ def train(
     seed: int | None = None,
     out: str | Path | None = None,
     data_dir: str | Path | None = None,
+    background: str | Path | None = None,
     device: str = "auto",
     devices: int | None = None,
     nodes: int | None = None,
@@ -57,7 +58,9 @@ def train(
 ) -> Model:
     """Train a network, test its best epoch by validation MCC once, and return that model.
 
-    ``dataset`` is a catalogue name or a folder in TEB or GUE layout. ``config`` is a preset or a YAML file, and
+    ``dataset`` is a catalogue name, a folder in TEB or GUE layout, or one labelled file. ``background`` is a FASTA
+    file of DNA without elements, such as a masked genome, from which the model learns to scan.
+    ``config`` is a preset or a YAML file, and
     ``overrides`` changes it, as in ``{"model.dropout": 0.2}``. The run folder, ``model.path.parent``, is ``out``
     or a new one under ``./runs``. ``resume`` goes on from the last finished epoch of ``out``, or of the data set's
     newest unfinished run. ``progress`` draws a bar on stderr. ``threads`` is as for ``load``.
@@ -72,12 +75,32 @@ def train(
     _check_threads(threads)
     shortcuts = {"training.epochs": epochs, "training.seed": seed}
     changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
-    plan = make_plan(dataset, data_dir, config, changes, out, find_ranks(devices, nodes), resume=resume)
+    plan = make_plan(dataset, data_dir, background, config, changes, out, find_ranks(devices, nodes), resume=resume)
 
     from pvgenome.inference._model import Model
     from pvgenome.training._run import carry_out
 
     return Model(carry_out(plan, device, threads, progress=progress), device)
+
+
+def build_dataset(
+    genome: str | Path,
+    annotation: str | Path,
+    out: str | Path,
+    *,
+    label: str | None = None,
+    translate: bool = False,
+    seed: int = 0,
+) -> Path:
+    """Make the folder ``out``, a data set of the annotated elements and of background that matches them.
+
+    ``annotation`` is BED, GFF3 or RepeatMasker's ``.out``. ``label`` makes all its intervals one class, and
+    ``translate`` writes the classes in RepeatMasker's words.
+    """
+    from pvgenome.datasets._build import build
+
+    build(Path(genome), Path(annotation), Path(out), label, seed, translate=translate)
+    return Path(out)
 
 
 def _check_threads(threads: int | None) -> None:

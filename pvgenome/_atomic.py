@@ -30,6 +30,22 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def filling(path: Path) -> Iterator[Path]:
+    """A new folder that takes the place of ``path``, an empty or absent one, once the block has succeeded."""
+    target = path.resolve()
+    scratch = target.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
+    try:
+        scratch.mkdir(parents=True)
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace the file's content in one step."""
     with replacing(path) as scratch:

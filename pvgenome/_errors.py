@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 
 class InputError(ValueError):
@@ -37,3 +38,9 @@ def checked_shard(index: int, count: int) -> tuple[int, int]:
 def quoted(text: str, width: int = 60) -> str:
     """A user's text for a message: in quotes, shortened, and with control characters escaped."""
     return repr(text if len(text) <= width else text[: width - 3] + "...")
+
+
+def listed(texts: Collection[str], most: int = 5) -> str:
+    """The first few of a user's texts, quoted."""
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, islice(texts, most))) + more

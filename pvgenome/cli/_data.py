@@ -1,14 +1,17 @@
 """``pvgenome data``."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pvgenome.cli._options import DataDirOption
+import pvgenome
+from pvgenome.cli._options import DataDirOption, TranslateOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._terminal import printable, table
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List and download data sets.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, download and build data sets.")
 
 
 @app.command("list")
@@ -37,3 +40,20 @@ def download(
     from pvgenome.datasets._download import download
 
     download(names or [], data_folder(data_dir))
+
+
+@app.command()
+def build(
+    genome: Annotated[Path, typer.Option(metavar="FASTA", help="Plain or compressed.")],
+    annotation: Annotated[Path, typer.Option(metavar="FILE", help="BED, GFF3 or RepeatMasker's .out.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Default: the genome's name, and -set.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="Make all intervals this one class.")] = None,
+    translate: TranslateOption = False,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the draws of background.")] = 0,
+) -> None:
+    """Make a data set from a genome and its annotation."""
+    out = out or Path(f"{genome.name.split('.')[0].strip('-') or 'genome'}-set")
+    pvgenome.build_dataset(genome, annotation, out, label=label, translate=translate, seed=seed)
+    write_stdout(f"Next: pvgenome train --dataset {printable(shlex.quote(str(out)))}\n")

@@ -16,7 +16,7 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME|PATH",
-            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled table.",
+            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled file.",
         ),
     ],
     model: ModelOption = None,
@@ -27,8 +27,9 @@ def evaluate(
     threads: ThreadsOption = None,
 ) -> None:
     """Score a model on a labelled data set."""
-    from pvgenome.datasets._locate import locate_split
+    from pvgenome.datasets._locate import checked_split, locate
 
-    _, split = locate_split(dataset, split, data_dir)
+    split = checked_split(split)
+    locate(dataset, data_dir)  # a wrong name is refused without the wait for torch
     scores = pvgenome.load(model, device=device, threads=threads).evaluate(dataset, split=split, data_dir=data_dir)
     write_stdout(f"{json.dumps(scores) if as_json else report(split, scores)}\n")

@@ -27,6 +27,7 @@ DeviceOption = Annotated[str, typer.Option("--device", metavar="auto|cpu|cuda", 
 ThreadsOption = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Default: the cores that the job was given.")
 ]
+TranslateOption = Annotated[bool, typer.Option("--translate", help="Write labels in RepeatMasker's words.")]
 ShardOption = Annotated[
     str, typer.Option("--shard", metavar="I/N", help="Take every Nth record from the Ith on, for job arrays.")
 ]

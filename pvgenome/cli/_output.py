@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import math
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 from xopen import xopen
 
 from pvgenome._atomic import replacing
 from pvgenome._errors import InputError
+from pvgenome.sequence._cells import table_text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_BREAKS = str.maketrans("\t\r\n", "   ")
 
 
 def write_stdout(text: str) -> None:
@@ -54,37 +48,38 @@ def check_output(output: Path | None, inputs: list[Path]) -> None:
 
 def write_tables(tables: Iterable[pd.DataFrame], output: Path | None) -> None:
     """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets."""
-    if output is None or str(output) == "-" or output == Path("/dev/stdout"):
-        for text in _texts(tables, spreadsheet=False):
-            write_stdout(text)
-        return
-    texts = _texts(tables, spreadsheet=re.search(r"\.csv(\.gz)?$", output.name.lower()) is not None)
-    if output.exists() and not output.is_file():  # a pipe or a device, which must not be replaced
+    spreadsheet = has_suffix(output, "csv")
+    with writing(output) as write:
+        for index, table in enumerate(tables):
+            write(table_text(table, header=not index, spreadsheet=spreadsheet))
+
+
+def has_suffix(output: Path | None, pattern: str) -> bool:
+    """Whether the file's name ends so, or so and then in ``.gz``."""
+    return output is not None and re.search(rf"\.({pattern})(\.gz)?$", output.name.lower()) is not None
+
+
+@contextmanager
+def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
+    """What to call with each piece of text for stdout, or for a file that appears once the block has succeeded."""
+    if is_stdout(output):
+        yield write_stdout
+    elif output and output.exists() and not output.is_file():  # a pipe or a device, which must not be replaced
         with output.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(texts)
-        return
-    with replacing(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
-        file.writelines(texts)
+            yield stream.write
+    elif output:
+        with replacing(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
+            yield file.write
 
 
-def _texts(tables: Iterable[pd.DataFrame], *, spreadsheet: bool) -> Iterator[str]:
-    for index, table in enumerate(tables):
-        header = [] if index else [_cells(table.columns, spreadsheet=spreadsheet)]
-        cells = chain(
-            header, zip(*(_cells(column, spreadsheet=spreadsheet) for _, column in table.items()), strict=True)
-        )
-        if spreadsheet:
-            buffer = io.StringIO()
-            csv.writer(buffer).writerows(cells)
-            yield buffer.getvalue()
-        else:
-            yield "".join("\t".join(row) + "\n" for row in cells)
+def is_stdout(output: Path | None) -> bool:
+    """Whether that means the standard output."""
+    return output is None or str(output) == "-" or output == Path("/dev/stdout")
 
 
-def _cells(column: pd.Series[Any] | pd.Index[str], *, spreadsheet: bool) -> list[str]:
-    if column.dtype.kind == "f":
-        return ["" if math.isnan(value) else f"{value:.6f}" for value in column.to_numpy().tolist()]
-    texts = list(map(str, column.tolist()))
-    if spreadsheet:
-        return [f"'{text}" if _FORMULA.match(text) else text for text in texts]
-    return texts if "".join(texts).isprintable() else [text.translate(_BREAKS) for text in texts]
+def check_outputs(first: Path | None, second: Path | None, option: str, inputs: list[Path]) -> None:
+    """``check_output`` for -o and for another option, which must not name the same place."""
+    for output in (first, second):
+        check_output(output, inputs)
+    if second and (is_stdout(first) if is_stdout(second) else first and first.resolve() == second.resolve()):
+        raise InputError(f"{option} and the main output would both go to {second}. Give {option} a file of its own.")

@@ -27,8 +27,11 @@ def predict(
             min=0,
             max=1,
             metavar="P",
-            help="Label a record Unknown below this probability. Default: 0.7 if the labels form a tree, else none.",
+            help="Below this probability, back off to the parent label or Unknown. Default: 0.7 for a tree, else none.",
         ),
+    ] = None,
+    regions: Annotated[
+        Path | None, typer.Option(metavar="BED", help="Score these intervals of the input, which is then a genome.")
     ] = None,
     shard: ShardOption = "1/1",
     device: DeviceOption = "auto",
@@ -38,8 +41,8 @@ def predict(
     from pvgenome.sequence._reader import read_records
 
     part, path = parse_shard(shard), find_model(model)
-    check_output(output, inputs=[sequences, path])
-    if str(sequences) != "-" and not (sequences.is_fifo() or sequences.is_char_device()):
+    check_output(output, inputs=[sequences, path, regions or path])
+    if not regions and str(sequences) != "-" and not (sequences.is_fifo() or sequences.is_char_device()):
         next(read_records(sequences))  # the wrong file is refused without the wait for torch
     loaded = pvgenome.load(path, device=device, threads=threads)
-    write_tables(loaded.predict_chunks(sequences, threshold=threshold, shard=part), output)
+    write_tables(loaded.predict_chunks(sequences, threshold=threshold, shard=part, regions=regions), output)

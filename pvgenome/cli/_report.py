@@ -16,6 +16,13 @@ def report(split: str, scores: dict[str, Any]) -> str:
     lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
     if scores["baseline_mcc"] is not None:
         lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
+    if scores.get("kmer_mcc") is not None:  # a run of format 1 has none
+        lines.append(f"Baseline from k-mers (6-mer regression): MCC {scores['kmer_mcc']:.3f}")
+    if top := scores.get("top_level"):
+        lines.append(
+            f"At the top level of the labels: MCC {top['mcc']:.3f}, and {_share(top['kmer_mcc'])} from k-mers. "
+            f"At threshold 0.7, {top['classified']:.3f} of the rows are classified, {_share(top['right'])} rightly."
+        )
     classes = [
         (name, _share(counts["precision"]), _share(counts["recall"]), f"{counts['rows']:,}")
         for name, counts in scores["classes"].items()

@@ -9,7 +9,7 @@ import typer
 
 import pvgenome
 from pvgenome._shipped import presets
-from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption
+from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, TranslateOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 from pvgenome.cli._terminal import printable
@@ -19,7 +19,10 @@ from pvgenome.inference._find import METRICS_FILE
 def train(
     dataset: Annotated[
         str,
-        typer.Option(metavar="NAME|DIR", help="A name from `pvgenome data list`, or a folder in TEB or GUE layout."),
+        typer.Option(
+            metavar="NAME|PATH",
+            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled library or table.",
+        ),
     ],
     config: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help=f"A preset ({', '.join(presets())}) or a YAML file.")
@@ -31,6 +34,10 @@ def train(
     epochs: Annotated[int | None, typer.Option(metavar="N", help="Passes over the training split.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/<dataset>-<time>.")] = None,
+    background: Annotated[
+        Path | None, typer.Option(metavar="FASTA", help="DNA without elements, from which to learn to scan.")
+    ] = None,
+    translate: TranslateOption = False,
     data_dir: DataDirOption = None,
     device: DeviceOption = "auto",
     devices: Annotated[
@@ -48,11 +55,12 @@ def train(
     model = pvgenome.train(
         dataset,
         config=config,
-        overrides=parse_assignments(settings or []),
+        overrides=parse_assignments([*(settings or []), *["translate=true"] * translate]),
         epochs=epochs,
         seed=seed,
         out=out,
         data_dir=data_dir,
+        background=background,
         device=device,
         devices=devices,
         nodes=nodes,

@@ -45,6 +45,7 @@ class ModelConfig(_Section):
     curvature: Literal["shared", "per_block", "per_layer", "fixed"]
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
     window: Annotated[int, Field(ge=20, le=100_000)] | None
+    library: bool | None = False
 
     @model_validator(mode="after")
     def _blocks_agree(self) -> Self:
@@ -89,6 +90,9 @@ class TrainingConfig(_Section):
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]
     decoys: _Share
+    balance: Annotated[float, Field(ge=0, le=1)] | None = None
+    translate: bool = False
+    locator_steps: Annotated[int, Field(ge=0)] | None = None
     conv_precision: Literal["float32", "bfloat16"] = "float32"
 
 

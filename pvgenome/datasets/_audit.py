@@ -19,7 +19,7 @@ def audit(dataset: Dataset) -> list[str]:
     if len(classes) < 2:
         raise InputError(
             f"The train split of {dataset.name} has a single class, {quoted(classes[0])}. "
-            "Training needs two or more: add rows of another class, such as background."
+            "Training needs two or more: add rows of another class, or give --background FASTA."
         )
     if UNCLASSIFIED in classes:
         raise InputError(f"{dataset.name} has a class {UNCLASSIFIED!r}, the label of unscored records. Rename it.")

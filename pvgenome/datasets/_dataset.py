@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,10 @@ from pvgenome._errors import InputError, quoted
 from pvgenome.config._schema import MAX_CLASSES
 from pvgenome.datasets._locate import Source
 from pvgenome.sequence._alphabet import Codes
+from pvgenome.sequence._labels import BACKGROUND
 from pvgenome.sequence._reader import read_records
+from pvgenome.sequence._record import Record
 from pvgenome.sequence._store import Sequences
-
-BACKGROUND = "background"
 
 _LONGEST_LABEL = 500
 
@@ -41,12 +42,24 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Splits by name. ``meanings`` gives class names to labels that are only numbers."""
+    """Splits by name. ``meanings`` gives class names to labels that are only numbers.
+
+    ``background`` is known bases that hold no element. A set that was split from one file has that file's
+    fingerprint in ``file``, and each record's id, label, group and split in ``assignment``.
+    """
 
     name: str
     origin: Origin
     splits: dict[str, Split]
     meanings: dict[str, str]
+    background: Codes | None = None
+    assignment: pd.DataFrame | None = None
+    file: str | None = None
+
+    @property
+    def has_background(self) -> bool:
+        """Whether background is a class of the training split."""
+        return BACKGROUND in map(self.class_name, self.splits["train"].distinct_labels())
 
     def class_name(self, label: str) -> str:
         """What users call the class that the files label so."""
@@ -89,17 +102,27 @@ def read_dataset(source: Source) -> Dataset:
 def read_split(path: Path) -> Split:
     """One labelled table."""
     labels: list[str] = []
-    distinct: dict[str, str] = {}
 
     def rows() -> Iterator[Codes]:
-        for record in read_records(path, labelled=True, positional=True):
-            labels.append(distinct.setdefault(record.label, record.label))
-            if len(distinct) > MAX_CLASSES:
-                cure = "Check that the label column holds classes and not ids."
-                raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
-            if len(record.label) > _LONGEST_LABEL:
-                limit = f"is longer than the limit of {_LONGEST_LABEL} characters"
-                raise InputError(f"{path}: the label of record {quoted(record.id)} {limit}. Shorten it.")
+        for record in checked_records(path):
+            if not record.label:
+                cure = "Give a table with the columns 'sequence' and 'label', or write ids as name#label."
+                raise InputError(f"{path} is FASTA, and record {quoted(record.id)} has no label. {cure}")
+            labels.append(sys.intern(record.label))
             yield record.codes
 
     return Split(Sequences(rows()), pd.Categorical(labels))
+
+
+def checked_records(path: Path) -> Iterator[Record]:
+    """A labelled file's records, within the limits on labels."""
+    distinct: set[str] = set()
+    for record in read_records(path, labelled=True, positional=True):
+        distinct.add(record.label)
+        if len(distinct) > MAX_CLASSES:
+            cure = "Check that the label column holds classes and not ids."
+            raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
+        if len(record.label) > _LONGEST_LABEL:
+            limit = f"is longer than the limit of {_LONGEST_LABEL} characters"
+            raise InputError(f"{path}: the label of record {quoted(record.id)} {limit}. Shorten it.")
+        yield record

@@ -22,9 +22,14 @@ class Source:
     files: dict[str, Path]
     entry: Entry | None = None
 
+    @property
+    def is_one_file(self) -> bool:
+        """Whether it is not split."""
+        return "train" not in self.files
+
 
 def locate(dataset: str | Path, data_dir: str | Path | None) -> Source:
-    """The source of a catalogue name, a folder in TEB or GUE layout, or one table, which is then a test split."""
+    """The source of a catalogue name, a folder in TEB or GUE layout, or one file, which is listed as a test split."""
     text = str(dataset)
     prefix, name = text.split(":", 1) if text.lower().startswith(("teb:", "bundled:")) else ("", text)
     teb = None if prefix.lower() == "bundled" else lookup(name, TEB)
@@ -51,13 +56,9 @@ def locate(dataset: str | Path, data_dir: str | Path | None) -> Source:
     raise InputError(refusal if prefix else f"{refusal} No folder or file has that path either.")
 
 
-def locate_split(dataset: str | Path, split: str, data_dir: str | Path | None) -> tuple[Source, str]:
-    """The source, and the split's name in it. GUE's ``dev`` is ``valid``."""
-    split = checked_choice("split", "valid" if split.lower() == "dev" else split, SPLITS)
-    source = locate(dataset, data_dir)
-    if split not in source.files:
-        raise InputError(f"{dataset} is one file, so it has no {split} split. Leave out --split.")
-    return source, split
+def checked_split(split: str) -> str:
+    """The split's name. GUE's ``dev`` is ``valid``."""
+    return checked_choice("split", "valid" if split.lower() == "dev" else split, SPLITS)
 
 
 def teb_files(entry: Entry, folder: Path) -> dict[str, Path]:

@@ -1,34 +1,96 @@
-"""How far length and GC share alone get on a data set: the score that a network has to beat."""
+"""How far simple models get on a data set: the scores that a network has to beat."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pvgenome.datasets._dataset import Dataset, Split
 from pvgenome.inference._metrics import confusion_matrix, mcc
+from pvgenome.sequence._alphabet import words
+from pvgenome.sequence._labels import is_tree, lineage
 
 _LEAVES = (8, 32, 128, 512)
-_ROWS_AT_ONCE = 4096
+_WORD, _PENALTIES = 6, (1, 10, 100)
+_MOST_WORDS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
+_MOST_ROWS = 20_000
+_ROWS_AT_ONCE = 2048
+
+Rows = NDArray[np.int64]
+Scores = dict[str, float]
 
 
-def length_gc_mcc(dataset: Dataset) -> dict[str, float]:
-    """The MCC on each split of a decision tree that is fitted on ``train`` and sized on ``valid``."""
+class _Baseline(NamedTuple):
+    features: Callable[[Split, Rows], Any]
+    candidates: list[Any]
+    training_rows: Rows
+
+
+def baselines(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
+    """For each of the splits, the MCC of each baseline. All are fitted on ``train``, and tuned on ``valid``."""
+    jobs: dict[str, tuple[Callable[[str], str], _Baseline]]
+    jobs = {"length_gc": (str, _length_gc(dataset)), "kmer": (str, _kmer(dataset, both_strands=both_strands))}
+    if is_tree(dataset.splits["train"].distinct_labels()):
+        jobs["top_kmer"] = (lambda label: lineage(label)[0]), _kmer(dataset, both_strands=both_strands)
+    scores = {key: _best(dataset, splits, name, baseline) for key, (name, baseline) in jobs.items()}
+    return {split: {key: by_split[split] for key, by_split in scores.items()} for split in splits}
+
+
+def _length_gc(dataset: Dataset) -> _Baseline:
     from sklearn.tree import DecisionTreeClassifier
 
-    labels = sorted({label for split in dataset.splits.values() for label in split.distinct_labels()})
-    features = {name: _length_and_gc(split) for name, split in dataset.splits.items()}
-    truth = {name: split.labels.set_categories(labels).codes.astype(np.int64) for name, split in dataset.splits.items()}
-
-    def mcc_on(split: str, tree: DecisionTreeClassifier) -> float:
-        rows = features[split]
-        calls = np.concatenate([tree.predict(rows[i : i + _ROWS_AT_ONCE]) for i in range(0, len(rows), _ROWS_AT_ONCE)])
-        return mcc(confusion_matrix(truth[split], calls, len(labels)))
+    def features(split: Split, rows: Rows) -> NDArray[np.float64]:
+        bases = (np.bincount(split.sequences[row], minlength=4)[:4] for row in rows)
+        a, c, g, t = np.fromiter(bases, dtype=(np.int64, 4)).T
+        return np.column_stack([split.sequences.lengths[rows], (c + g) / np.maximum(a + c + g + t, 1)])
 
     trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
-    best = max((tree.fit(features["train"], truth["train"]) for tree in trees), key=lambda tree: mcc_on("valid", tree))
-    return {split: mcc_on(split, best) for split in dataset.splits}
+    return _Baseline(features, list(trees), np.arange(len(dataset.splits["train"].labels)))
 
 
-def _length_and_gc(split: Split) -> NDArray[np.float64]:
-    bases = (np.bincount(row, minlength=4)[:4] for row in split.sequences)
-    a, c, g, t = np.fromiter(bases, dtype=(np.int64, 4)).T
-    return np.column_stack([split.sequences.lengths, (c + g) / np.maximum(a + c + g + t, 1)])
+def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
+    """Logistic regression on the roots of the words' frequencies."""
+    from scipy import sparse
+    from sklearn.linear_model import LogisticRegression
+
+    def features(split: Split, rows: Rows) -> Any:
+        found = [
+            np.unique(words(split.sequences[row], _WORD, both_strands=both_strands), return_counts=True) for row in rows
+        ]
+        values = np.concatenate([np.sqrt(counts / counts.sum(), dtype=np.float32) for _, counts in found])
+        columns = np.concatenate([word.astype(np.int32) for word, _ in found])
+        starts = np.cumsum([0, *(len(word) for word, _ in found)], dtype=np.int32)
+        return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_WORD))
+
+    train = dataset.splits["train"]
+    order = np.random.default_rng(0).permutation(len(train.labels))[:_MOST_ROWS]
+    work = train.sequences.lengths[order].clip(max=4**_WORD // 2).cumsum() * max(len(train.labels.categories), 20)
+    models = (LogisticRegression(C=penalty, max_iter=100, tol=1e-3 / penalty) for penalty in _PENALTIES)
+    return _Baseline(features, list(models), order[work <= _MOST_WORDS])
+
+
+def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], baseline: _Baseline) -> Scores:
+    """``name`` gives the class of a label."""
+    features, models, rows = baseline
+    names = {name(label) for split in dataset.splits.values() for label in split.distinct_labels()}
+    index = {label: at for at, label in enumerate(sorted(names))}
+    truth = {
+        key: np.array([index[name(label)] for label in split.labels.categories])[split.labels.codes]
+        for key, split in dataset.splits.items()
+    }
+    if len(set(truth["train"][rows])) < 2:
+        return dict.fromkeys(splits, 0.0)
+    with warnings.catch_warnings(action="ignore"):  # that an optimiser was cut short
+        known = features(dataset.splits["train"], rows)
+        fitted = [model.fit(known, truth["train"][rows]) for model in models]
+
+    def scores(key: str, candidates: list[Any]) -> list[float]:
+        pieces = np.array_split(np.arange(len(truth[key])), len(truth[key]) // _ROWS_AT_ONCE + 1)
+        tables = (features(dataset.splits[key], piece) for piece in pieces)
+        calls = np.concatenate([[model.predict(table) for model in candidates] for table in tables], axis=1)
+        return [mcc(confusion_matrix(truth[key], called, len(index))) for called in calls]
+
+    best = fitted[int(np.argmax(scores("valid", fitted)))]
+    return {key: scores(key, [best])[0] for key in splits}

@@ -5,14 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.datasets._dataset import Dataset
-from pvgenome.inference._metrics import Counts, confusion_matrix, summary
+from pvgenome.datasets._announce import announce
+from pvgenome.datasets._dataset import Dataset, read_dataset
+from pvgenome.datasets._locate import Source
+from pvgenome.datasets._one_file import LabelledFile
+from pvgenome.inference._metrics import Counts, calibration_error, confusion_matrix, mcc, summary
 from pvgenome.inference._score import score
+from pvgenome.inference._tree import TREE_THRESHOLD
 from pvgenome.model._header import Header
 from pvgenome.model._network import Network
 from pvgenome.sequence._alphabet import Codes
+from pvgenome.sequence._labels import BACKGROUND, is_tree, lineage
 from pvgenome.sequence._record import UNCLASSIFIED
 from pvgenome.sequence._store import Sequences
 
@@ -78,10 +84,44 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
     return classes
 
 
-def sit(network: Network, exam: Exam, baseline_mcc: float | None) -> dict[str, Any]:
+def sit(network: Network, exam: Exam, baselines: dict[str, float]) -> dict[str, Any]:
     """The scores of the network. A record that cannot be scored counts as an error."""
     size = len(exam.names)
-    calls = np.concatenate([score(network, exam.chunk(start)[0]).calls() for start in exam.starts()])
-    confusion = confusion_matrix(exam.truth, calls % size, size)
+    tops, top_names = pd.factorize(pd.Series([lineage(name)[0] for name in exam.names]))
+    to_top = np.eye(len(top_names))[tops[: network.num_classes]]
+    parts = []
+    for start in exam.starts():
+        scores = score(network, exam.chunk(start)[0])
+        summed = scores.probabilities @ to_top
+        parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
+    calls, chances, top_calls, top_chances = map(np.concatenate, zip(*parts, strict=True))
+
+    confusion, scored = confusion_matrix(exam.truth, calls, size), ~np.isnan(chances)
     used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
-    return summary(confusion[:used, :used], exam.names[:used], baseline_mcc)
+    result = summary(confusion[:used, :used], exam.names[:used], baselines)
+    result["calibration_error"] = calibration_error(chances[scored], (calls == exam.truth)[scored])
+    if network.config.library or is_tree(exam.names[: network.num_classes]):
+        top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[exam.truth]
+        unknown = (top_names[top_calls] == BACKGROUND) & bool(network.config.library)
+        sure = (top_chances >= TREE_THRESHOLD) & ~unknown
+        result["top_level"] = {
+            "mcc": mcc(confusion_matrix(truth, top_calls, len(top_names))),
+            "kmer_mcc": baselines.get("top_kmer", baselines.get("kmer")),
+            "classified": float(sure.mean()),
+            "right": float((top_calls == truth)[sure].mean()) if sure.any() else None,
+        }
+    return result
+
+
+def open_exam(header: Header, source: Source, split: str) -> Dataset:
+    """The data set to score on. The one file that a model learned from is split as it was then; any other is a test."""
+    if not source.is_one_file:
+        return announce(read_dataset(source), source)
+    file, translate = LabelledFile.read(source.files["test"]), header.config.training.translate
+    if header.data.file and header.data.file == file.whole().fingerprint():
+        return announce(file.split(translate=translate), source)
+    if split != "test":
+        raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")
+    if file.is_library or header.data.file:
+        file = file.known(translate=translate).within(header.classes)
+    return announce(file.whole(), source)

@@ -33,13 +33,20 @@ def mcc_interval(confusion: Counts) -> list[float]:
     return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
 
 
-def summary(confusion: Counts, names: list[str], baseline_mcc: float | None) -> dict[str, Any]:
+def calibration_error(chances: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
+    """The mean gap between a call's probability and the share of right calls, over ten bins of probability."""
+    bins = (10 * chances).astype(np.int64).clip(max=9)
+    return float(np.abs(np.bincount(bins, chances - right)).sum() / max(len(chances), 1))
+
+
+def summary(confusion: Counts, names: list[str], baselines: dict[str, float]) -> dict[str, Any]:
     """One split of ``metrics.json``. A precision or recall with nothing to count is None."""
     hits, true, called = (part.tolist() for part in (confusion.diagonal(), confusion.sum(1), confusion.sum(0)))
     return {
         "mcc": mcc(confusion),
         "mcc_interval": mcc_interval(confusion),
-        "baseline_mcc": baseline_mcc,
+        "baseline_mcc": baselines.get("length_gc"),
+        "kmer_mcc": baselines.get("kmer"),
         "accuracy": sum(hits) / sum(true),
         "rows": sum(true),
         "classes": {

@@ -1,6 +1,7 @@
 """A trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,19 @@ import pandas as pd
 from torch import nn
 
 from pvgenome._errors import InputError, checked_shard
-from pvgenome.datasets._locate import locate_split
-from pvgenome.datasets._open import open_dataset
-from pvgenome.inference._baseline import length_gc_mcc
-from pvgenome.inference._evaluate import make_exam, match_classes, sit
+from pvgenome.datasets._locate import checked_split, locate
+from pvgenome.inference._baseline import baselines
+from pvgenome.inference._evaluate import make_exam, match_classes, open_exam, sit
 from pvgenome.inference._find import model_name
-from pvgenome.inference._predict import SequenceInput, as_records, tables
+from pvgenome.inference._predict import SequenceInput, as_records, region_records, tables
+from pvgenome.inference._relabel import Relabelled, relabel
+from pvgenome.inference._scan import SCAN_THRESHOLD, Scanner, ScanPart, hit_table
+from pvgenome.inference._tree import TREE_THRESHOLD
 from pvgenome.model._device import pick_device
 from pvgenome.model._file import load_model
-
-_TREE_THRESHOLD = 0.7
+from pvgenome.sequence._contigs import read_contigs
+from pvgenome.sequence._labels import is_tree
+from pvgenome.sequence._record import Record, is_dna
 
 
 class Model:
@@ -25,8 +29,9 @@ class Model:
 
     def __init__(self, path: str | Path, device: str = "auto") -> None:
         self._path = Path(path)
-        self._header, network = load_model(self._path)
+        self._header, network, locator = load_model(self._path)
         self._network = network.to(pick_device(device))
+        self._locator = locator.to(self._network.device) if locator else None
 
     @property
     def path(self) -> Path:
@@ -45,40 +50,98 @@ class Model:
 
     @property
     def info(self) -> dict[str, Any]:
-        """What the file says of itself: format, config, classes, labels, data, epoch and scores."""
+        """What the file says of itself: format, config, classes, labels, data, epoch, scores and more."""
         return self._header.model_dump()
 
     def predict(
-        self, sequences: SequenceInput, *, threshold: float | None = None, shard: tuple[int, int] = (1, 1)
+        self,
+        sequences: SequenceInput,
+        *,
+        threshold: float | None = None,
+        shard: tuple[int, int] = (1, 1),
+        regions: str | Path | None = None,
     ) -> pd.DataFrame:
         """A row for each record: id, length, label, probability, a ``p_<class>`` for each class, and note.
 
-        ``sequences`` is the path of a FASTA file or table, a dict by id, or a list of strings or SeqRecords.
-        A record whose probability is below ``threshold`` is labelled ``Unknown``. The default is 0.7
-        if the class names form a tree (``LTR/Copia``), and otherwise there is none.
+        ``sequences`` is the path of a FASTA file or table, a dict by id, or a list of strings or SeqRecords. With the
+        path of a BED file as ``regions``, it is a genome's path and the records are those intervals.
+        Below ``threshold`` a label backs off to its parent (``LTR/Copia`` to ``LTR``), and at last to ``Unknown``.
+        The default is 0.7 for a library's model or a tree of labels, and otherwise there is none.
         ``shard=(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
         """
-        return pd.concat(self.predict_chunks(sequences, threshold=threshold, shard=shard), ignore_index=True)
+        chunks = self.predict_chunks(sequences, threshold=threshold, shard=shard, regions=regions)
+        return pd.concat(chunks, ignore_index=True)
 
     def predict_chunks(
-        self, sequences: SequenceInput, *, threshold: float | None = None, shard: tuple[int, int] = (1, 1)
+        self,
+        sequences: SequenceInput,
+        *,
+        threshold: float | None = None,
+        shard: tuple[int, int] = (1, 1),
+        regions: str | Path | None = None,
     ) -> Iterator[pd.DataFrame]:
         """The table of ``predict`` in consecutive pieces, so that any number of records fits in memory."""
         if threshold is None:
-            threshold = _TREE_THRESHOLD if any("/" in name for name in self.classes) else 0.0
-        if not 0 <= threshold <= 1:
-            raise InputError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
-        return tables(self._network.eval(), self.classes, as_records(sequences), threshold, checked_shard(*shard))
+            threshold = TREE_THRESHOLD if self._header.config.model.library or is_tree(self.classes) else 0.0
+        if regions is None:
+            records = as_records(sequences)
+        elif isinstance(sequences, str | Path):
+            records = region_records(Path(sequences), Path(regions))
+        else:
+            raise TypeError("with regions, pass the path of the genome's FASTA file")
+        return tables(self._network.eval(), self.classes, records, _checked(threshold), checked_shard(*shard))
+
+    def relabel(self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False) -> Relabelled:
+        """The FASTA library with a class for each Unknown record that reaches ``threshold``, and a table of the calls.
+
+        ``translate`` also rewrites all labels in RepeatMasker's words.
+        """
+        _checked(threshold)
+
+        def calls(records: list[Record]) -> pd.DataFrame:
+            return pd.concat(tables(self._network.eval(), self.classes, records, threshold, (1, 1)))
+
+        return relabel(Path(library), calls, translate=translate)
+
+    def scan(
+        self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
+    ) -> pd.DataFrame:
+        """The elements in a genome: contig, start and end as in BED, label, and a score of ``threshold`` or more.
+
+        ``genome`` is the path of a FASTA file, or sequences as for ``predict``. ``shard`` counts contigs.
+        """
+        hits = [part.hits for part in self.scan_chunks(genome, threshold=threshold, shard=shard)]
+        return pd.concat(hits, ignore_index=True) if hits else hit_table([])
+
+    def scan_chunks(
+        self,
+        genome: SequenceInput,
+        *,
+        threshold: float = SCAN_THRESHOLD,
+        shard: tuple[int, int] = (1, 1),
+        advance: Callable[[int], object] = lambda bases: None,
+    ) -> Iterator[ScanPart]:
+        """``scan`` for a few contigs at a time, with their tracks. ``advance`` is told of each further run of bases."""
+        if not self._locator:
+            raise InputError(
+                f"{model_name(self._path)} has not learned to scan. Train one on a set from `pvgenome data build`, "
+                "on one with a class named 'background', or with --background FASTA, and let the run finish."
+            )
+        index, count = checked_shard(*shard)
+        is_path = isinstance(genome, Path) or (isinstance(genome, str) and not is_dna(genome))
+        contigs = read_contigs(Path(str(genome))) if is_path else as_records(genome)
+        scanner = Scanner(self._locator, self._network.eval(), self.classes, _checked(threshold))
+        return scanner.parts(islice(contigs, index - 1, None, count), advance)
 
     def evaluate(
         self, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
     ) -> dict[str, Any]:
-        """The scores on one split of a data set, or on one labelled table, as in a run's ``metrics.json``."""
-        source, split = locate_split(dataset, split, data_dir)
-        data = open_dataset(source)
+        """The scores on one split of a data set, or on one labelled file, as in a run's ``metrics.json``."""
+        split, both_strands = checked_split(split), self._header.config.model.strand == "both"
+        data = open_exam(self._header, locate(dataset, data_dir), split)
         exam = make_exam(data, split, match_classes(self._header, data, split))
-        baseline = length_gc_mcc(data)[split] if "train" in data.splits else None
-        return sit(self._network.eval(), exam, baseline)
+        beside = baselines(data, [split], both_strands=both_strands)[split] if "train" in data.splits else {}
+        return sit(self._network.eval(), exam, beside)
 
     def __str__(self) -> str:
         unfinished = "" if "test" in self._header.scores else f" (epoch {self._header.epoch} of an unfinished run)"
@@ -86,3 +149,9 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<pvgenome.Model: {self}>"
+
+
+def _checked(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+    return threshold

@@ -16,7 +16,12 @@ from Bio.SeqRecord import SeqRecord
 from numpy.typing import NDArray
 
 from pvgenome.inference._score import Scores, Tiles, probabilities, score
+from pvgenome.inference._tree import Tree
 from pvgenome.model._network import Network
+from pvgenome.sequence._alphabet import encode, reverse_complement
+from pvgenome.sequence._annotation import check_within, read_intervals
+from pvgenome.sequence._genome import open_genome
+from pvgenome.sequence._labels import BACKGROUND, UNKNOWN_LABEL
 from pvgenome.sequence._reader import read_records
 from pvgenome.sequence._record import UNCLASSIFIED, Record, is_dna, make_record
 
@@ -24,6 +29,8 @@ SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqR
 
 _log = logging.getLogger(__name__)
 
+_NO_REPEAT = "more like background than like any class"
+_THREADS_TO_SPARE_ONE = 4  # with fewer, a thread for reading only gets in the way of the network's
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
 
@@ -46,6 +53,18 @@ def as_records(sequences: SequenceInput) -> Iterator[Record]:
         yield make_record(f"Sequence {number}", str(number if id_ is None else id_), str(item))
 
 
+def region_records(genome_path: Path, regions: Path) -> Iterator[Record]:
+    """The genome's bases in each interval, on its strand. All intervals are checked before the first is given."""
+    intervals = list(read_intervals(regions))
+    with open_genome(genome_path) as genome:
+        for interval in intervals:
+            check_within(genome, interval, regions)
+        for _, contig, start, end, name, _, reverse in intervals:
+            codes = encode(genome.fetch(contig, start, end))
+            codes = np.frombuffer(reverse_complement(codes.tobytes()), np.uint8) if reverse else codes
+            yield Record(name or f"{contig}:{start}-{end}", codes)
+
+
 def columns(classes: list[str]) -> list[str]:
     """The table's column names."""
     return ["id", "length", "label", "probability", *(f"p_{name}" for name in classes), "note"]
@@ -55,7 +74,7 @@ def tables(
     network: Network, classes: list[str], records: Iterable[Record], threshold: float, shard: tuple[int, int]
 ) -> Iterator[pd.DataFrame]:
     """A row for each of the shard's records, in order. 8 bytes a record outlast a chunk, to notice duplicate ids."""
-    id_hashes = array("q")
+    id_hashes, tree = array("q"), Tree(classes)
 
     def noted() -> Iterator[Record]:
         for record in records:
@@ -63,11 +82,12 @@ def tables(
             yield record
 
     for chunk, scores in _scored(network, _chunks(islice(noted(), shard[0] - 1, None, shard[1]))):
-        best = scores.probabilities.max(1)
-        labels = np.array([*classes, UNCLASSIFIED], dtype=object)[scores.calls()]
-        labels[best < threshold] = "Unknown"
+        (labels, best), notes = tree.calls(scores.probabilities, threshold), scores.notes
+        labels[np.isnan(best)] = UNCLASSIFIED
+        for index in np.flatnonzero(labels == BACKGROUND) if network.config.library else ():
+            labels[index], notes[index] = UNKNOWN_LABEL, "; ".join(filter(None, [_NO_REPEAT, notes[index]]))
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
-        values = [ids, lengths, labels, best, *scores.probabilities.T, scores.notes]
+        values = [ids, lengths, labels, best, *scores.probabilities.T, notes]
         yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
     if len(id_hashes) < shard[0]:
         yield pd.DataFrame(columns=columns(classes))
@@ -76,7 +96,7 @@ def tables(
 
 def _scored(network: Network, chunks: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
     """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
-    if network.device.type == "cpu" and torch.get_num_threads() == 1:
+    if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
         yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in chunks)
         return
     waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._errors import NotFiniteError
-from pvgenome.model._device import memory_advice
+from pvgenome.model._device import exact_inference
 from pvgenome.model._network import Network
 from pvgenome.sequence._alphabet import Codes, canonical, count_known, padded
 from pvgenome.sequence._record import why_unscorable
@@ -88,16 +88,13 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
         return ""
     note = f"tiled: mean of {windows} windows of {window} bases"
     if length >= _CHROMOSOME_SIZED:
-        note += "; one label says little about so long a record: to find its elements scan it piece by piece"
+        note += "; one label says little about so long a record: to find its elements use pvgenome scan"
     return note
 
 
-@torch.no_grad()
 def probabilities(network: Network, windows: list[bytes]) -> NDArray[np.float64]:
     """(windows, classes)."""
-    # TF32, cuDNN's default, keeps three digits, and a score would then depend on its batch's shape.
-    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-    with exact, memory_advice("free some that other programs hold."):
+    with exact_inference():
         logits = network(*(torch.from_numpy(array).to(network.device) for array in padded(windows))).cpu()
     if not logits.isfinite().all():
         raise NotFiniteError("The network gave a score that is not finite. Train with a lower training.learning_rate.")

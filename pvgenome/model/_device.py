@@ -46,3 +46,11 @@ def memory_advice(cure: str) -> Iterator[None]:
             raise
         advice = f"The GPU ran out of memory. Use --device cpu, or {cure}" if on_gpu else f"Out of memory: {cure}"
         raise _OutOfMemoryError(advice) from error
+
+
+@contextmanager
+def exact_inference() -> Iterator[None]:
+    """No gradients, and no TF32: cuDNN's default keeps three digits, and a score would depend on its batch's shape."""
+    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    with torch.no_grad(), exact, memory_advice("free some that other programs hold."):
+        yield

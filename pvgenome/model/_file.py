@@ -9,18 +9,25 @@ from torch import Tensor
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
 from pvgenome.model._header import FORMAT, Header
+from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 
 _KEY = "pvgenome"
+_LOCATOR = "locator."
+
+
+def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
+    """The tensors of a model file."""
+    return network.state_dict() | (locator.state_dict(prefix=_LOCATOR) if locator else {})
 
 
 def save_model(path: Path, header: Header, weights: Mapping[str, Tensor]) -> None:
-    """Write a network's ``state_dict`` with its header."""
+    """Write the weights with their header."""
     write_archive(path, _KEY, header.model_dump(), weights)
 
 
-def load_model(path: Path) -> tuple[Header, Network]:
-    """The header, and the network on the CPU in evaluation mode."""
+def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
+    """The header, and the networks on the CPU in evaluation mode."""
     document, weights = read_archive(path, _KEY, "model", FORMAT)
     try:
         header = Header.model_validate(document)
@@ -31,12 +38,17 @@ def load_model(path: Path) -> tuple[Header, Network]:
     # A network without storage first, so that the header alone can never make us allocate.
     with torch.device("meta"):
         network = Network(header.config.model, len(header.classes))
-    if _layout(network.state_dict()) != _layout(weights):
+        locator = Locator(header.locator) if header.locator else None
+    if _layout(weights_of(network, locator)) != _layout(weights):
         raise damaged(path, "model", "its weights do not fit the network that its header describes")
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise damaged(path, "model", "its weights are not finite")
-    network.load_state_dict(weights, assign=True)
-    return header, network.eval()
+    network.load_state_dict(weights, strict=False, assign=True)
+    network.temperature = header.temperature
+    if locator:
+        own = {name.removeprefix(_LOCATOR): tensor for name, tensor in weights.items() if name.startswith(_LOCATOR)}
+        locator.eval().load_state_dict(own, assign=True)
+    return header, network.eval(), locator
 
 
 def _layout(tensors: Mapping[str, Tensor]) -> dict[str, tuple[torch.Size, torch.dtype]]:

@@ -1,13 +1,15 @@
 """What a model file says of itself."""
 
+import math
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pvgenome.config._schema import MAX_CLASSES, Config
+from pvgenome.config._schema import MAX_CLASSES, Config, ModelConfig
 from pvgenome.datasets._dataset import Origin, describe
+from pvgenome.sequence._labels import BACKGROUND
 
-FORMAT = 1
+FORMAT = 2
 
 
 class _Stored(BaseModel):
@@ -21,13 +23,17 @@ class TrainingData(_Stored):
     origin: Origin
     fingerprint: str
     rows: dict[str, int]
+    file: str | None = None
 
     def __str__(self) -> str:
         return describe(self.name, self.origin)
 
 
 class Header(_Stored):
-    """``labels`` are the classes as the training files wrote them; ``scores`` is the MCC of each scored split."""
+    """``labels`` are the classes as the training files wrote them; ``scores`` is the MCC of each scored split.
+
+    Format 1 lacks the keys that have defaults.
+    """
 
     format: int = FORMAT
     config: Config
@@ -36,6 +42,8 @@ class Header(_Stored):
     data: TrainingData
     epoch: int
     scores: dict[str, float]
+    temperature: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+    locator: ModelConfig | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -43,4 +51,12 @@ class Header(_Stored):
             raise ValueError("the classes must be distinct, each with one label")
         if self.config.model.window is None:
             raise ValueError("the window must be set")
+        if self.locator and not (BACKGROUND in self.classes and _is_bounded(self.locator)):
+            raise ValueError("a locator needs the class background, and a bounded size")
         return self
+
+
+def _is_bounded(locator: ModelConfig) -> bool:
+    """So that a header can never make a scan allocate without limit."""
+    simple = locator.residual == "none" and max(locator.widths) <= 64 * locator.pools[0]
+    return simple and math.prod(locator.pools) * sum(locator.kernels) <= 2**14

@@ -127,8 +127,8 @@ class Layers:
             return nn.Sequential(linear, pvnn.TangentActivation(activation, curvature=curvature))
         return _FCS[self._config.fc](inputs, width, activation=activation, curvature=curvature)
 
-    def head(self, classes: int) -> nn.Module:
-        """The classifier of the FC layer's points."""
+    def head(self, inputs: int, classes: int) -> nn.Module:
+        """The classifier."""
         if self._config.head == "euclidean":
-            return nn.Linear(self._config.fc_width, classes)
-        return _HEADS[self._config.head](self._config.fc_width, classes, curvature=self._curvature("head"))
+            return nn.Linear(inputs, classes)
+        return _HEADS[self._config.head](inputs, classes, curvature=self._curvature("head"))

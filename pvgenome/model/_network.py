@@ -13,48 +13,72 @@ from pvgenome.model._layers import AnyConv, Layers
 from pvgenome.model._rows import before_end, other_strand
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
-_CPU_BATCH = 2**17, 2**21
+_CPU_BATCH = 2**16, 2**21
 _GPU_BATCH = 2**20, 2**27
 
 
-class Network(nn.Module):
-    """Blocks of convolution, max-pooling, norm and activation; a readout; an FC layer; a head.
-
-    Inputs are (batch, 4, length) with channels A, C, G, T, or their uint8 codes (batch, length). ``lengths`` (batch)
-    says where each row's padding starts; in evaluation, a row's result depends neither on its padding nor on the
-    other rows. With ``fused`` False, every step is plain PyTorch.
-    """
+class Body(nn.Module):
+    """The blocks, and the choice of the engine that runs them. With ``fused`` False, every step is plain PyTorch."""
 
     fused = True
 
-    def __init__(self, config: ModelConfig, num_classes: int) -> None:
+    def __init__(self, config: ModelConfig, layers: Layers) -> None:
         super().__init__()
-        if config.window is None:
-            raise ValueError("the config's window must be set")
-        self.config, self.window, self.num_classes = config, config.window, num_classes
-        self._positions = math.ceil(config.window / math.prod(config.pools))
-        layers = Layers(config)
+        self.config = config
         self.blocks = nn.ModuleList(Block(config, index, layers) for index in range(len(config.widths)))
-        self.dropout = nn.Dropout(config.dropout)
-        self.fc_lift = layers.lift("fc", config.conv, config.fc)
-        self.fc = layers.fc(config.widths[-1] * (2 if config.readout == "pool" else self._positions))
-        self.head_lift = layers.lift("head", config.fc, config.head)
-        self.head = layers.head(num_classes)
-        self._curvatures = layers.curvatures
-
-    def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
-        """Logits (batch, classes)."""
-        engine = self._engine(x)
-        return engine.run(self.head, self._embed(engine, x, lengths))
-
-    def embed(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
-        """The points (batch, fc_width) that the head classifies."""
-        return self._embed(self._engine(x), x, lengths)
 
     @property
     def device(self) -> torch.device:
         """Where the weights are."""
         return next(self.parameters()).device
+
+    def _can_fuse(self) -> bool:
+        weights = next(self.parameters())
+        return self.fused and weights.is_cpu and weights.dtype == torch.float32
+
+    def _engine(self, x: Tensor) -> Eager:
+        """The fused kernels have one derivative, and cannot be traced. Who asks for the input's may want more."""
+        if torch.compiler.is_compiling() or torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
+            return Eager()
+        if not (self._can_fuse() and x.numel()) or x.requires_grad or autocasting(x):
+            return Eager()
+        from pvgenome.model._fused import Fused  # numba loads slowly
+
+        return Fused()
+
+
+class Network(Body):
+    """Blocks of convolution, max-pooling, norm and activation; a readout; an FC layer; a head.
+
+    Inputs are (batch, 4, length) with channels A, C, G, T, or their uint8 codes (batch, length). ``lengths`` (batch)
+    says where each row's padding starts; in evaluation, a row's result depends neither on its padding nor on the
+    other rows. The logits are divided by ``temperature``, which calibrates them.
+    """
+
+    temperature = 1.0
+
+    def __init__(self, config: ModelConfig, num_classes: int) -> None:
+        layers = Layers(config)
+        super().__init__(config, layers)
+        if config.window is None:
+            raise ValueError("the config's window must be set")
+        self.window, self.num_classes = config.window, num_classes
+        self._positions = math.ceil(config.window / math.prod(config.pools))
+        self.dropout = nn.Dropout(config.dropout)
+        self.fc_lift = layers.lift("fc", config.conv, config.fc)
+        self.fc = layers.fc(config.widths[-1] * (2 if config.readout == "pool" else self._positions))
+        self.head_lift = layers.lift("head", config.fc, config.head)
+        self.head = layers.head(config.fc_width, num_classes)
+        self._curvatures = layers.curvatures
+
+    def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
+        """Logits (batch, classes)."""
+        engine = self._engine(x)
+        return engine.run(self.head, self._embed(engine, x, lengths)) / self.temperature
+
+    def embed(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
+        """The points (batch, fc_width) that the head classifies."""
+        return self._embed(self._engine(x), x, lengths)
 
     def curvatures(self) -> dict[str, float]:
         """K now, for each curvature by name. A Euclidean network has none."""
@@ -77,20 +101,6 @@ class Network(nn.Module):
             if isinstance(layer, AnyConv):
                 layer._training_dtype = dtype
 
-    def _can_fuse(self) -> bool:
-        weights = next(self.parameters())
-        return self.fused and weights.is_cpu and weights.dtype == torch.float32
-
-    def _engine(self, x: Tensor) -> Eager:
-        """The fused kernels have one derivative, and cannot be traced. Who asks for the input's may want more."""
-        if torch.compiler.is_compiling() or torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
-            return Eager()
-        if not (self._can_fuse() and x.numel()) or x.requires_grad or autocasting(x):
-            return Eager()
-        from pvgenome.model._fused import Fused  # numba loads slowly
-
-        return Fused()
-
     def _embed(self, engine: Eager, x: Tensor, lengths: Tensor | None) -> Tensor:
         x, lengths = engine.prepared(x, lengths, next(self.parameters()).dtype)
         if self.config.strand == "forward":
@@ -108,7 +118,7 @@ class Network(nn.Module):
             x, lengths = block(x, lengths, engine)
         if self.config.readout == "pool":
             if x.shape[-1] == 1:
-                return x.squeeze(-1).repeat(1, 2)
+                return torch.cat([x.squeeze(-1)] * 2, dim=-1)
             if lengths is None:
                 return torch.cat([x.amax(-1), x.mean(-1)], dim=-1)
             largest = x.masked_fill(~before_end(x, lengths), -math.inf).amax(-1)

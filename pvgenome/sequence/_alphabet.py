@@ -25,6 +25,7 @@ def _code_table() -> bytes:
 
 
 _CODES = _code_table()
+_LETTERS = bytes.maketrans(bytes(range(5)), b"ACGTN")
 _COMPLEMENT = bytes.maketrans(bytes([0, 1, 2, 3]), bytes([3, 2, 1, 0]))
 
 
@@ -59,3 +60,19 @@ def padded(rows: Sequence[bytes]) -> tuple[Codes, NDArray[np.int64]]:
     longest, filler = int(lengths.max()), bytes([UNKNOWN])
     batch = bytearray().join([row.ljust(longest, filler) for row in rows])
     return np.frombuffer(batch, dtype=np.uint8).reshape(len(rows), longest), lengths
+
+
+def decode(codes: Codes) -> str:
+    """The bases in upper case, with N for each unknown one."""
+    return codes.tobytes().translate(_LETTERS).decode()
+
+
+def words(codes: Codes, size: int, *, both_strands: bool) -> NDArray[np.int64]:
+    """Each run of ``size`` known bases as a number; for both strands, the smaller of it and its reverse complement."""
+    if len(codes) < size:
+        return np.zeros(0, np.int64)
+    digits, powers = codes.astype(np.int64), 4 ** np.arange(size)
+    numbers = np.convolve(digits, powers, "valid")
+    if both_strands:
+        numbers = np.minimum(numbers, np.convolve(3 - digits, powers[::-1], "valid"))
+    return numbers.compress(np.convolve(digits == UNKNOWN, powers, "valid") == 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.sequence._fasta import fasta_records, trimmed
+from pvgenome.sequence._labels import split_id
 from pvgenome.sequence._record import Record, is_dna
 from pvgenome.sequence._table import holds_dna, named_header, positional_header, table_records
 from pvgenome.sequence._text import Line, numbered_lines, source_name
@@ -19,18 +20,22 @@ _MOST_TITLE_CHARACTERS = 1_000_000
 def read_records(path: Path, *, labelled: bool = False, positional: bool = False) -> Iterator[Record]:
     """Stream the records of a FASTA file or a table, or of standard input for ``-``.
 
-    ``labelled`` requires a table with a label in every row. ``positional`` also takes TEB's columns:
-    the sequence and then an integer label, under any names.
+    ``labelled`` takes the labels of FASTA from its ``name#label`` ids, and requires one in every row of a table.
+    ``positional`` also takes TEB's columns: the sequence and then an integer label, under any names.
     """
-    name = source_name(path)
     with closing(numbered_lines(path)) as lines:
-        head = _head(lines)
-        records = _parse(name, head, lines, labelled=labelled, positional=positional)
-        first = next(records, None)
-        if first is None:
-            raise InputError(f"{name} has a header but no records. Add a row for each sequence.")
-        yield first
-        yield from records
+        yield from parse_lines(source_name(path), lines, labelled=labelled, positional=positional)
+
+
+def parse_lines(
+    name: str, lines: Iterator[Line], *, labelled: bool = False, positional: bool = False
+) -> Iterator[Record]:
+    """``read_records`` of the lines of the file that messages call ``name``."""
+    records = _parse(name, _head(lines), lines, labelled=labelled, positional=positional)
+    first = next(records, None)
+    if first is None:
+        raise InputError(f"{name} has a header but no records. Add a row for each sequence.")
+    return chain([first], records)
 
 
 def _head(lines: Iterator[Line]) -> list[Line]:
@@ -63,9 +68,8 @@ def _parse(name: str, head: list[Line], rest: Iterator[Line], *, labelled: bool,
     if found:
         return table_records(name, found[1], chain(head[found[0] + 1 :], rest), labelled=labelled)
     _refuse_unless_fasta(name, head)
-    if labelled:
-        raise InputError(f"{name} is FASTA, and labels are read from tables. Give columns 'sequence' and 'label'.")
-    return fasta_records(name, chain(head[-1:], rest))
+    records = fasta_records(name, chain(head[-1:], rest))
+    return (record._replace(label=split_id(record.id)[1]) for record in records) if labelled else records
 
 
 def _starts_record(line: str) -> bool:

@@ -13,11 +13,12 @@ _AMINO_ACIDS_ONLY = "EFIJLOPQZ*"
 
 
 class Record(NamedTuple):
-    """An id as written, its bases, and its label if a table gave one."""
+    """An id as written, its bases, and its label and group if the file gave them."""
 
     id: str
     codes: Codes
     label: str = ""
+    group: str = ""
 
 
 def make_record(place: str, id_: str, text: str, label: str = "") -> Record:
@@ -26,7 +27,7 @@ def make_record(place: str, id_: str, text: str, label: str = "") -> Record:
         raise InputError(f"{place}: record {quoted(id_)} {RECORD_TOO_LONG}")
     codes = encode(text)
     if NOT_DNA in codes.tobytes():
-        raise InputError(f"{place}: record {quoted(id_)} {_why_not_dna(text)}")
+        raise InputError(f"{place}: record {quoted(id_)} {why_not_dna(text)}")
     return Record(id_, codes, label)
 
 
@@ -48,9 +49,10 @@ def why_unscorable(codes: bytes) -> str:
     return ""
 
 
-def _why_not_dna(text: str) -> str:
+def why_not_dna(text: str, before: int = 0) -> str:
+    """What is wrong with a text that has a stray character, and comes after so many bases of its record."""
     position = first_stray(text)
-    stray = f"{text[position]!r} at position {position + 1:,}"
+    stray = f"{text[position]!r} at position {before + position + 1:,}"
     if ">" in text:
         return (
             "has a stray '>' in its sequence, as when files are joined without a final newline. Break the line there."

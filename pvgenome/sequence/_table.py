@@ -19,6 +19,7 @@ SEPARATORS = "\t,;"
 # The names of each column, best first, without case, spaces or punctuation.
 _SEQUENCE = ("sequence", "seq", "sequences", "dna", "dnasequence")
 _LABEL = ("label", "labels", "class", "target")
+_GROUP = ("group",)
 _ID = ("id", "seqid", "sequenceid", "name", "identifier", "accession")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
@@ -84,6 +85,7 @@ def table_records(name: str, header: Header, lines: Iterable[Line], *, labelled:
     ids, labels = _column(header.names, _ID), _column(header.names, _LABEL) if labelled else None
     if labelled and labels is None:
         raise InputError(f"{name} has no label column. Name one of its columns 'label'.")
+    groups = _column(header.names, _GROUP) if labelled else None
     used = [column for column in (header.sequence, ids, labels) if column is not None]
     for column in used:
         if header.names.count(header.names[column]) > 1:
@@ -104,7 +106,7 @@ def table_records(name: str, header: Header, lines: Iterable[Line], *, labelled:
         if labelled and not (label and len(record.codes)):
             missing = "sequence" if label else "label"
             raise InputError(f"{place}: record {quoted(id_)} has an empty {missing}. Fill it in, or remove the row.")
-        yield record
+        yield record if groups is None else record._replace(group=cells[groups])
 
 
 def _rows(name: str, header: Header, lines: Iterable[Line]) -> Iterator[tuple[str, list[str]]]:

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from pvgenome.config._schema import TrainingConfig
-from pvgenome.datasets._dataset import BACKGROUND
 from pvgenome.inference._evaluate import Exam
+from pvgenome.sequence._labels import BACKGROUND
 from pvgenome.sequence._record import why_unscorable
 from pvgenome.training._augment import Augmenter
 from pvgenome.training._plan import steps_per_epoch
@@ -18,7 +18,7 @@ class Batches:
     """Gives (codes, lengths, classes) for the epoch in ``epoch``, made on the device that holds the data set."""
 
     def __init__(self, rows: Exam, config: TrainingConfig, window: int) -> None:
-        self._rows, self._config, self._window = rows, config, window
+        self.rows, self._config, self._window = rows, config, window
         self._usable = np.flatnonzero([not why_unscorable(row.tobytes()) for row in rows.sequences])
         self._bases = torch.from_numpy(rows.sequences.codes)
         self.epoch = 0
@@ -33,10 +33,10 @@ class Batches:
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         rng, device = np.random.default_rng([self._config.seed, self.epoch]), self._bases.device
         generator = None if device.type == "meta" else torch.Generator(device).manual_seed(int(rng.integers(2**62)))
-        augmenter, names = Augmenter(self._config, self._window, device, generator), self._rows.names
+        augmenter, names = Augmenter(self._config, self._window, device, generator), self.rows.names
         # Not by length: where length goes with class, the norms would then centre each class on its own.
-        order, sizes = rng.permutation(self._usable), self._rows.sequences.lengths
-        table = torch.from_numpy(np.stack([sizes.cumsum() - sizes, sizes, self._rows.truth], axis=1)[order]).to(device)
+        order, sizes = rng.permutation(self._usable), self.rows.sequences.lengths
+        table = torch.from_numpy(np.stack([sizes.cumsum() - sizes, sizes, self.rows.truth], axis=1)[order]).to(device)
         for batch, rows in zip(np.array_split(order, len(self)), table.tensor_split(len(self)), strict=True):
             # A CPU saves the work of the padding. A GPU saves more by replaying steps of one shape.
             longest = int(sizes[batch].max()) if device.type == "cpu" else self._window

@@ -42,7 +42,7 @@ class Learner(LightningModule):
         self.network, self.batches, self.checkpoint = network, batches, checkpoint
         self.valid, self.ranks, self.epoch_ended = valid, ranks, epoch_ended
         self.recipe = checkpoint.config.training
-        self.step = Step(network, self.recipe, ranks)
+        self.step = Step(network, self.recipe, ranks, batches.rows.truth)
         # Any other strategy for NaN would wait for the device in every step.
         self.train_loss, self.valid_loss = MeanMetric(nan_strategy="disable"), MeanMetric()
         self.confusion = MulticlassConfusionMatrix(len(valid.names))

@@ -9,10 +9,13 @@ from pathlib import Path
 from pvgenome._errors import InputError
 from pvgenome.config._resolve import differences, resolve
 from pvgenome.config._schema import Config, TrainingConfig
+from pvgenome.datasets._announce import announce
 from pvgenome.datasets._audit import audit
-from pvgenome.datasets._dataset import Dataset
-from pvgenome.datasets._locate import locate
-from pvgenome.datasets._open import open_dataset
+from pvgenome.datasets._background import BACKGROUND_FILE, with_background
+from pvgenome.datasets._dataset import Dataset, read_dataset
+from pvgenome.datasets._locate import Source, locate
+from pvgenome.datasets._one_file import LabelledFile
+from pvgenome.sequence._labels import BACKGROUND, is_tree
 from pvgenome.sequence._record import why_unscorable
 from pvgenome.training._folder import CONFIG_FILE, newest_unfinished, refuse_if_taken
 from pvgenome.training._ranks import Ranks
@@ -37,12 +40,15 @@ class Plan:
     @property
     def classes(self) -> dict[str, str]:
         """The class names by label, in the order of the logits."""
-        return {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
+        classes = {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
+        learned_from_decoys = self.config.model.library and not self.dataset.has_background
+        return classes | {BACKGROUND: BACKGROUND} if learned_from_decoys else classes
 
 
 def make_plan(
     dataset: str | Path,
     data_dir: str | Path | None,
+    background: str | Path | None,
     preset: str | Path | None,
     overrides: Mapping[str, object],
     out: str | Path | None,
@@ -54,23 +60,58 @@ def make_plan(
     if ranks.rank:
         logging.getLogger("pvgenome").setLevel(logging.ERROR)
     source = locate(dataset, data_dir)
-    if "train" not in source.files:
-        raise InputError(f"{dataset} is one file. Training needs a folder with train.csv, valid.csv and test.csv.")
     folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
-    stored = folder / CONFIG_FILE if folder and resume and (folder / CONFIG_FILE).exists() else None
+    stored = _stored_config(folder) if folder and resume else None
     config = resolve(preset or stored or "default", overrides)
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
-    data = open_dataset(source)
+    data, is_library = _read(source, background, config)
+    if is_library and source.is_one_file and not (preset or stored):
+        _log.info("This is a repeat library, so the preset is 'library'.")
+        config = resolve("library", overrides)
     for warning in audit(data):
         _log.warning("%s", warning)
-    config = _fitted_to(config, data)
+    config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
     if ranks.size > 1:
         _refuse_idle_ranks(config, data, ranks)
-    if stored:
-        refuse_other_config(stored.parent, resolve(stored, {}), config)
+    if folder and stored:
+        refuse_other_config(folder, stored, config)
+    if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
+        raise InputError(f"This run cannot learn to scan, as {reason}.")
     return Plan(config, data, folder, resume, ranks)
+
+
+def why_no_locator(config: Config, dataset: Dataset) -> str:
+    """What keeps the run from learning to scan, with the cure, or nothing."""
+    if not dataset.has_background:
+        return "it has no background. Give --background FASTA, or name one class 'background'"
+    if (config.model.readout, config.model.strand) != ("pool", "both"):
+        return "its network is bound to a position or strand. Set readout=pool and strand=both"
+    return ""
+
+
+def _stored_config(folder: Path) -> Config | None:
+    if not (folder / CONFIG_FILE).exists():
+        return None
+    config = resolve(folder / CONFIG_FILE, {})
+    return resolve(config, {"model.library": bool(config.model.library)})  # format 1 has no such key
+
+
+def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, bool]:
+    """The data set, and whether it is a repeat library: labelled as those are, and without background."""
+    if source.is_one_file:
+        file = LabelledFile.read(source.files["test"])
+        data, is_library = file.split(translate=config.training.translate), file.is_library
+    elif config.training.translate:
+        raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
+    else:
+        data, is_library = read_dataset(source), False
+    is_library = (is_library or is_tree(data.splits["train"].distinct_labels())) and not data.has_background
+    beside = source.files["test"].with_name(BACKGROUND_FILE)
+    if background or (not source.is_one_file and data.has_background and beside.exists()):
+        data = with_background(data, Path(background or beside))
+    return announce(data, source), is_library
 
 
 def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
@@ -97,7 +138,7 @@ def _refuse_idle_ranks(config: Config, dataset: Dataset, ranks: Ranks) -> None:
         )
 
 
-def _fitted_to(config: Config, dataset: Dataset) -> Config:
+def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
     """Settle what is not set: a window of the longest training record and, for a small set, many gentle steps."""
     lengths = dataset.splits["train"].sequences.lengths
     window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
@@ -108,4 +149,5 @@ def _fitted_to(config: Config, dataset: Dataset) -> Config:
         )
     batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), _FULL_BATCH)
     rate = config.training.learning_rate or _FULL_RATE * min(batch_size / _FULL_BATCH, 1) ** 0.5
-    return resolve(config, {"model.window": window, "training.batch_size": batch_size, "training.learning_rate": rate})
+    library = library if config.model.library is None else config.model.library
+    return resolve(config, {"window": window, "batch_size": batch_size, "learning_rate": rate, "library": library})

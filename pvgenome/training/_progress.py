@@ -1,33 +1,29 @@
 """The progress bar."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from lightning.pytorch import Callback
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import Progress
 
+from pvgenome._bar import bar
 from pvgenome.training._learner import Learner
 
 
 @contextmanager
 def progress_bar(learner: Learner) -> Iterator[Callback]:
     """A callback that draws a bar on a terminal, and writes a line for each epoch there and in a log."""
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    with Progress(
-        TextColumn("{task.description}"),
-        BarColumn(bar_width=None),
-        TextColumn("{task.fields[status]}"),
-        TimeRemainingColumn(),
-        TextColumn("left"),
-        console=console,
-        transient=True,
-        refresh_per_second=2,
-        redirect_stdout=False,
-        disable=not (console.is_terminal or console.is_jupyter),
-    ) as progress:
+    with bar() as progress:
         yield _Reporter(learner, progress)
+
+
+@contextmanager
+def counted_steps(name: str, steps: int, *, shown: bool) -> Iterator[Callable[[], None]]:
+    """What to call after each step, so that a bar moves."""
+    with bar(shown=shown) as progress:
+        yield partial(progress.advance, progress.add_task(name, total=steps, status=""))
 
 
 class _Reporter(Callback):

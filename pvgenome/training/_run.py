@@ -17,19 +17,25 @@ import torch
 from pvgenome._atomic import write_whole
 from pvgenome._errors import InputError
 from pvgenome.config._resolve import to_yaml
-from pvgenome.inference._baseline import length_gc_mcc
+from pvgenome.datasets._background import elements_and_background
+from pvgenome.inference._baseline import baselines
 from pvgenome.inference._evaluate import make_exam, sit
 from pvgenome.inference._find import METRICS_FILE, MODEL_FILE
 from pvgenome.model._device import memory_advice, pick_device, use_threads
-from pvgenome.model._file import save_model
+from pvgenome.model._file import save_model, weights_of
 from pvgenome.model._header import Header, TrainingData
+from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
+from pvgenome.sequence._cells import table_text
 from pvgenome.training._batches import Batches
-from pvgenome.training._checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from pvgenome.training._calibrate import best_temperature
+from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
 from pvgenome.training._fit import fit
-from pvgenome.training._folder import CHECKPOINT_FILE, CONFIG_FILE, HISTORY_FILE, claimed, new_folder
+from pvgenome.training._folder import CHECKPOINT_FILE, CONFIG_FILE, HISTORY_FILE, SPLIT_FILE, claimed, new_folder
 from pvgenome.training._learner import Learner
-from pvgenome.training._plan import Plan, refuse_other_config
+from pvgenome.training._locator import train_locator, usual_steps
+from pvgenome.training._plan import Plan, refuse_other_config, why_no_locator
+from pvgenome.training._progress import counted_steps
 
 _log = logging.getLogger(__name__)
 
@@ -51,7 +57,7 @@ def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bo
             return folder / MODEL_FILE
         try:
             run.train(progress=progress)
-            run.test()
+            run.finish(progress=progress)
         except (KeyboardInterrupt, SystemExit, OSError):
             _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
             raise
@@ -94,7 +100,9 @@ class _Run:
         self.plan, self.folder, self.device = plan, folder, device
         dataset = plan.dataset
         rows = {name: len(split.labels) for name, split in dataset.splits.items()}
-        self.data = TrainingData(name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows)
+        self.data = TrainingData(
+            name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows, file=dataset.file
+        )
         self.checkpoint = self._starting_point()
         self.network = _new_network(plan)
         self.parameters = sum(parameter.numel() for parameter in self.network.parameters())
@@ -125,18 +133,20 @@ class _Run:
             if plan.resume:
                 _log.info("No epoch had finished, so the run starts afresh.")
             write_whole(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
+            if plan.dataset.assignment is not None:
+                write_whole(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
         _fit(plan, self.network, self.checkpoint, self.device, self._save_epoch, progress=progress)
 
-    def test(self) -> None:
+    def finish(self, *, progress: bool) -> None:
+        """Calibrate the best epoch, train the locator if there is to be one, and test."""
         dataset, network = self.plan.dataset, self.network
         network.load_state_dict(self.checkpoint.best_weights)
-        network.to(self.device).eval()
-        baseline = length_gc_mcc(dataset)
-        scores = {
-            split: sit(network, make_exam(dataset, split, self.plan.classes), baseline[split])
-            for split in ("valid", "test")
-        }
-        self._save_model({split: scores[split]["mcc"] for split in scores})
+        exams = {split: make_exam(dataset, split, self.plan.classes) for split in ("valid", "test")}
+        network.temperature = best_temperature(network.to(self.device).eval(), exams["valid"])
+        locator = self._locator(progress=progress)
+        beside = baselines(dataset, list(exams), both_strands=network.config.strand == "both")
+        scores = {split: sit(network, exam, beside[split]) for split, exam in exams.items()}
+        self._save_model({split: scores[split]["mcc"] for split in scores}, weights_of(network, locator), locator)
         metrics = {
             **scores,
             "best_epoch": self.checkpoint.best["epoch"],
@@ -147,12 +157,24 @@ class _Run:
         }
         write_whole(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
 
+    def _locator(self, *, progress: bool) -> Locator | None:
+        config, dataset = self.plan.config, self.plan.dataset
+        if config.training.locator_steps == 0 or why_no_locator(config, dataset):
+            return None
+        elements, background = elements_and_background(dataset)
+        if not len(background):
+            return None
+        steps = config.training.locator_steps or usual_steps(len(elements), config.training.epochs)
+        _log.info(f"Learning to scan: {steps:,} steps, with {len(background):,} bases of background.")
+        with memory_advice("set locator_steps=0."), counted_steps("locator", steps, shown=progress) as step_ended:
+            return train_locator(config, elements, background, steps, self.device, step_ended)
+
     def _save_epoch(self) -> None:
-        self._save_model({"valid": self.checkpoint.best["valid_mcc"]})
+        self._save_model({"valid": self.checkpoint.best["valid_mcc"]}, self.checkpoint.best_weights)
         save_checkpoint(self.folder / CHECKPOINT_FILE, self.checkpoint)
         write_whole(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
 
-    def _save_model(self, scores: dict[str, float]) -> None:
+    def _save_model(self, scores: dict[str, float], weights: Tensors, locator: Locator | None = None) -> None:
         classes = self.plan.classes
         header = Header(
             config=self.plan.config,
@@ -161,5 +183,7 @@ class _Run:
             data=self.data,
             epoch=int(self.checkpoint.best["epoch"]),
             scores=scores,
+            temperature=self.network.temperature,
+            locator=locator.config if locator else None,
         )
-        save_model(self.folder / MODEL_FILE, header, self.checkpoint.best_weights)
+        save_model(self.folder / MODEL_FILE, header, weights)

@@ -36,7 +36,7 @@ def rewritten(trained, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(format=2, config="of another shape"), "newer model format 2.*Upgrade"),
+        (lambda header: header.update(format=3, config="of another shape"), "newer model format 3.*Upgrade"),
         (lambda header: header.update(format="one"), "damaged"),
         (lambda header: header.pop("classes"), "damaged.*classes"),
         (lambda header: header.update(classes=["a", "b", "c"], labels=["a", "b", "c"]), "do not fit"),
@@ -87,7 +87,7 @@ def test_weights_that_are_not_finite_are_never_written():
 
 
 def test_a_saved_file_is_the_same_model_and_follows_the_umask(trained):
-    header, network = load_model(trained.path)
+    header, network, _ = load_model(trained.path)
     save_model(Path("copy"), header, network.state_dict())
     assert Path("copy").read_bytes() == trained.path.read_bytes()
     Path("plain").touch()

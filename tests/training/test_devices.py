@@ -30,7 +30,7 @@ def setting(preset, device, **changes):
     batches.move_to(torch.device(device))
     torch.manual_seed(0)
     network = Network(config.model, 2).to(device)
-    return network, Step(network, config.training, find_ranks(1, 1)), batches
+    return network, Step(network, config.training, find_ranks(1, 1), exam.truth), batches
 
 
 @pytest.mark.parametrize("preset", presets())

@@ -1,16 +1,15 @@
-"""Opens the data set that a user names, and says which files those are."""
+"""Says which files a data set was read from."""
 
 import logging
 
-from pvgenome.datasets._dataset import Dataset, describe, read_dataset
+from pvgenome.datasets._dataset import Dataset, describe
 from pvgenome.datasets._locate import Source
 
 _log = logging.getLogger(__name__)
 
 
-def open_dataset(source: Source) -> Dataset:
-    """Read the source, and log one line that says what it is."""
-    dataset = read_dataset(source)
+def announce(dataset: Dataset, source: Source) -> Dataset:
+    """Log one line that says what the data set is, and give it back."""
     rows = ", ".join(f"{len(split.labels):,} {name}" for name, split in dataset.splits.items())
     folder = next(iter(source.files.values())).parent
     where = "" if source.place == "bundled" else f" in {folder}"

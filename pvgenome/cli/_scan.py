@@ -1,0 +1,68 @@
+"""``pvgenome scan``."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome._errors import checked_choice
+from pvgenome.cli._intervals import GFF3_HEADER, bed, bedgraph, gff3
+from pvgenome.cli._options import DeviceOption, ModelOption, ThreadsOption, parse_shard
+from pvgenome.cli._output import check_outputs, has_suffix, writing
+from pvgenome.inference._find import find_model
+
+_log = logging.getLogger(__name__)
+
+
+def scan(
+    genome: Annotated[Path, typer.Argument(help="FASTA, plain or compressed; - is stdin.")],
+    model: ModelOption = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    form: Annotated[
+        str | None, typer.Option("--format", metavar="bed|gff3", help="Default: by the output's name, else bed.")
+    ] = None,
+    track: Annotated[
+        Path | None, typer.Option("--bedgraph", metavar="FILE", help="Also write the locator's track.")
+    ] = None,
+    threshold: Annotated[float, typer.Option(min=0, max=1, metavar="P", help="The least score of a hit.")] = 0.5,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth contig from the Ith on.")] = "1/1",
+    device: DeviceOption = "auto",
+    threads: ThreadsOption = None,
+) -> None:
+    """Find the elements in a genome."""
+    from pvgenome._bar import bar
+
+    form = checked_choice("format", form or ("gff3" if has_suffix(output, "gff3?") else "bed"), ("bed", "gff3"))
+    (index, count), path = parse_shard(shard), find_model(model)
+    check_outputs(output, track, "--bedgraph", inputs=[genome, path])
+    loaded, hits, covered = pvgenome.load(path, device=device, threads=threads), 0, 0
+    with ExitStack() as stack:
+        progress = stack.enter_context(bar())
+        task = progress.add_task("scanning", total=_bases_expected(genome, count), status="")
+
+        def advance(bases: int) -> None:
+            done = progress.tasks[0].completed + bases
+            progress.update(task, completed=done, status=f"{done / 1e6:,.1f} Mb, {hits:,} hits")
+
+        parts = loaded.scan_chunks(genome, threshold=threshold, shard=(index, count), advance=advance)
+        write = stack.enter_context(writing(output))
+        write_track = stack.enter_context(writing(track)) if track else None
+        write(GFF3_HEADER if form == "gff3" else "")
+        for part in parts:
+            # Ids step by the number of shards, so that they stay unique when the shards' files are joined.
+            write(gff3(part.hits, index + hits * count, count) if form == "gff3" else bed(part.hits))
+            hits, covered = hits + len(part.hits), covered + int((part.hits.end - part.hits.start).sum())
+            if write_track:
+                for piece in part.track():
+                    write_track(bedgraph(piece))
+        _log.info(f"{hits:,} hit(s) cover {covered:,} of {int(progress.tasks[0].completed):,} bases.")
+
+
+def _bases_expected(genome: Path, shards: int) -> float | None:
+    """A guess, for the progress bar. DNA compresses to about 0.3 of its size."""
+    if not genome.is_file():
+        return None
+    return genome.stat().st_size / shards / (0.3 if has_suffix(genome, "b?gz|bz2|xz") else 1)

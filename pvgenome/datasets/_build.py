@@ -1,0 +1,119 @@
+"""Builds a data set folder from a genome and its annotation."""
+
+import gzip
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pvgenome._atomic import filling
+from pvgenome._errors import InputError, listed, quoted
+from pvgenome.config._schema import MAX_CLASSES
+from pvgenome.datasets._background import BACKGROUND_FILE, MOST_BACKGROUND
+from pvgenome.datasets._catalogue import SPLITS
+from pvgenome.datasets._similarity import similarity_groups
+from pvgenome.datasets._splitting import assign_splits, folded, tidy_label
+from pvgenome.datasets._unannotated import Unannotated, merged
+from pvgenome.sequence._alphabet import encode
+from pvgenome.sequence._annotation import check_within, read_intervals
+from pvgenome.sequence._cells import table_text
+from pvgenome.sequence._genome import Genome, open_genome
+from pvgenome.sequence._labels import BACKGROUND, known_part
+from pvgenome.sequence._record import why_unscorable
+from pvgenome.sequence._store import Sequences
+
+_log = logging.getLogger(__name__)
+
+_ANY_ELEMENT = "element"
+_NO_ELEMENTS = ("Simple_repeat", "Low_complexity", BACKGROUND)
+_MOST_OF_A_CLASS = 20_000
+_LEAST_HELD_OUT = 0.05
+
+
+def build(genome_path: Path, annotation: Path, out: Path, label: str | None, seed: int, *, translate: bool) -> None:
+    """Write the three tables and the background file, all or none."""
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise InputError(f"{out} already exists. Give --out a new or an empty folder.")
+    if label is not None and known_part(label) in ("", *_NO_ELEMENTS):
+        raise InputError(f"{quoted(label)} cannot be the class of the elements. Give --label another name.")
+    intervals, rng = list(read_intervals(annotation)), np.random.default_rng(seed)
+    with open_genome(genome_path) as genome:
+        if missing := dict.fromkeys(row.contig for row in intervals if row.contig not in genome.lengths):
+            kept = [row for row in intervals if row.contig in genome.lengths]
+            if not kept:
+                raise InputError(f"{genome.lacks(missing)} Use the same names in it and in {annotation}.")
+            _log.warning(f"{genome.lacks(missing)} {len(intervals) - len(kept):,} interval(s) there are left out.")
+            intervals = kept
+        if not intervals:
+            raise InputError(f"{annotation} has no intervals but whole contigs. Annotate the elements.")
+        for interval in intervals:
+            check_within(genome, interval, annotation)
+
+        rows = pd.DataFrame(intervals)
+        elements = _elements(genome, rows.assign(label=_labels(rows.label, label, translate=translate)), rng)
+        if elements.empty:
+            raise InputError(f"{annotation} has no element with a class and enough known bases. Try --label NAME.")
+        elements["split"] = _splits(elements, annotation)
+        unannotated = Unannotated(genome, rows, rng)
+        table = pd.concat([elements, unannotated.matching(elements)], ignore_index=True).sample(
+            frac=1, random_state=rng
+        )
+        table["source"] = [f"{c}:{s + 1}-{e}" for c, s, e in zip(table.contig, table.start, table.end, strict=True)]
+        with filling(out) as folder:
+            for split, part in table.groupby("split"):
+                text = table_text(part[["sequence", "label", "source"]], spreadsheet=True)
+                (folder / f"{split!s}_elements.csv").write_bytes(text.encode())
+            _write_background(folder / BACKGROUND_FILE, unannotated.stretches("train"))
+    counts = ", ".join(f"{(table.split == split).sum():,} {split}" for split in SPLITS)
+    _log.info(f"Wrote {out}: {elements.label.nunique()} class(es) and background; rows: {counts}.")
+
+
+def _labels(written: Iterable[str], label: str | None, *, translate: bool) -> list[str]:
+    """An empty label marks an interval that is neither an element nor background."""
+    labels = list(written)
+    counts = Counter(labels)
+    if label is None and (not any(counts) or len(counts) > min(max(len(labels) / 2, 10), MAX_CLASSES - 1)):
+        _log.info(f"The intervals have no names, or names that are ids and not classes, so all are {_ANY_ELEMENT!r}.")
+        label = _ANY_ELEMENT
+    tidy = {name: tidy_label(name if label is None else label, translate=translate) for name in counts}
+    return ["" if name in _NO_ELEMENTS else tidy[name] for name in labels]
+
+
+def _elements(genome: Genome, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    named = rows[rows.label != ""].drop_duplicates(["contig", "start", "end"])
+    sample = named.sample(frac=1, random_state=rng).groupby("label").head(_MOST_OF_A_CLASS).sort_index()
+    if len(sample) < len(named):
+        _log.info(f"Each class keeps {_MOST_OF_A_CLASS:,} of its intervals at most, drawn at random.")
+    texts = [genome.fetch(*place) for place in zip(sample.contig, sample.start, sample.end, strict=True)]
+    usable = np.array([not why_unscorable(encode(text).tobytes()) for text in texts], dtype=bool)
+    if left := len(rows) - len(named) + int((~usable).sum()):
+        kinds = "have no class, are simple repeats, parts or duplicates, or are too short or mostly N"
+        _log.info(f"{left:,} of {len(rows):,} intervals {kinds}. They are only kept out of the background.")
+    elements = sample.assign(sequence=texts)[usable].reset_index(drop=True)
+    return elements.assign(label=folded(elements.label.tolist())) if len(elements) else elements
+
+
+def _splits(elements: pd.DataFrame, annotation: Path) -> NDArray[np.str_]:
+    """By similarity or, where a few families hold nearly all copies, by place alone. Overlaps always stay together."""
+    labels, loci = elements.label.tolist(), merged(elements)[0]
+    groups = similarity_groups(Sequences(map(encode, elements.sequence)), list(map(str, loci)))
+    splits = assign_splits(labels, groups)
+    if min((splits == split).mean() for split in SPLITS) >= _LEAST_HELD_OUT:
+        _log.info(f"Split by similarity over both strands: {groups.max() + 1:,} groups.")
+        return splits
+    splits = assign_splits(labels, loci)
+    if set(splits) != set(SPLITS):
+        raise InputError(f"{annotation} has under three separate elements ({listed(set(labels))}). Annotate more.")
+    _log.warning("Nearly all elements are copies of each other, so they are split by place. That flatters the scores.")
+    return splits
+
+
+def _write_background(path: Path, stretches: Iterable[tuple[str, str]]) -> None:
+    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
+        for name, text in takewhile(lambda _: file.tell() < MOST_BACKGROUND - len(_[1]), stretches):
+            file.write(f">{name}\n{text}\n".encode())

@@ -1,0 +1,36 @@
+"""Tables as text, in which users' words stay words."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_BREAKS = str.maketrans("\t\r\n", "   ")
+
+
+def table_text(table: pd.DataFrame, *, header: bool = True, spreadsheet: bool = False) -> str:
+    """Unquoted TSV or, for spreadsheets, CSV in which no cell is a formula."""
+    names = [_cells(table.columns, spreadsheet=spreadsheet)] if header else []
+    rows = chain(names, zip(*(_cells(column, spreadsheet=spreadsheet) for _, column in table.items()), strict=True))
+    if not spreadsheet:
+        return "".join("\t".join(row) + "\n" for row in rows)
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()
+
+
+def _cells(column: pd.Series[Any] | pd.Index[str], *, spreadsheet: bool) -> list[str]:
+    if column.dtype.kind == "f":
+        return ["" if math.isnan(value) else f"{value:.6f}" for value in column.to_numpy().tolist()]
+    texts = list(map(str, column.tolist()))
+    if spreadsheet:
+        return [f"'{text}" if _FORMULA.match(text) else text for text in texts]
+    return texts if "".join(texts).isprintable() else [text.translate(_BREAKS) for text in texts]
