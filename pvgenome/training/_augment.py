@@ -29,13 +29,19 @@ class Augmenter:
         return bases.take(positions), lengths - left - right - spare
 
     def decoys(self, count: int, width: int) -> Tensor:
-        """DNA that is no element: tandem repeats of up to six bases, or random bases of a random composition."""
-        kind, period = self._uniform(2, count, 1)
+        """DNA that is no element.
+
+        A third is tandem repeats of up to six bases. The rest is random bases: a quarter of it in any proportions,
+        and the others with as much A as T and C as G, as in a genome.
+        """
+        kind, period, gc = self._uniform(3, count, 1)
         phase = torch.arange(width, device=self._device) % (1 + 6 * period).long().clamp_max(6)
         repeats = (4 * self._uniform(count, 6)).long().gather(1, phase)
-        amounts = (-self._uniform(count, 1, 4, 4)).log1p().sum(-1).cumsum(-1)  # so that shares are Dirichlet(4)
-        random = (self._uniform(count, width, 1) > amounts[..., :3] / amounts[..., 3:]).sum(-1)
-        return torch.where(kind < 0.5, repeats, random).to(torch.uint8)
+        skewed = -(-self._uniform(count, 4, 4)).log1p().sum(-1)  # so that the shares are Dirichlet(4)
+        gc = 0.3 + 0.4 * gc
+        bounds = torch.where(kind < 0.5, skewed, torch.cat([1 - gc, gc, gc, 1 - gc], dim=1)).cumsum(1).unsqueeze(1)
+        random = (self._uniform(count, width, 1) > bounds[..., :3] / bounds[..., 3:]).sum(-1)
+        return torch.where(kind < 1 / 3, repeats, random).to(torch.uint8)
 
     def aged(self, codes: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
         """Mutated copies, of ``width`` bases at most."""
