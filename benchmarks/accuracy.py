@@ -1,4 +1,4 @@
-"""Test MCC, time and memory of whole training runs, over seeds."""
+"""Test MCC, time and memory of whole training runs, over seeds. They leave the locator out."""
 
 import argparse
 import json
@@ -24,12 +24,13 @@ def main() -> None:
         for seed in arguments.seeds:
             out = Path(arguments.keep or scratch, f"seed{seed}")
             flags = ["--dataset", arguments.dataset, "--config", arguments.config, "--seed", seed, "--out", out]
-            cost = measure("train", *flags, "--epochs", arguments.epochs)
+            cost = measure("train", *flags, "--epochs", arguments.epochs, "--set", "locator_steps=0")
             metrics = json.loads((out / "metrics.json").read_bytes())
             scores.append(metrics["test"]["mcc"])
             print(
                 f"seed {seed}: test MCC {scores[-1]:.4f}, valid {metrics['valid']['mcc']:.4f}, "
-                f"baseline {metrics['test']['baseline_mcc']:.3f}, {metrics['parameters']:,} parameters, "
+                f"baselines {metrics['test']['baseline_mcc']:.3f} and {metrics['test']['kmer_mcc']:.3f}, "
+                f"{metrics['parameters']:,} parameters, "
                 f"K {[round(K, 3) for K in metrics['curvature'].values()]}, "
                 f"{cost.seconds:.0f} s, {cost.megabytes:.0f} MB",
                 flush=True,

@@ -6,9 +6,27 @@ import random
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+from Bio.SeqIO.FastaIO import SimpleFastaParser
 from measure import measure, random_dna
+from xopen import xopen
 
 import pvgenome
+
+
+def without_ends(library: Path, run: Path) -> Path:
+    """A file of the test records less 20 bases at each end, as a consensus that is not full length would be."""
+    split = pd.read_csv(run / "split.tsv", sep="\t", dtype=str)
+    held_out = set(split.id[split.split == "test"])
+    with xopen(library) as file:
+        records = [(title, text) for title, text in SimpleFastaParser(file) if title.split()[0] in held_out]
+    (run / "trimmed.fa").write_text("".join(f">{title}\n{text[20:-20]}\n" for title, text in records))
+    return run / "trimmed.fa"
+
+
+def shown(scores: dict[str, float | None]) -> str:
+    """Those that there are."""
+    return ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if value is not None)
 
 
 def main() -> None:
@@ -23,11 +41,13 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as run:
             cost = measure("train", "--dataset", options.library, "--translate", "--seed", seed, "--out", run)
             test = json.loads(Path(run, "metrics.json").read_bytes())["test"]
-            unknown = (pvgenome.load(run).predict(noise).label == "Unknown").mean()
-        top = ", ".join(f"{name} {value:.3f}" for name, value in test["top_level"].items())
+            model = pvgenome.load(run)
+            unknown = (model.predict(noise).label == "Unknown").mean()
+            trimmed = model.evaluate(without_ends(options.library, Path(run)))["top_level"]
         print(
-            f"seed {seed}: class level: {top}; superfamilies: mcc {test['mcc']:.3f}, kmer_mcc {test['kmer_mcc']:.3f}, "
-            f"calibration error {test['calibration_error']:.3f}; random DNA Unknown {unknown:.3f}; {cost.seconds:.0f} s",
+            f"seed {seed}: class level: {shown(test['top_level'])}; without ends: {shown(trimmed)}; "
+            f"superfamilies: mcc {test['mcc']:.3f}, kmer_mcc {test['kmer_mcc']:.3f}, calibration error "
+            f"{test['calibration_error']:.3f}; random DNA Unknown {unknown:.3f}; {cost.seconds:.0f} s",
             flush=True,
         )
 

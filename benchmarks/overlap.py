@@ -11,7 +11,7 @@ def read_bed(path: Path) -> pd.DataFrame:
 
 
 def overlaps(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Each overlapping pair, with the ``index`` of its first and the bases ``shared``. The second's columns end in 2."""
+    """Each overlapping pair, with the first's ``index`` and the bases ``shared``. The second's columns end in 2."""
     pairs = first.reset_index().merge(second[["contig", "start", "end"]], on="contig", suffixes=("", "2"))
     pairs["shared"] = pairs[["end", "end2"]].min(axis=1) - pairs[["start", "start2"]].max(axis=1)
     return pairs[pairs.shared > 0]

@@ -42,10 +42,12 @@ def main() -> None:
             hits = read_bed(run / "hits.bed")
             right = sum(annotated[start:end].sum() for start, end in zip(hits.start, hits.end, strict=True))
             print(
-                f"seed {seed}: of {len(truth)} elements, recall {share_overlapped(truth, hits):.3f}; of {len(hits)} hits, "
-                f"precision {share_overlapped(hits, truth):.3f}; by base, recall {right / annotated.sum():.3f} and "
-                f"precision {right / (hits.end - hits.start).sum():.3f}, where {annotated.mean():.3f} are annotated; "
-                f"boundary error {boundary_error(truth, hits):.0f}; training {cost.seconds:.0f} s",
+                f"seed {seed}: {len(truth)} elements, recall {share_overlapped(truth, hits):.3f}; "
+                f"{len(hits)} hits, precision {share_overlapped(hits, truth):.3f}; "
+                f"by base, recall {right / annotated.sum():.3f}, "
+                f"precision {right / (hits.end - hits.start).sum():.3f}, "
+                f"annotated {annotated.mean():.3f}; boundary error {boundary_error(truth, hits):.0f}; "
+                f"training {cost.seconds:.0f} s",
                 flush=True,
             )
 

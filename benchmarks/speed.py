@@ -104,9 +104,10 @@ class Bench:
         return {name: {"seconds": time, "/ import": time / seconds["import torch"]} for name, time in seconds.items()}
 
     def train(self) -> Figures:
-        """The whole default run on SINEs, twice: the first may have to compile."""
+        """The whole default run on SINEs, and on a GPU twice, as the first has to compile."""
         command = partial(self._command, "train", "--dataset", "bundled:SINEs", "--device", self.device, "--out")
-        return {"SINEs": interleaved({run: partial(command, self.folder / run) for run in ("first s", "second s")}, 1)}
+        runs = ["seconds", "again"][: 1 + (self.device == "cuda")]
+        return {"training on SINEs": interleaved({run: partial(command, self.folder / run) for run in runs}, 1)}
 
     def _model(self, preset: str, **changes: object) -> pvgenome.Model:
         out = tempfile.mkdtemp(dir=self.folder)

@@ -15,6 +15,7 @@ model:
   residual: none
   bare_last_conv: false
   readout: pool
+  spectrum: 0
   strand: both
   dropout: 0.3
   fc: pv
@@ -39,6 +40,7 @@ training:
   substitutions: 0.03
   indels: 0.005
   crop: 0.15
+  uncropped: 0.0
   decoys: 0.03
   balance: null
   translate: false

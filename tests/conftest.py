@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 import torch
 from hypothesis import settings
-from samples import TINY, write_motif_set
+from samples import TINY, library_records, planted_genome, write_bed, write_fasta, write_motif_set
 
 import pvgenome
 from pvgenome.cli._main import run
@@ -37,6 +37,24 @@ def trained(motif_set, tmp_path_factory):
     """A small model that has learned the motif set. Its run folder must not be changed."""
     out = tmp_path_factory.mktemp("runs") / "run"
     return pvgenome.train(motif_set, overrides=TINY, epochs=8, out=out, device="cpu", progress=False)
+
+
+@pytest.fixture(scope="session")
+def scanner(tmp_path_factory):
+    """A small model that has learned to scan for the planted families."""
+    folder, (records, rows) = tmp_path_factory.mktemp("scanner"), planted_genome({"chr1": 70, "chr2": 50}, 0)
+    files = write_fasta(folder / "genome.fa", records), write_bed(folder / "repeats.bed", rows)
+    data = pvgenome.build_dataset(*files, folder / "set")
+    changes = {"widths": [64], "fc_width": 16, "locator_steps": 120}
+    return pvgenome.train(data, overrides=changes, epochs=6, out=folder / "run", device="cpu", progress=False)
+
+
+@pytest.fixture(scope="session")
+def librarian(tmp_path_factory):
+    """A model of an invented library, which lies beside its run folder."""
+    folder = tmp_path_factory.mktemp("librarian")
+    library = write_fasta(folder / "library.fa", library_records(180))
+    return pvgenome.train(library, epochs=12, out=folder / "run", device="cpu", progress=False)
 
 
 @dataclass

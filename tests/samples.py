@@ -4,6 +4,8 @@ import random
 import sys
 from pathlib import Path
 
+from Bio.Seq import reverse_complement
+
 FILES = Path(__file__).parent / "files"
 INPUTS = FILES / "inputs"
 COMMAND = [sys.executable, "-m", "pvgenome"]
@@ -43,3 +45,55 @@ def write_motif_set(folder, labels=("plain", "motif"), train=240):
     """Random DNA of 40 to 60 bases, half of it with a planted motif."""
     splits = range(train), range(1000, 1060), range(2000, 2060)
     return write_set(folder, *(motif_rows(seeds, labels) for seeds in splits))
+
+
+def mutated(text, rate, seed):
+    rng = random.Random(seed)
+    return "".join(rng.choice("ACGT") if rng.random() < rate else base for base in text)
+
+
+def write_fasta(path, records, width=60):
+    lines = (
+        f">{name}\n" + "".join(f"{text[at : at + width]}\n" for at in range(0, len(text), width))
+        for name, text in records
+    )
+    Path(path).write_text("".join(lines), encoding="utf-8")
+    return Path(path)
+
+
+FAMILIES = {"SINE/tRNA": dna(150, 901), "DNA/DTT": dna(230, 902)}
+
+
+def planted_genome(contigs, seed):
+    """Random contigs with decayed copies of two families on either strand, and their rows of a BED file."""
+    rng, records, rows = random.Random(seed), [], []
+    for name, copies in contigs.items():
+        text = dna(rng.randrange(200, 700), rng.random())
+        for _ in range(copies):
+            label = rng.choice(list(FAMILIES))
+            copy = mutated(FAMILIES[label], 0.08, rng.random())
+            rows.append((name, len(text), len(text) + len(copy), label))
+            text += rng.choice([copy, reverse_complement(copy)]) + dna(rng.randrange(300, 900), rng.random())
+        records.append((name, text))
+    return records, rows
+
+
+def write_bed(path, rows):
+    Path(path).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+    return Path(path)
+
+
+def library_records(count, seed=0):
+    """Unrelated records whose class shows in their ends and their superfamily in a few motifs."""
+    kinds = {
+        "LTR/Copia": ("TGTTGGAATA", "GATTACAGG"),
+        "LTR/Gypsy": ("TGTTGGAATA", "CCATGGTTA"),
+        "DNAnona/Helitron": ("TCCCTATACG", "AGGCTTCAC"),
+    }
+    rng, records = random.Random(seed), []
+    for number in range(count):
+        label = list(kinds)[number % 3]
+        end, motif = kinds[label]
+        body = motif.join(dna(rng.randrange(30, 60), rng.random()) for _ in range(7))
+        records.append((f"te{seed}x{number}#{label}", end + body + reverse_complement(end)))
+    return records

@@ -36,6 +36,7 @@ class ModelConfig(_Section):
     residual: Literal["none", "sum", "gyro"] = "none"
     bare_last_conv: bool
     readout: Literal["pool", "flatten"]
+    spectrum: Annotated[int, Field(ge=0, le=7)] = 0
     strand: Literal["both", "forward"]
     dropout: _Share
     fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
@@ -89,6 +90,7 @@ class TrainingConfig(_Section):
     substitutions: Annotated[float, Field(ge=0, le=0.5)]
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]
+    uncropped: _Share = 0.0
     decoys: _Share
     balance: Annotated[float, Field(ge=0, le=1)] | None = None
     translate: bool = False

@@ -73,7 +73,7 @@ class _Batch:
             if not logits.isfinite().all():
                 raise NotFiniteError("The locator gave a score that is not finite. Train the model anew.")
             values = logits.sigmoid().numpy()
-            values[2 * (codes == UNKNOWN).reshape(len(values), -1).sum(1) > self._locator.bin] = np.nan
+            values[(codes == UNKNOWN).reshape(len(values), -1).all(1)] = np.nan
             for first, out in self._places:
                 out[:] = values[first : first + len(out)]
         bases, self._row, self._bases, self._places = self._bases, bytearray(), 0, []

@@ -11,6 +11,7 @@ from pvgenome.model._block import Block
 from pvgenome.model._eager import Eager
 from pvgenome.model._layers import AnyConv, Layers
 from pvgenome.model._rows import before_end, other_strand
+from pvgenome.model._spectrum import Spectrum
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
 _CPU_BATCH = 2**16, 2**21
@@ -64,9 +65,12 @@ class Network(Body):
             raise ValueError("the config's window must be set")
         self.window, self.num_classes = config.window, num_classes
         self._positions = math.ceil(config.window / math.prod(config.pools))
+        both = config.strand == "both"
+        self.spectrum = Spectrum(config.spectrum, config.norm_scale, both_strands=both) if config.spectrum else None
+        features = config.widths[-1] * (2 if config.readout == "pool" else self._positions)
         self.dropout = nn.Dropout(config.dropout)
         self.fc_lift = layers.lift("fc", config.conv, config.fc)
-        self.fc = layers.fc(config.widths[-1] * (2 if config.readout == "pool" else self._positions))
+        self.fc = layers.fc(features + (self.spectrum.width if self.spectrum else 0))
         self.head_lift = layers.lift("head", config.fc, config.head)
         self.head = layers.head(config.fc_width, num_classes)
         self._curvatures = layers.curvatures
@@ -87,7 +91,7 @@ class Network(Body):
     def rows_at_once(self, length: int) -> int:
         """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
         positions = self.window if self.config.readout == "flatten" else length
-        largest = max(self.config.fc_width, self.num_classes)
+        largest = max(self.config.fc_width, self.num_classes, 4**self.config.spectrum)
         for index, (width, pool) in enumerate(zip(self.config.widths, self.config.pools, strict=True)):
             pooled = math.ceil(positions / pool)
             largest = max(largest, width * (pooled if index == 0 and self._can_fuse() else positions))
@@ -110,6 +114,8 @@ class Network(Body):
             strands = torch.cat([x.movedim(-1, 1), other_strand(x, lengths).movedim(-1, 1)]).movedim(1, -1)
             features = self._features(engine, strands, None if lengths is None else lengths.repeat(2))
             features = torch.maximum(*features.chunk(2))
+        if self.spectrum:
+            features = torch.cat([features, self.spectrum(x, lengths)], dim=-1)
         points = engine.run(self.fc, engine.run(self.fc_lift, self.dropout(features)))
         return engine.run(self.head_lift, points)
 

@@ -21,6 +21,8 @@ class Augmenter:
     def cut(self, bases: Tensor, starts: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
         """The records at those places in ``bases``, cropped, and then cut to a random window if still too long."""
         most = torch.minimum(self._config.crop * lengths, (lengths - _SHORTEST_CROP) / 2).clamp_min(0)
+        if self._config.uncropped:
+            most = most * (self._uniform(*lengths.shape) >= self._config.uncropped)
         left, right, shift = self._uniform(3, *lengths.shape)
         left, right = (most * left).long(), (most * right).long()
         spare = (lengths - left - right - self._window).clamp_min(0)

@@ -23,7 +23,7 @@ _SETTINGS = {
     **{"widths": [256, 32, 32], "kernels": [21, 1, 9], "pools": [32, 1, 1], "norm_scale": 4.0},
     **{"lift": False, "residual": "none", "bare_last_conv": False, "window": None},
     **{"optimizer": "adamw", "learning_rate": 0.015, "weight_decay": 0.05, "schedule": "one_cycle"},
-    **{"substitutions": 0.05, "indels": 0.01, "crop": 0.15},
+    **{"substitutions": 0.05, "indels": 0.01, "crop": 0.15, "uncropped": 0.0},
 }
 _ROWS, _LENGTH = 96, 640
 _ELEMENT_SHARE, _HARD_SHARE, _GAP_SHARE, _DECOY_SHARE = 0.4, 0.5, 0.1, 0.05

@@ -33,8 +33,8 @@ def test_a_mistake_is_refused_in_one_line_before_torch_loads(arguments, message)
     assert message in done.stderr
 
 
-def test_training_from_one_file_says_what_is_needed(cli):
-    assert cli("train", "--dataset", INPUTS / "12_named_labels.csv").refused("needs a folder")
+def test_training_from_a_file_without_labels_says_what_is_needed(cli):
+    assert cli("train", "--dataset", INPUTS / "p_plain.fa").refused("no labelled record", ">name#Class")
 
 
 def test_help_and_version(cli):

@@ -9,16 +9,18 @@ from samples import dna, motif_rows, write_set, write_table
 from pvgenome import InputError
 from pvgenome._shipped import DATA
 from pvgenome.config._schema import MAX_CLASSES
+from pvgenome.datasets._announce import announce
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._catalogue import BUNDLED, SPLITS, TEB, data_folder
+from pvgenome.datasets._dataset import read_dataset
 from pvgenome.datasets._locate import locate
-from pvgenome.datasets._open import open_dataset
 
 ROWS = motif_rows(range(6)), motif_rows(range(6, 10)), motif_rows(range(10, 14))
 
 
 def opened(name, data_dir=None):
-    return open_dataset(locate(name, data_dir))
+    source = locate(name, data_dir)
+    return announce(read_dataset(source), source)
 
 
 def write_teb(folder, entry, rows):

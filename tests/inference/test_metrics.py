@@ -24,7 +24,7 @@ def test_precision_recall_and_the_interval_equal_those_from_the_rows():
     truth = rng.integers(3, size=400)
     calls = np.where(rng.random(400) < 0.7, truth, rng.integers(3, size=400))
     confusion = confusion_matrix(truth, calls, 3)
-    classes = summary(confusion, list("abc"), None)["classes"].values()
+    classes = summary(confusion, list("abc"), {})["classes"].values()
     precision, recall, _, rows = precision_recall_fscore_support(truth, calls)
     assert [list(scores.values()) for scores in classes] == pytest.approx(np.array([precision, recall, rows]).T)
     resampled = [matthews_corrcoef(truth[i], calls[i]) for i in rng.integers(400, size=(400, 400))]

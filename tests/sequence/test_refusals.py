@@ -96,7 +96,6 @@ def test_a_folder_and_a_missing_file():
         (f"x,y\n{DNA}?,1\n{DNA},0\n", "line 2: record '1' has '?'"),
         (f"sequence,id\n{DNA},1\n", "no label column"),
         (f"sequence,length,class\n{DNA},40,a\n", "could be in column 'class'"),
-        (FASTA, "labels are read from tables"),
     ],
 )
 def test_unusable_labels(content, cause):

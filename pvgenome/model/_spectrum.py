@@ -1,0 +1,55 @@
+"""Word counts beside the filters: max-pooling asks only whether a motif occurs, not how often or at which end."""
+
+import torch
+from torch import Tensor, nn
+
+from pvgenome.model._rows import before_end, other_strand
+from pvgenome.nn._flat_norm import MaskedBatchNorm
+from pvgenome.sequence._alphabet import UNKNOWN
+
+_END, _END_WORD = 12, 4
+
+
+class Spectrum(nn.Module):
+    """The words of ``size`` bases in the whole row, and the short words at its two ends, each read inwards.
+
+    Classes of repeats differ in their ends: TG...CA for LTRs, TC...CTAG for Helitrons, poly-A for SINEs.
+    """
+
+    def __init__(self, size: int, scale: float, *, both_strands: bool) -> None:
+        super().__init__()
+        self.scale, self.both_strands, self.width = scale, both_strands, 4**size + 4**_END_WORD
+        self.whole, self.ends = _Words(size), _Words(_END_WORD)
+
+    def forward(self, x: Tensor, lengths: Tensor | None) -> Tensor:
+        """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input."""
+        codes = x if x.dim() == 2 else x.argmax(1).masked_fill(x.amax(1) < 0.5, UNKNOWN)
+        strands = torch.stack([codes, other_strand(codes, lengths)], dim=1)
+        if lengths is not None:
+            strands = strands.masked_fill(~before_end(codes, lengths), UNKNOWN)
+        whole = self.whole(strands if self.both_strands else strands[:, :1])
+        return self.scale * torch.cat([whole, self.ends(strands[..., :_END])], dim=-1)
+
+
+class _Words(nn.Module):
+    """The roots of the words' frequencies, centred, at a length of about 1."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size, self.count = size, 4**size
+        self.norm = MaskedBatchNorm(self.count, eps=0.5 / self.count)  # large, so that rare words are not blown up
+
+    def forward(self, codes: Tensor) -> Tensor:
+        """(batch, pieces, length) -> (batch, 4^size)."""
+        # An unknown base is a digit so large that its words fall in one last bin, which is dropped.
+        digits = codes.int().masked_fill(codes >= UNKNOWN, self.count)
+        digits = nn.functional.pad(digits, (0, self.size), value=self.count)
+        words = digits[..., : -self.size]
+        for shift in range(1, self.size):
+            words = digits[..., shift : shift - self.size].add(words, alpha=4)
+        bins, counts = (
+            words.clamp_max(self.count).long().flatten(1),
+            self.norm.weight.new_zeros(len(codes), self.count + 1),
+        )
+        counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
+        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / 2**self.size
