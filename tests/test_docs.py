@@ -1,17 +1,19 @@
 """The docs say what the code does."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 import torch
+from samples import library_records, planted_genome, write_bed, write_fasta
 
 from pvgenome import geometry, nn
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -36,3 +38,17 @@ def test_every_setting_preset_and_layer_is_documented():
 def test_links_lead_to_files(path):
     targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8"))
     assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["own-data.md", "library.md", "scan.md"])
+def test_the_commands_of_a_how_to_run(cli, name):
+    records, rows = planted_genome({"chr1": 15, "chr2": 5}, 0)
+    write_fasta("genome.fa", records)
+    write_bed("repeats.bed", rows)
+    write_fasta("curated.fa", library_records(45))
+    write_fasta("families.fa", [(name.split("#")[0] + "#Unknown", text) for name, text in library_records(5, seed=1)])
+    for line in re.findall(r"^pvgenome (.*)", page(f"howto/{name}"), re.MULTILINE):
+        words = line.split()
+        brief = ["--epochs", 2, *["--set", "locator_steps=3"] * ("my-set" in words)] if words[0] == "train" else []
+        assert cli(*words, *brief).status == 0, line
+        assert all(Path(path).exists() for flag, path in pairwise(words) if flag in ("-o", "--out"))
