@@ -4,7 +4,6 @@ import gzip
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -77,10 +76,13 @@ def _labels(written: Iterable[str], label: str | None, *, translate: bool) -> li
     """An empty label marks an interval that is neither an element nor background."""
     labels = list(written)
     counts = Counter(labels)
-    if label is None and (not any(counts) or len(counts) > min(max(len(labels) / 2, 10), MAX_CLASSES - 1)):
+    most = min(max(len(labels) // 2, 10), len(labels) - 1, MAX_CLASSES - 1)
+    if label is None and (not any(counts) or len(counts) > most):
         _log.info(f"The intervals have no names, or names that are ids and not classes, so all are {_ANY_ELEMENT!r}.")
         label = _ANY_ELEMENT
-    tidy = {name: tidy_label(name if label is None else label, translate=translate) for name in counts}
+    if not any(counts):
+        return [tidy_label(label or "", translate=translate)] * len(labels)
+    tidy = {name: tidy_label(name and (label or name), translate=translate) for name in counts}
     return ["" if name in _NO_ELEMENTS else tidy[name] for name in labels]
 
 
@@ -115,5 +117,7 @@ def _splits(elements: pd.DataFrame, annotation: Path) -> NDArray[np.str_]:
 
 def _write_background(path: Path, stretches: Iterable[tuple[str, str]]) -> None:
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        for name, text in takewhile(lambda _: file.tell() < MOST_BACKGROUND - len(_[1]), stretches):
+        for name, text in stretches:
+            if file.tell() + len(text) > MOST_BACKGROUND:
+                return
             file.write(f">{name}\n{text}\n".encode())

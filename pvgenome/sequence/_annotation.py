@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"-?\d{1,18}", re.ASCII)
 _WHOLE_CONTIGS = {"region", "chromosome", "contig", "supercontig", "scaffold"}
 _PARTS = {"long_terminal_repeat", "target_site_duplication", "terminal_inverted_repeat", "match_part"}
 _MOST_TITLE_LINES = 10
+_LONGEST_BED_FIELDS = 10_000
 
 
 class Interval(NamedTuple):
@@ -108,7 +109,7 @@ def _gff(line: str) -> _Row | None:
 def _bed(line: str) -> _Row | None:
     """BED is meant to have tabs, but is also typed with spaces and saved from spreadsheets."""
     for separator in "\t ,;":
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        cells = [cell.strip() for cell in next(csv.reader([line[:_LONGEST_BED_FIELDS]], delimiter=separator, skipinitialspace=True))]
         if len(cells) >= 3 and cells[0] and _numbers(*cells[1:3]):
             name = cells[3] if len(cells) > 3 and cells[3] != "." else ""
             return cells[0], int(cells[1]), int(cells[2]), name, split_id(name)[1] or name, cells[5:6] == ["-"]
