@@ -11,6 +11,10 @@ from pvgenome.nn import PVMLR, DirectActivation, GyroBatchNorm, PVConv1d, PVLine
 from pvgenome.nn._activation import activate
 from pvgenome.nn._flat_norm import MaskedBatchNorm
 
+# glibc hands freed memory back to the system unless it has freed a larger block before, and each batch would then
+# pay for fresh pages. This one is never touched.
+torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
 
 class Fused(Eager):
     """For float32 on a CPU. The first convolution of every family is a table look-up."""
