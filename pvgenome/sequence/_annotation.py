@@ -109,7 +109,10 @@ def _gff(line: str) -> _Row | None:
 def _bed(line: str) -> _Row | None:
     """BED is meant to have tabs, but is also typed with spaces and saved from spreadsheets."""
     for separator in "\t ,;":
-        cells = [cell.strip() for cell in next(csv.reader([line[:_LONGEST_BED_FIELDS]], delimiter=separator, skipinitialspace=True))]
+        cells = [
+            cell.strip()
+            for cell in next(csv.reader([line[:_LONGEST_BED_FIELDS]], delimiter=separator, skipinitialspace=True))
+        ]
         if len(cells) >= 3 and cells[0] and _numbers(*cells[1:3]):
             name = cells[3] if len(cells) > 3 and cells[3] != "." else ""
             return cells[0], int(cells[1]), int(cells[2]), name, split_id(name)[1] or name, cells[5:6] == ["-"]

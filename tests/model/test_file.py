@@ -16,13 +16,19 @@ from pvgenome.model._archive import write_archive
 from pvgenome.model._file import load_model, save_model
 
 
-@pytest.mark.parametrize("name", ["pv", "paper", "euclidean"])
-def test_a_format_1_model_still_gives_its_predictions(name):
-    """The files in ``files/format1`` stand for what users have stored. Never make them anew."""
-    folder = FILES / "format1" / name
+@pytest.mark.parametrize("name", sorted(str(path.parent.relative_to(FILES)) for path in FILES.glob("*/*/model.*")))
+def test_a_stored_model_still_gives_its_predictions(name):
+    """The files in ``files/format*`` stand for what users have stored. Never make them anew."""
+    folder = FILES / name
     want = pd.read_csv(folder / "predictions.tsv", sep="\t", dtype={"id": str, "label": str})
     got = pvgenome.load(folder, device="cpu").predict(FILES / "format1/sequences.fa")
     pd.testing.assert_frame_equal(got.drop(columns="note"), want.drop(columns="note"), atol=2e-5, check_dtype=False)
+
+
+def test_a_stored_locator_still_finds_its_hits():
+    want = pd.read_csv(FILES / "format2/scanner/hits.tsv", sep="\t")
+    got = pvgenome.load(FILES / "format2/scanner", device="cpu").scan(FILES / "format2/genome.fa")
+    pd.testing.assert_frame_equal(got, want, atol=2e-5, check_dtype=False)
 
 
 def rewritten(trained, change):
@@ -42,6 +48,7 @@ def rewritten(trained, change):
         (lambda header: header.update(classes=["a", "b", "c"], labels=["a", "b", "c"]), "do not fit"),
         (lambda header: header["config"]["model"].update(window=10**12), "damaged.*window"),
         (lambda header: header["config"]["model"].update(widths=[10**9, 8]), "damaged.*widths"),
+        (lambda header: header.update(locator=header["config"]["model"]), "damaged.*locator"),
         # Valid settings, whose network would take 500 GB.
         (lambda h: h["config"]["model"].update(widths=[4096] * 32, kernels=[255] * 32, pools=[1] * 32), "do not fit"),
     ],

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import product
+
 import pytest
 import torch
 from Bio.Seq import reverse_complement
@@ -133,3 +136,17 @@ def test_the_lift_stands_wherever_ordinary_values_enter_a_hyperbolic_layer(chang
     assert [name for name, layer in lifted.named_modules() if isinstance(layer, Exp0)] == lifts
     plain.load_state_dict(lifted.state_dict(), strict=False)
     assert not torch.allclose(lifted(*batch(TEXTS)), plain(*batch(TEXTS)))
+
+
+def test_the_spectrum_counts_the_words_of_both_strands_and_of_both_ends():
+    spectrum, text = build("library", {"spectrum": 2}).spectrum.double().eval(), "ACGGTNACCTTGAGGATCCAAT" + dna(30)
+    strands = [text, reverse_complement(text)]
+
+    def roots(pieces, size):
+        found = Counter(piece[at : at + size] for piece in pieces for at in range(len(piece)))
+        counts = torch.tensor([found["".join(word)] for word in product("ACGT", repeat=size)], dtype=torch.float64)
+        return (counts / counts.sum()).sqrt()
+
+    whole, ends = spectrum(*batch([text, dna(64)]))[0].split([16, 256])
+    assert_close(whole / whole.norm(), roots(strands, 2))
+    assert_close(ends / ends.norm(), roots([strand[:12] for strand in strands], 4))
