@@ -1,5 +1,7 @@
 """Word counts beside the filters: max-pooling asks only whether a motif occurs, not how often or at which end."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -52,4 +54,4 @@ class _Words(nn.Module):
             self.norm.weight.new_zeros(len(codes), self.count + 1),
         )
         counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
-        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / 2**self.size
+        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / math.sqrt(self.count)

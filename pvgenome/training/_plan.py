@@ -67,7 +67,7 @@ def make_plan(
         refuse_if_taken(folder, resume=resume)
 
     data, is_library = _read(source, background, config)
-    if is_library and source.is_one_file and not (preset or stored):
+    if is_library and not (preset or stored):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
     for warning in audit(data):
@@ -99,15 +99,15 @@ def _stored_config(folder: Path) -> Config | None:
 
 
 def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, bool]:
-    """The data set, and whether it is a repeat library: labelled as those are, and without background."""
+    """The data set, and whether it is a repeat library: one file, labelled as those are, and without background."""
     if source.is_one_file:
         file = LabelledFile.read(source.files["test"])
-        data, is_library = file.split(translate=config.training.translate), file.is_library
+        data = file.split(translate=config.training.translate)
+        is_library = (file.is_library or is_tree(data.splits["train"].distinct_labels())) and not data.has_background
     elif config.training.translate:
         raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
     else:
         data, is_library = read_dataset(source), False
-    is_library = (is_library or is_tree(data.splits["train"].distinct_labels())) and not data.has_background
     beside = source.files["test"].with_name(BACKGROUND_FILE)
     if background or (not source.is_one_file and data.has_background and beside.exists()):
         data = with_background(data, Path(background or beside))

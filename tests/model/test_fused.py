@@ -168,7 +168,7 @@ def test_hooks_second_derivatives_and_torch_func_still_work():
     network = network_of("default", TINY).eval()
     x, seen = one_hot(torch.randint(4, (2, 40), dtype=torch.uint8), torch.float32), []
     network.head.register_forward_hook(lambda layer, inputs, output: seen.append(output))
-    assert network(x) is seen.pop()
+    assert torch.equal(network(x), seen.pop())
     assert_close(torch.vmap(network)(x.unsqueeze(1)).squeeze(1), network(x), rtol=1e-4, atol=1e-5)
     (slope,) = torch.autograd.grad(network(x.requires_grad_()).sum(), x, create_graph=True)
     assert torch.autograd.grad(slope.square().sum(), network.head.z)[0].abs().max() > 0
