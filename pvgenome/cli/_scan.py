@@ -58,7 +58,7 @@ def scan(
             if write_track:
                 for piece in part.track():
                     write_track(bedgraph(piece))
-        _log.info(f"{hits:,} hit(s) cover {covered:,} of {int(progress.tasks[0].completed):,} bases.")
+    _log.info(f"{hits:,} hit(s) cover {covered:,} of {int(progress.tasks[0].completed):,} bases.")
 
 
 def _bases_expected(genome: Path, shards: int) -> float | None:

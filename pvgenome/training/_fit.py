@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
-from lightning.pytorch import Trainer
+from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
@@ -38,7 +39,9 @@ def fit(learner: Learner, device: torch.device, *, progress: bool) -> None:
             # Where compiling fails, as without Triton or a C compiler, torch warns and runs the step as it is.
             stack.enter_context(torch._dynamo.config.patch(suppress_errors=True))
             learner.step.compile()
+        callbacks = [stack.enter_context(progress_bar(learner))] if progress else []
         if ranks.size > 1:
+            callbacks.append(_StopAtOnce())
             stack.enter_context(_own_process_group())
         trainer = Trainer(
             accelerator=device.type,
@@ -50,7 +53,7 @@ def fit(learner: Learner, device: torch.device, *, progress: bool) -> None:
             # Always named, or SLURM's variables alone would make Lightning expect a cluster.
             plugins=[_ENVIRONMENTS[ranks.launcher]()],
             max_epochs=learner.recipe.epochs - len(learner.checkpoint.history),
-            callbacks=[stack.enter_context(progress_bar(learner))] if progress else [],
+            callbacks=callbacks,
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
@@ -58,6 +61,19 @@ def fit(learner: Learner, device: torch.device, *, progress: bool) -> None:
             num_sanity_val_steps=0,
         )
         trainer.fit(learner, learner.batches, learner.valid.starts())
+
+
+class _StopAtOnce(Callback):
+    """Lightning's handler of SIGTERM broadcasts, which deadlocks with a step that is sharing its statistics."""
+
+    def on_train_start(self, trainer: Trainer, *arguments: object) -> None:
+        def stop(number: int, frame: object) -> None:
+            if launcher := trainer.strategy.launcher:
+                launcher.kill(signal.SIGKILL)  # the others have nothing to save
+            sys.exit(128 + number)
+
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, stop if trainer.is_global_zero else signal.SIG_DFL)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Several processes, on the loopback interface, train as one does."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -72,6 +74,32 @@ def test_two_processes_take_the_steps_of_one(cli, launch, device):
     assert_close(two.weights, one.weights, rtol=10 * tolerance, atol=tolerance)
     assert_close(two.optimizer, one.optimizer, rtol=10 * tolerance, atol=tolerance)
     pd.testing.assert_frame_equal(pd.DataFrame(two.history), pd.DataFrame(one.history), atol=tolerance)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_stops_all_processes_and_leaves_a_usable_run(motif_set, number):
+    arguments = [
+        "train",
+        "--dataset",
+        str(motif_set),
+        "--epochs",
+        "999",
+        "--device",
+        "cpu",
+        "--out",
+        "run",
+        *TINY_FLAGS,
+    ]
+    (process,) = by_itself(arguments)
+    try:
+        while process.poll() is None and not Path("run/history.csv").exists():
+            time.sleep(0.1)
+        process.send_signal(number)
+        process.communicate(timeout=60)  # the pipe closes only once the other process has gone too
+    finally:
+        process.kill()
+    assert process.returncode in (128 + number, -signal.SIGKILL)  # Lightning's watchdog may see the other go first
+    assert load_checkpoint(Path("run/checkpoint.safetensors")).history
 
 
 NORMS = """
