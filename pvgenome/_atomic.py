@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,37 +13,36 @@ PARTIAL = ".partial-"
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A new file beside ``path``, with its suffix, that takes its place once the block has succeeded."""
-    target = path.resolve()
-    scratch = target.with_name(f"{PARTIAL}{secrets.token_hex(4)}{path.suffix}")
-    try:
+    with _beside(path, path.suffix, lambda scratch: scratch.unlink(missing_ok=True)) as scratch:
         scratch.touch(exist_ok=False)
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
-    except OSError as error:
-        error.filename = str(path)
-        raise
-    finally:
-        scratch.unlink(missing_ok=True)
+        if path.exists():
+            shutil.copymode(path, scratch)
 
 
 @contextmanager
 def filling(path: Path) -> Iterator[Path]:
     """A new folder that takes the place of ``path``, an empty or absent one, once the block has succeeded."""
-    target = path.resolve()
-    scratch = target.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
-    try:
+    with _beside(path, "", lambda scratch: shutil.rmtree(scratch, ignore_errors=True)) as scratch:
         scratch.mkdir(parents=True)
+        yield scratch
+
+
+@contextmanager
+def _beside(path: Path, suffix: str, remove: Callable[[Path], None]) -> Iterator[Path]:
+    """A free name that is renamed to ``path`` if the block succeeds, and removed if not. Errors name ``path``."""
+    target = path.resolve()
+    scratch = target.with_name(f"{PARTIAL}{secrets.token_hex(4)}{suffix}")
+    try:
         yield scratch
         scratch.replace(target)
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove(scratch)
 
 
 def write_whole(path: Path, content: bytes) -> None:

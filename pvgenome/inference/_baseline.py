@@ -92,5 +92,6 @@ def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], basel
         calls = np.concatenate([[model.predict(table) for model in candidates] for table in tables], axis=1)
         return [mcc(confusion_matrix(truth[key], called, len(index))) for called in calls]
 
-    best = fitted[int(np.argmax(scores("valid", fitted)))]
-    return {key: scores(key, [best])[0] for key in splits}
+    on_valid = scores("valid", fitted)
+    best = int(np.argmax(on_valid))
+    return {key: on_valid[best] if key == "valid" else scores(key, [fitted[best]])[0] for key in splits}

@@ -39,18 +39,21 @@ class Tiles:
 
     def __init__(self, network: Network, rows: Sequence[Codes]) -> None:
         self._network, self._notes = network, []
-        self._owners: list[int] = []
-        self._windows: list[bytes] = []
+        owners: list[int] = []
+        tiles: list[bytes] = []
         both, window = network.config.strand == "both", network.window
         for index, row in enumerate(map(np.ndarray.tobytes, rows)):
             if not (note := why_unscorable(row)):
                 # One strand stands for both, so that a reverse complement is cut at the same places.
                 windows = _windows(canonical(row) if both else row, window)
-                self._windows += windows
-                self._owners += [index] * len(windows)
+                tiles += windows
+                owners += [index] * len(windows)
                 note = _tiling_note(len(row), len(windows), window)
             self._notes.append(note)
-        self._distinct = sorted(dict.fromkeys(self._windows), key=len, reverse=True)
+        self._distinct = sorted(dict.fromkeys(tiles), key=len, reverse=True)
+        place = {tile: index for index, tile in enumerate(self._distinct)}
+        self._places, self._owners = np.array([place[tile] for tile in tiles]), np.array(owners)
+        self._weights = np.array(list(map(count_known, tiles)))
 
     def batches(self) -> Iterator[list[bytes]]:
         """Runs of windows, longest first, that fit the network's budget once padded."""
@@ -63,9 +66,7 @@ class Tiles:
     def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
         """The records' scores, from the ``probabilities`` of each batch."""
         totals = np.zeros((len(self._notes), self._network.num_classes))
-        place = {window: index for index, window in enumerate(self._distinct)}
-        places, owners = np.array([place[window] for window in self._windows]), np.array(self._owners)
-        weights, start = np.array(list(map(count_known, self._windows))), 0
+        places, owners, weights, start = self._places, self._owners, self._weights, 0
         for result in results:
             here = (places >= start) & (places < start + len(result))
             np.add.at(totals, owners[here], weights[here, None] * result[places[here] - start])

@@ -28,7 +28,8 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
     if lengths is not None:
         x = x + x.new_zeros(()).where(before_end(x, lengths), -math.inf)
     x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
-    return x if lengths is None else x.where(before_end(x, (lengths + pool - 1) // pool), 0)
+    shorter = pooled_lengths(lengths, pool)
+    return x if shorter is None else x.where(before_end(x, shorter), 0)
 
 
 def one_hot(codes: Tensor, dtype: torch.dtype) -> Tensor:

@@ -18,7 +18,7 @@ class Sequences:
             offsets.append(len(buffer))
         self.codes = np.frombuffer(buffer, dtype=np.uint8)
         self._offsets = offsets
-        self.lengths = np.diff(offsets)
+        self.starts, self.lengths = np.frombuffer(offsets, dtype=np.int64)[:-1], np.diff(offsets)
 
     def __len__(self) -> int:
         return len(self.lengths)

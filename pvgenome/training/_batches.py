@@ -36,7 +36,8 @@ class Batches:
         augmenter, names = Augmenter(self._config, self._window, device, generator), self.rows.names
         # Not by length: where length goes with class, the norms would then centre each class on its own.
         order, sizes = rng.permutation(self._usable), self.rows.sequences.lengths
-        table = torch.from_numpy(np.stack([sizes.cumsum() - sizes, sizes, self.rows.truth], axis=1)[order]).to(device)
+        columns = np.stack([self.rows.sequences.starts, sizes, self.rows.truth], axis=1)
+        table = torch.from_numpy(columns[order]).to(device)
         for batch, rows in zip(np.array_split(order, len(self)), table.tensor_split(len(self)), strict=True):
             # A CPU saves the work of the padding. A GPU saves more by replaying steps of one shape.
             longest = int(sizes[batch].max()) if device.type == "cpu" else self._window

@@ -72,7 +72,7 @@ class _Mosaics:
         generator = torch.Generator().manual_seed(config.training.seed)
         self._augmenter = Augmenter(config.training, _LENGTH, torch.device("cpu"), generator)
         self._elements, self._sizes = torch.from_numpy(elements.codes), elements.lengths
-        self._starts = self._sizes.cumsum() - self._sizes
+        self._starts = elements.starts
         # Long elements hold more to learn, but must not crowd the short ones out.
         self._odds = np.sqrt(self._sizes) / np.sqrt(self._sizes).sum()
         self._background = background if len(background) > _LENGTH else np.resize(background, 2 * _LENGTH)
