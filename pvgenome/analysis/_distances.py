@@ -1,0 +1,55 @@
+"""Geodesic distances between all pairs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pvgenome._errors import InputError
+from pvgenome.analysis._points import Floats, checked_points
+
+_PAIRS_AT_ONCE = 2**20
+
+
+def radii(x: ArrayLike, c: float) -> Floats:
+    """Each point's distance from the origin."""
+    lengths: Floats = np.linalg.norm(checked_points(x, c), axis=1)
+    return np.arcsinh(c**0.5 * lengths) / c**0.5 if c else lengths
+
+
+def directions(x: Floats) -> Floats:
+    """Unit vectors, and 0 for the origin."""
+    lengths = np.linalg.norm(x, axis=-1, keepdims=True)
+    return x / np.where(lengths > 0, lengths, 1)
+
+
+def distance_blocks(x: ArrayLike, y: ArrayLike, c: float) -> Iterator[Floats]:
+    """The matrix of ``distances`` in consecutive blocks of rows, each of about a million pairs."""
+    from scipy.spatial.distance import cdist
+
+    x, y, s = checked_points(x, c), checked_points(y, c), c**0.5
+    if x.shape[1] != y.shape[1]:
+        raise InputError(f"The points have {x.shape[1]} and {y.shape[1]} coordinates. Embed both sets with one model.")
+    blocks = np.array_split(x, min(len(x), len(x) * len(y) // _PAIRS_AT_ONCE + 1))
+    if not c:
+        return (cdist(block, y) for block in blocks)
+    b, towards = s * radii(y, c), directions(y)
+
+    def between(block: Floats) -> Floats:
+        # The law of haversines. Its terms are positive, whereas cosh(s d) = gx gy - c<x,y> cancels for neighbours.
+        a = s * radii(block, c)[:, None]
+        across = np.sinh(a) * np.sinh(b) * cdist(directions(block), towards, "sqeuclidean") / 4
+        result: Floats = 2 / s * np.arcsinh(np.sqrt(np.sinh((a - b) / 2) ** 2 + across))
+        return result
+
+    return map(between, blocks)
+
+
+def distances(x: ArrayLike, y: ArrayLike, c: float) -> Floats:
+    """(len(x), len(y)). It needs little memory besides the result; if that is too large, use ``distance_blocks``."""
+    x, y = checked_points(x, c), checked_points(y, c)
+    result, start = np.empty((len(x), len(y))), 0
+    for block in distance_blocks(x, y, c):
+        result[start : start + len(block)] = block
+        start += len(block)
+    return result
