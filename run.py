@@ -76,7 +76,7 @@ def main(arguments: list[str]) -> None:
         os.chdir(ROOT)
         command = [PYTHON, "-m", "pytest", *arguments[1:]]
     else:
-        set_up("teb")
+        set_up("onnx" if arguments[:1] == ["export"] else "teb")
         command = [PYTHON, "-m", "pvgenome", *arguments]
     if os.name == "nt":  # where exec would return to the prompt at once
         sys.exit(subprocess.run(command).returncode)

@@ -1,26 +1,38 @@
 """Classify DNA with hyperbolic neural networks in the Proper Velocity model.
 
-The public names are those in ``__all__`` here, in ``pvgenome.nn`` and in ``pvgenome.geometry``.
+The public names are those in ``__all__`` here, and in ``pvgenome.nn``, ``geometry``, ``analysis`` and ``plots``.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
-from pvgenome._api import build_dataset, load, train
+from pvgenome._api import build_dataset, load, load_dataset, train
 from pvgenome._errors import InputError, NotFiniteError
 
 if TYPE_CHECKING:
-    from pvgenome import geometry, nn
+    from pvgenome import analysis, geometry, nn, plots
     from pvgenome.inference._model import Model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "NotFiniteError", "build_dataset", "geometry", "load", "nn", "train"]
+__all__ = [
+    "InputError",
+    "Model",
+    "NotFiniteError",
+    "analysis",
+    "build_dataset",
+    "geometry",
+    "load",
+    "load_dataset",
+    "nn",
+    "plots",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:
     """The names that need torch are imported on first use."""
     if name == "Model":
         return importlib.import_module("pvgenome.inference._model").Model
-    if name in ("geometry", "nn"):
+    if name in ("analysis", "geometry", "nn", "plots"):
         return importlib.import_module(f"pvgenome.{name}")
     raise AttributeError(f"module 'pvgenome' has no attribute {name!r}")

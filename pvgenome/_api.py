@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from pvgenome._errors import InputError, checked_choice
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pvgenome.inference._model import Model
 
 _log = logging.getLogger(__name__)
@@ -55,6 +57,7 @@ def train(
     threads: int | None = None,
     resume: bool = False,
     progress: bool = True,
+    report: bool = True,
 ) -> Model:
     """Train a network, test its best epoch by validation MCC once, and return that model.
 
@@ -63,7 +66,8 @@ def train(
     ``config`` is a preset or a YAML file, and
     ``overrides`` changes it, as in ``{"model.dropout": 0.2}``. The run folder, ``model.path.parent``, is ``out``
     or a new one under ``./runs``. ``resume`` goes on from the last finished epoch of ``out``, or of the data set's
-    newest unfinished run. ``progress`` draws a bar on stderr. ``threads`` is as for ``load``.
+    newest unfinished run. ``progress`` draws a bar on stderr, and ``report`` the page ``report.html``.
+    ``threads`` is as for ``load``.
 
     With several ``devices`` or ``nodes`` the calling script runs once for each, as under any DDP launcher.
     Only the first process returns; the others exit when training ends.
@@ -80,7 +84,18 @@ def train(
     from pvgenome.inference._model import Model
     from pvgenome.training._run import carry_out
 
-    return Model(carry_out(plan, device, threads, progress=progress), device)
+    return Model(carry_out(plan, device, threads, progress=progress, report=report), device)
+
+
+def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None) -> pd.DataFrame:
+    """One split of a data set, or all of one labelled file, as the columns ``sequence`` and ``label``."""
+    from pvgenome.datasets._dataset import read_dataset
+    from pvgenome.datasets._locate import checked_split, locate
+
+    split, source = checked_split(split), locate(dataset, data_dir)
+    if split not in source.files:
+        raise InputError(f"{dataset} is one file, so it has no {split} split.")
+    return read_dataset(source).table(split)
 
 
 def build_dataset(

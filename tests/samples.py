@@ -4,6 +4,7 @@ import random
 import sys
 from pathlib import Path
 
+import torch
 from Bio.Seq import reverse_complement
 
 FILES = Path(__file__).parent / "files"
@@ -18,6 +19,10 @@ TINY_FLAGS = [part for key, value in TINY.items() for part in ("--set", f"{key}=
 
 def dna(length, seed=0):
     return "".join(random.Random(seed).choices("ACGT", k=length))
+
+
+def onehot(text):
+    return torch.tensor([[[base == channel for base in text] for channel in "ACGT"]], dtype=torch.float32)
 
 
 def with_motif(length, seed):

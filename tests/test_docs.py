@@ -8,7 +8,7 @@ import pytest
 import torch
 from samples import library_records, planted_genome, write_bed, write_fasta
 
-from pvgenome import geometry, nn
+from pvgenome import analysis, geometry, nn, plots
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 
@@ -27,11 +27,19 @@ def test_the_example_of_the_layers_runs():
     assert names["accuracy"] > 0.9
 
 
+def test_the_example_of_the_measures_runs():
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page("looking-inside.md"), re.DOTALL)[1], names)
+    assert names["evidence"]["label"].mode()[0] == names["rows"]["label"][0]
+    assert Path("map.png").exists()
+
+
 def test_every_setting_preset_and_layer_is_documented():
     settings = [key for section in resolve("default", {}).model_dump().values() for key in section]
     assert [name for name in [*settings, *presets()] if f"`{name}`" not in page("models.md")] == []
     public = [re.sub("^(to|from)_", "", name) for name in [*nn.__all__, *geometry.__all__]]
     assert [name for name in public if f"`{name}`" not in page("layers.md")] == []
+    assert [name for name in [*analysis.__all__, *plots.__all__] if f"`{name}" not in page("looking-inside.md")] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))

@@ -12,7 +12,7 @@ import typer
 
 import pvgenome
 from pvgenome._errors import InputError, NotFiniteError
-from pvgenome.cli import _data, _evaluate, _predict, _relabel, _scan, _train
+from pvgenome.cli import _data, _embed, _evaluate, _explain, _export, _predict, _relabel, _scan, _train
 from pvgenome.cli._terminal import log_to_stderr
 
 _log = logging.getLogger(__name__)
@@ -29,6 +29,9 @@ app.command()(_predict.predict)
 app.command()(_evaluate.evaluate)
 app.command()(_scan.scan)
 app.command()(_relabel.relabel)
+app.command()(_embed.embed)
+app.command()(_explain.explain)
+app.command()(_export.export)
 app.add_typer(_data.app, name="data")
 
 

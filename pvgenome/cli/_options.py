@@ -8,6 +8,8 @@ import typer
 
 from pvgenome._errors import InputError, checked_shard, quoted
 
+SEQUENCES_HELP = "FASTA, or a table with a 'sequence' column; plain or gzipped; - is stdin."
+SequencesArgument = Annotated[Path, typer.Argument(help=SEQUENCES_HELP)]
 ModelOption = Annotated[
     str | None,
     typer.Option(
@@ -31,6 +33,14 @@ TranslateOption = Annotated[bool, typer.Option("--translate", help="Write labels
 ShardOption = Annotated[
     str, typer.Option("--shard", metavar="I/N", help="Take every Nth record from the Ith on, for job arrays.")
 ]
+
+
+def check_sequences(path: Path) -> None:
+    """Refuse the wrong file without the wait for torch. A stream can be read only once, so it is left alone."""
+    from pvgenome.sequence._reader import read_records
+
+    if str(path) != "-" and not (path.is_fifo() or path.is_char_device()):
+        next(read_records(path))
 
 
 def parse_shard(text: str) -> tuple[int, int]:

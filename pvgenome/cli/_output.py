@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import typer
 from xopen import xopen
 
-from pvgenome._atomic import replacing
+from pvgenome._atomic import replacing, write_whole
 from pvgenome._errors import InputError
 from pvgenome.sequence._cells import table_text
 
@@ -31,27 +31,35 @@ def write_stdout(text: str) -> None:
         raise typer.Exit from None
 
 
-def check_output(output: Path | None, inputs: list[Path]) -> None:
+def check_output(output: Path | None, inputs: list[Path], option: str = "-o") -> None:
     """Refuse, before any work, an output that cannot be written or that is an input under any name."""
     if output is None or str(output) == "-":
         return
     if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o the name of a file.")
+        raise InputError(f"{output} is a folder. Give {option} the name of a file.")
     if not output.parent.is_dir():
-        raise InputError(f"The folder {output.parent} does not exist. Make it, or give -o another path.")
+        raise InputError(f"The folder {output.parent} does not exist. Make it, or give {option} another path.")
     for source in inputs:
         with suppress(OSError):
             read = os.fstat(0) if str(source) == "-" else source.stat()
             if output.is_file() and os.path.samestat(output.stat(), read):
-                raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
+                raise InputError(f"{output} is an input, and would be overwritten. Give {option} another name.")
 
 
-def write_tables(tables: Iterable[pd.DataFrame], output: Path | None) -> None:
+def write_tables(tables: Iterable[pd.DataFrame], output: Path | None, *, floats: str = ".6f") -> None:
     """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets."""
     spreadsheet = has_suffix(output, "csv")
     with writing(output) as write:
         for index, table in enumerate(tables):
-            write(table_text(table, header=not index, spreadsheet=spreadsheet))
+            write(table_text(table, header=not index, spreadsheet=spreadsheet, floats=floats))
+
+
+def write_bytes(output: Path, content: bytes) -> None:
+    """Write a file whole, or into a pipe or a device, which must not be replaced."""
+    if output.exists() and not output.is_file():
+        output.write_bytes(content)
+    else:
+        write_whole(output, content)
 
 
 def has_suffix(output: Path | None, pattern: str) -> bool:
@@ -79,7 +87,7 @@ def is_stdout(output: Path | None) -> bool:
 
 def check_outputs(first: Path | None, second: Path | None, option: str, inputs: list[Path]) -> None:
     """``check_output`` for -o and for another option, which must not name the same place."""
-    for output in (first, second):
-        check_output(output, inputs)
+    check_output(first, inputs)
+    check_output(second, inputs, option)
     if second and (is_stdout(first) if is_stdout(second) else first and first.resolve() == second.resolve()):
         raise InputError(f"{option} and the main output would both go to {second}. Give {option} a file of its own.")

@@ -6,16 +6,21 @@ from typing import Annotated
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DeviceOption, ModelOption, ShardOption, ThreadsOption, parse_shard
+from pvgenome.cli._options import (
+    DeviceOption,
+    ModelOption,
+    SequencesArgument,
+    ShardOption,
+    ThreadsOption,
+    check_sequences,
+    parse_shard,
+)
 from pvgenome.cli._output import check_output, write_tables
 from pvgenome.inference._find import find_model
 
 
 def predict(
-    sequences: Annotated[
-        Path,
-        typer.Argument(help="FASTA, or a table with a 'sequence' column; plain or gzipped; - is stdin."),
-    ],
+    sequences: SequencesArgument,
     model: ModelOption = None,
     output: Annotated[
         Path | None,
@@ -38,11 +43,9 @@ def predict(
     threads: ThreadsOption = None,
 ) -> None:
     """Label sequences: one row for each record, in order."""
-    from pvgenome.sequence._reader import read_records
-
     part, path = parse_shard(shard), find_model(model)
     check_output(output, inputs=[sequences, path, regions or path])
-    if not regions and str(sequences) != "-" and not (sequences.is_fifo() or sequences.is_char_device()):
-        next(read_records(sequences))  # the wrong file is refused without the wait for torch
+    if not regions:
+        check_sequences(sequences)
     loaded = pvgenome.load(path, device=device, threads=threads)
     write_tables(loaded.predict_chunks(sequences, threshold=threshold, shard=part, regions=regions), output)

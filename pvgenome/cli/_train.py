@@ -13,7 +13,7 @@ from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, Tr
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 from pvgenome.cli._terminal import printable
-from pvgenome.inference._find import METRICS_FILE
+from pvgenome.inference._find import METRICS_FILE, REPORT_FILE
 
 
 def train(
@@ -72,7 +72,9 @@ def train(
     kept = (
         f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation MCC {metrics['valid']['mcc']:.3f}."
     )
+    page = folder / REPORT_FILE  # which a run of an earlier release lacks
+    report_line = f"Report: {printable(str(page))}\n" if page.exists() else ""
     write_stdout(
         f"{kept}\nModel: {printable(str(model))}.\n\n{report('test', metrics['test'])}\n\n"
-        f"Next: pvgenome predict seqs.fasta --model {printable(shlex.quote(str(folder)))}\n"
+        f"{report_line}Next: pvgenome predict seqs.fasta --model {printable(shlex.quote(str(folder)))}\n"
     )

@@ -31,7 +31,7 @@ class ModelConfig(_Section):
     statistics: Literal["centroid", "frechet", "tangent", "euclidean"]
     frechet_steps: Annotated[int, Field(ge=0, le=100)]
     norm_scale: _Positive
-    activation: Literal["direct", "tangent"]
+    activation: Literal["direct", "tangent", "inner"]
     nonlinearity: Literal["relu", "tanh"]
     residual: Literal["none", "sum", "gyro"] = "none"
     bare_last_conv: bool
@@ -67,6 +67,8 @@ class ModelConfig(_Section):
                 ("norm=lorentz", "norm=batch") if self.norm == "lorentz" else ("residual=gyro", "residual=sum")
             )
             raise ValueError(f"{part} needs the points of a hyperbolic conv. Choose one, or set {plain}")
+        if self.conv == "euclidean" and self.activation == "inner":
+            raise ValueError("activation=inner lies inside a hyperbolic conv. Choose one, or set activation=direct")
         if self.residual != "none" and self.bare_last_conv:
             raise ValueError("a residual block has a norm and an activation inside it, so set bare_last_conv=false")
         if self.fc == "lorentz_gated" and self.fc_width == 1:

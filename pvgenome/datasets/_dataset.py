@@ -14,7 +14,7 @@ import pandas as pd
 from pvgenome._errors import InputError, quoted
 from pvgenome.config._schema import MAX_CLASSES
 from pvgenome.datasets._locate import Source
-from pvgenome.sequence._alphabet import Codes
+from pvgenome.sequence._alphabet import Codes, decode
 from pvgenome.sequence._labels import BACKGROUND
 from pvgenome.sequence._reader import read_records
 from pvgenome.sequence._record import Record
@@ -64,6 +64,11 @@ class Dataset:
     def class_name(self, label: str) -> str:
         """What users call the class that the files label so."""
         return self.meanings.get(label, label)
+
+    def table(self, split: str) -> pd.DataFrame:
+        """The split's sequences as text, and their class names."""
+        rows = self.splits[split]
+        return pd.DataFrame({"sequence": map(decode, rows.sequences), "label": map(self.class_name, rows.labels)})
 
     def fingerprint(self) -> str:
         """A hash of the bases and labels in order, which does not depend on how the files were saved."""

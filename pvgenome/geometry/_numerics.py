@@ -43,6 +43,9 @@ def unit(x: Tensor) -> Tensor:
 
 def hypot1(a: Tensor) -> Tensor:
     """sqrt(1 + a^2), without the square."""
+    if torch.compiler.is_exporting():  # ONNX has no hypot
+        larger = a.abs().clamp_min(1)
+        return larger * ((a / larger).square() + larger.reciprocal().square()).sqrt()
     return torch.hypot(a, a.new_ones(()))
 
 
@@ -54,6 +57,8 @@ def cap(a: Tensor) -> Tensor:
 
 def asinh(a: Tensor) -> Tensor:
     """asinh by log1p: ``torch.asinh`` is several times slower on a CPU, and its derivative is 0 above 1.8e19."""
+    if torch.compiler.is_exporting():  # ONNX has asinh, and neither copysign nor a true log1p
+        return torch.asinh(a)
     sign = torch.copysign(a.new_ones(()), a.detach())  # never 0, so that the derivative at 0 is 1
     size = sign * a
     return sign * torch.log1p(size + size * (size / (1 + hypot1(size))))

@@ -21,6 +21,8 @@ _ROWS_AT_ONCE = 2048
 Rows = NDArray[np.int64]
 Scores = dict[str, float]
 
+_known: dict[tuple[object, ...], dict[str, Scores]] = {}  # so that a sweep over seeds fits each baseline once
+
 
 class _Baseline(NamedTuple):
     features: Callable[[Split, Rows], Any]
@@ -30,6 +32,13 @@ class _Baseline(NamedTuple):
 
 def baselines(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
     """For each of the splits, the MCC of each baseline. All are fitted on ``train``, and tuned on ``valid``."""
+    key = dataset.fingerprint(), both_strands, *splits
+    if key not in _known:
+        _known[key] = _fitted(dataset, splits, both_strands=both_strands)
+    return _known[key]
+
+
+def _fitted(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
     jobs: dict[str, tuple[Callable[[str], str], _Baseline]]
     jobs = {"length_gc": (str, _length_gc(dataset)), "kmer": (str, _kmer(dataset, both_strands=both_strands))}
     if is_tree(dataset.splits["train"].distinct_labels()):

@@ -8,6 +8,7 @@ from pvgenome._shipped import DATA
 RUNS = Path("runs")
 MODEL_FILE = "model.safetensors"
 METRICS_FILE = "metrics.json"
+REPORT_FILE = "report.html"
 
 _SHIPPED = DATA / "models"
 

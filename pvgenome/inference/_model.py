@@ -8,12 +8,18 @@ from typing import Any
 import pandas as pd
 from torch import nn
 
-from pvgenome._errors import InputError, checked_shard
+from pvgenome._errors import InputError, checked_shard, unknown
+from pvgenome.analysis._points import Floats
 from pvgenome.datasets._locate import checked_split, locate
 from pvgenome.inference._baseline import baselines
+from pvgenome.inference._choices import checked_chart, checked_method
+from pvgenome.inference._embed import embedding_tables
 from pvgenome.inference._evaluate import make_exam, match_classes, open_exam, sit
+from pvgenome.inference._explain import columns, explanations
+from pvgenome.inference._export import export
 from pvgenome.inference._find import model_name
-from pvgenome.inference._predict import SequenceInput, as_records, region_records, tables
+from pvgenome.inference._motifs import filter_motifs, meme_text
+from pvgenome.inference._predict import SequenceInput, as_records, region_records, tables, warning_of_duplicates
 from pvgenome.inference._relabel import Relabelled, relabel
 from pvgenome.inference._scan import SCAN_THRESHOLD, Scanner, ScanPart, hit_table
 from pvgenome.inference._tree import TREE_THRESHOLD
@@ -81,8 +87,7 @@ class Model:
         regions: str | Path | None = None,
     ) -> Iterator[pd.DataFrame]:
         """The table of ``predict`` in consecutive pieces, so that any number of records fits in memory."""
-        if threshold is None:
-            threshold = TREE_THRESHOLD if self._header.config.model.library or is_tree(self.classes) else 0.0
+        threshold = self._usual_threshold() if threshold is None else threshold
         if regions is None:
             records = as_records(sequences)
         elif isinstance(sequences, str | Path):
@@ -90,6 +95,53 @@ class Model:
         else:
             raise TypeError("with regions, pass the path of the genome's FASTA file")
         return tables(self._network.eval(), self.classes, records, _checked(threshold), checked_shard(*shard))
+
+    def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
+        """A row for each record, with the point at which the head sees it.
+
+        The columns are id; label and probability, as from ``predict``; given, the input's own label; length; gc;
+        curvature, which is K; the coordinates ``<chart>_1`` and on; and note. ``chart`` is ``pv``, ``poincare``,
+        ``hyperboloid`` or ``tangent``. ``pvgenome.analysis.points`` turns the table into an array.
+        """
+        return pd.concat(self.embed_chunks(sequences, chart=chart), ignore_index=True)
+
+    def embed_chunks(self, sequences: SequenceInput, *, chart: str = "pv") -> Iterator[pd.DataFrame]:
+        """The table of ``embed`` in consecutive pieces."""
+        chart, records = checked_chart(chart), as_records(sequences)
+        return embedding_tables(self._network.eval(), self.classes, records, self._usual_threshold(), chart)
+
+    def explain(self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None) -> pd.DataFrame:
+        """A row for each base: id, position from 1, base, class, its importance for that class's logit, and note.
+
+        ``target`` names the class; by default it is each record's likeliest. With ``method="ism"``, in-silico
+        mutagenesis, the columns A, C, G and T hold the logit's change if the base is replaced so, and the importance is
+        minus their mean. With ``"ig"``, integrated gradients, the importances sum to the logit less that of all N.
+        """
+        tables = list(self.explain_chunks(sequences, method=method, target=target))
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns(checked_method(method)))
+
+    def explain_chunks(
+        self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """The table of ``explain``, in one piece for each record."""
+        if target is not None and target not in self.classes:
+            raise InputError(unknown("class", str(target), self.classes))
+        records = warning_of_duplicates(as_records(sequences))
+        return explanations(self._network.eval(), self.classes, records, checked_method(method), target)
+
+    def motifs(self) -> Floats:
+        """(filters, width, 4): for each filter of the first layer, the shares of A, C, G and T in what it matches."""
+        return filter_motifs(self._network)
+
+    def meme(self) -> str:
+        """The ``motifs`` in MEME's minimal format."""
+        return meme_text(self.motifs(), both_strands=self._header.config.model.strand == "both")
+
+    def export(self, path: str | Path) -> float:
+        """Write the network as one ONNX file, and give the largest difference of its logits from PyTorch's."""
+        if Path(path).exists() and Path(path).samefile(self._path):
+            raise InputError(f"{path} is the model itself, and would be overwritten. Choose another name.")
+        return export(self._network, self._header, Path(path))
 
     def relabel(self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False) -> Relabelled:
         """The FASTA library with a class for each Unknown record that reaches ``threshold``, and a table of the calls.
@@ -142,6 +194,9 @@ class Model:
         exam = make_exam(data, split, match_classes(self._header, data, split))
         beside = baselines(data, [split], both_strands=both_strands)[split] if "train" in data.splits else {}
         return sit(self._network.eval(), exam, beside)
+
+    def _usual_threshold(self) -> float:
+        return TREE_THRESHOLD if self._header.config.model.library or is_tree(self.classes) else 0.0
 
     def __str__(self) -> str:
         unfinished = "" if "test" in self._header.scores else f" (epoch {self._header.epoch} of an unfinished run)"

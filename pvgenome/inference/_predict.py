@@ -73,36 +73,37 @@ def columns(classes: list[str]) -> list[str]:
 def tables(
     network: Network, classes: list[str], records: Iterable[Record], threshold: float, shard: tuple[int, int]
 ) -> Iterator[pd.DataFrame]:
-    """A row for each of the shard's records, in order. 8 bytes a record outlast a chunk, to notice duplicate ids."""
-    id_hashes, tree = array("q"), Tree(classes)
-
-    def noted() -> Iterator[Record]:
-        for record in records:
-            id_hashes.append(hash(record.id))
-            yield record
-
-    for chunk, scores in _scored(network, _chunks(islice(noted(), shard[0] - 1, None, shard[1]))):
-        (labels, best), notes = tree.calls(scores.probabilities, threshold), scores.notes
-        labels[np.isnan(best)] = UNCLASSIFIED
-        for index in np.flatnonzero(labels == BACKGROUND) if network.config.library else ():
-            labels[index], notes[index] = UNKNOWN_LABEL, "; ".join(filter(None, [_NO_REPEAT, notes[index]]))
+    """A row for each of the shard's records, in order."""
+    tree, chunk = Tree(classes), None
+    for chunk, scores in _scored(network, chunks(islice(warning_of_duplicates(records), shard[0] - 1, None, shard[1]))):
+        labels, best, notes = calls(network, tree, scores, threshold)
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
         values = [ids, lengths, labels, best, *scores.probabilities.T, notes]
         yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
-    if len(id_hashes) < shard[0]:
+    if chunk is None:
         yield pd.DataFrame(columns=columns(classes))
-    _warn_of_duplicates(pd.Series(np.asarray(id_hashes)))
 
 
-def _scored(network: Network, chunks: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
+def calls(
+    network: Network, tree: Tree, scores: Scores, threshold: float
+) -> tuple[NDArray[np.object_], NDArray[np.float64], list[str]]:
+    """Each record's label, its probability, and the note."""
+    (labels, best), notes = tree.calls(scores.probabilities, threshold), scores.notes
+    labels[np.isnan(best)] = UNCLASSIFIED
+    for index in np.flatnonzero(labels == BACKGROUND) if network.config.library else ():
+        labels[index], notes[index] = UNKNOWN_LABEL, "; ".join(filter(None, [_NO_REPEAT, notes[index]]))
+    return labels, best, notes
+
+
+def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
     """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
     if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
-        yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in chunks)
+        yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in pieces)
         return
     waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()
     worker = ThreadPoolExecutor(1)
     try:
-        for chunk in chain(chunks, [[]]):
+        for chunk in chain(pieces, [[]]):
             tiles = Tiles(network, [record.codes for record in chunk])
             waiting.append((chunk, tiles, [worker.submit(probabilities, network, batch) for batch in tiles.batches()]))
             if len(waiting) > 1:
@@ -112,7 +113,8 @@ def _scored(network: Network, chunks: Iterable[list[Record]]) -> Iterator[tuple[
         worker.shutdown(cancel_futures=True)
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Runs of records that fit in memory."""
     chunk: list[Record] = []
     size = 0
     for record in records:
@@ -125,7 +127,13 @@ def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
         yield chunk
 
 
-def _warn_of_duplicates(id_hashes: "pd.Series[int]") -> None:
+def warning_of_duplicates(records: Iterable[Record]) -> Iterator[Record]:
+    """The records, and after the last a warning if an id occurs twice. That keeps 8 bytes of each."""
+    seen = array("q")
+    for record in records:
+        seen.append(hash(record.id))
+        yield record
+    id_hashes = pd.Series(np.asarray(seen))
     repeats = np.flatnonzero(id_hashes.duplicated())
     if len(repeats):
         first = (id_hashes == id_hashes[repeats[0]]).argmax()

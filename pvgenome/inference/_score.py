@@ -38,21 +38,22 @@ class Tiles:
     """The distinct windows of some records. Equal ones are scored once, and so alike to the last bit."""
 
     def __init__(self, network: Network, rows: Sequence[Codes]) -> None:
-        self._network, self._notes = network, []
+        self._network, self.notes = network, []
         owners: list[int] = []
         tiles: list[bytes] = []
         both, window = network.config.strand == "both", network.window
         for index, row in enumerate(map(np.ndarray.tobytes, rows)):
             if not (note := why_unscorable(row)):
                 # One strand stands for both, so that a reverse complement is cut at the same places.
-                windows = _windows(canonical(row) if both else row, window)
+                row = canonical(row) if both else row
+                windows = [row[start : start + window] for start in window_starts(len(row), window)]
                 tiles += windows
                 owners += [index] * len(windows)
                 note = _tiling_note(len(row), len(windows), window)
-            self._notes.append(note)
+            self.notes.append(note)
         self._distinct = sorted(dict.fromkeys(tiles), key=len, reverse=True)
         place = {tile: index for index, tile in enumerate(self._distinct)}
-        self._places, self._owners = np.array([place[tile] for tile in tiles]), np.array(owners)
+        self._places, self._owners = np.array([place[tile] for tile in tiles]), np.array(owners, np.int64)
         self._weights = np.array(list(map(count_known, tiles)))
 
     def batches(self) -> Iterator[list[bytes]]:
@@ -63,25 +64,32 @@ class Tiles:
             yield self._distinct[start : start + size]
             start += size
 
-    def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
-        """The records' scores, from the ``probabilities`` of each batch."""
-        totals = np.zeros((len(self._notes), self._network.num_classes))
+    def tiled(self) -> NDArray[np.bool_]:
+        """Which records have several windows."""
+        return np.bincount(self._owners, minlength=len(self.notes)) > 1
+
+    def means(self, results: Iterable[NDArray[np.float64]], width: int) -> NDArray[np.float64]:
+        """Each record's weighted mean of its windows' values, from (windows, width) for each batch."""
+        totals = np.zeros((len(self.notes), width))
         places, owners, weights, start = self._places, self._owners, self._weights, 0
         for result in results:
             here = (places >= start) & (places < start + len(result))
             np.add.at(totals, owners[here], weights[here, None] * result[places[here] - start])
             start += len(result)
-        mass = totals.sum(1, keepdims=True)
-        return Scores(totals / np.where(mass > 0, mass, np.nan), self._notes)
+        mass = np.bincount(owners, weights, len(totals))[:, None]
+        return totals / np.where(mass > 0, mass, np.nan)
+
+    def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
+        """The records' scores, from the ``probabilities`` of each batch."""
+        return Scores(self.means(results, self._network.num_classes), self.notes)
 
 
-def _windows(row: bytes, window: int) -> list[bytes]:
-    """The fewest full windows that cover every base, evenly spaced."""
-    if len(row) <= window:
-        return [row]
-    steps = math.ceil(len(row) / window) - 1
-    starts = (step * (len(row) - window) // steps for step in range(steps + 1))
-    return [row[start : start + window] for start in starts]
+def window_starts(length: int, window: int) -> Sequence[int]:
+    """Where the fewest full windows start that cover every base, evenly spaced."""
+    if length <= window:
+        return (0,)
+    steps = math.ceil(length / window) - 1
+    return [step * (length - window) // steps for step in range(steps + 1)]
 
 
 def _tiling_note(length: int, windows: int, window: int) -> str:
@@ -96,7 +104,17 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
 def probabilities(network: Network, windows: list[bytes]) -> NDArray[np.float64]:
     """(windows, classes)."""
     with exact_inference():
-        logits = network(*(torch.from_numpy(array).to(network.device) for array in padded(windows))).cpu()
+        return softmax(network(*as_batch(network, windows)))
+
+
+def as_batch(network: Network, windows: list[bytes]) -> list[torch.Tensor]:
+    """The windows' codes and lengths, on the network's device."""
+    return [torch.from_numpy(array).to(network.device) for array in padded(windows)]
+
+
+def softmax(logits: torch.Tensor) -> NDArray[np.float64]:
+    """The probabilities, if the logits are finite."""
+    logits = logits.cpu()
     if not logits.isfinite().all():
         raise NotFiniteError("The network gave a score that is not finite. Train with a lower training.learning_rate.")
     result: NDArray[np.float64] = logits.double().softmax(-1).numpy()

@@ -22,7 +22,7 @@ class Block(nn.Module):
         place, width, kernel = f"block{index + 1}", config.widths[index], config.kernels[index]
         bare = config.bare_last_conv and index == len(config.widths) - 1
         self.lift = None if index else layers.lift(place, None, config.conv, dim=1)
-        self.conv = layers.conv(place, [4, *config.widths][index], width, kernel)
+        self.conv = layers.conv(place, [4, *config.widths][index], width, kernel, bare=bare)
         self.pool = config.pools[index]
         self.norm = None if bare else layers.norm(place, width)
         self.activation = None if bare else layers.activation(place)

@@ -83,11 +83,13 @@ class Layers:
             return pvnn.Exp0(dim=dim, curvature=self._curvature(place))
         return nn.Identity()
 
-    def conv(self, place: str, inputs: int, outputs: int, kernel: int) -> AnyConv:
-        """A convolution that keeps the length."""
+    def conv(self, place: str, inputs: int, outputs: int, kernel: int, *, bare: bool = False) -> AnyConv:
+        """A convolution that keeps the length. A ``bare`` one never has an inner activation."""
         if self._config.conv == "euclidean":
             return EuclideanConv(inputs, outputs, kernel)
-        return _CONVS[self._config.conv](inputs, outputs, kernel, padding=kernel // 2, curvature=self._curvature(place))
+        inner = self._config.nonlinearity if self._config.activation == "inner" and not bare else "none"
+        family = _CONVS[self._config.conv]
+        return family(inputs, outputs, kernel, padding=kernel // 2, activation=inner, curvature=self._curvature(place))
 
     def norm(self, place: str, width: int) -> nn.Module | None:
         """A norm of (batch, width, length) that takes a mask."""
@@ -110,8 +112,10 @@ class Layers:
             curvature=curvature,
         )
 
-    def activation(self, place: str) -> nn.Module:
-        """An activation of (batch, width, length)."""
+    def activation(self, place: str) -> nn.Module | None:
+        """An activation of (batch, width, length), unless that lies inside the convolutions."""
+        if self._config.activation == "inner":
+            return None
         if self._config.activation == "tangent":
             return pvnn.TangentActivation(self._config.nonlinearity, dim=1, curvature=self._curvature(place))
         return pvnn.DirectActivation(self._config.nonlinearity)

@@ -9,9 +9,10 @@ from pvgenome.config._schema import ModelConfig
 from pvgenome.geometry._numerics import autocasting
 from pvgenome.model._block import Block
 from pvgenome.model._eager import Eager
-from pvgenome.model._layers import AnyConv, Layers
+from pvgenome.model._layers import AnyConv, EuclideanConv, Layers
 from pvgenome.model._rows import before_end, other_strand
 from pvgenome.model._spectrum import Spectrum
+from pvgenome.nn._curvature import CurvedLayer
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
 _CPU_BATCH = 2**16, 2**21
@@ -84,6 +85,23 @@ class Network(Body):
         """The points (batch, fc_width) that the head classifies."""
         return self._embed(self._engine(x), x, lengths)
 
+    def classify(self, points: Tensor) -> Tensor:
+        """The logits (batch, classes) of such points."""
+        return self._engine(points).run(self.head, points) / self.temperature
+
+    def embed_with_words(self, x: Tensor, words: Tensor) -> Tensor:
+        """``embed``, with ``words`` in the place of the spectrum of x."""
+        return self._embed(self._engine(x), x, None, words)
+
+    def embedding_c(self) -> float:
+        """c of the space in which the head reads the points: 0 for a Euclidean head."""
+        return -self.head.curvature.K if isinstance(self.head, CurvedLayer) else 0.0
+
+    def first_filters(self) -> Tensor:
+        """(filters, 4, width). The max-pooling takes the windows whose products with these are largest."""
+        conv = next(layer for layer in self.modules() if isinstance(layer, AnyConv))
+        return conv.weight if isinstance(conv, EuclideanConv) else conv._weights(conv.curvature())[0]
+
     def curvatures(self) -> dict[str, float]:
         """K now, for each curvature by name. A Euclidean network has none."""
         return {name: curvature.K for name, curvature in self._curvatures.items()}
@@ -105,7 +123,7 @@ class Network(Body):
             if isinstance(layer, AnyConv):
                 layer._training_dtype = dtype
 
-    def _embed(self, engine: Eager, x: Tensor, lengths: Tensor | None) -> Tensor:
+    def _embed(self, engine: Eager, x: Tensor, lengths: Tensor | None, words: Tensor | None = None) -> Tensor:
         x, lengths = engine.prepared(x, lengths, next(self.parameters()).dtype)
         if self.config.strand == "forward":
             features = self._features(engine, x, lengths)
@@ -113,9 +131,9 @@ class Network(Body):
             # Both strands share the filters, and each feature takes the strand on which it is stronger.
             strands = torch.cat([x.movedim(-1, 1), other_strand(x, lengths).movedim(-1, 1)]).movedim(1, -1)
             features = self._features(engine, strands, None if lengths is None else lengths.repeat(2))
-            features = torch.maximum(*features.chunk(2))
+            features = torch.maximum(*features.unflatten(0, (2, -1)))
         if self.spectrum:
-            features = torch.cat([features, self.spectrum(x, lengths)], dim=-1)
+            features = torch.cat([features, self.spectrum(x, lengths) if words is None else words], dim=-1)
         points = engine.run(self.fc, engine.run(self.fc_lift, self.dropout(features)))
         return engine.run(self.head_lift, points)
 

@@ -27,7 +27,11 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
         return x
     if lengths is not None:
         x = x + x.new_zeros(()).where(before_end(x, lengths), -math.inf)
-    x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
+    if torch.compiler.is_exporting():  # one graph serves every length, and its pool's size is a constant
+        x = nn.functional.pad(x, (0, pool - 1), value=-math.inf)
+        x = nn.functional.max_pool2d(x.unsqueeze(2), (1, pool)).squeeze(2)
+    else:
+        x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
     shorter = pooled_lengths(lengths, pool)
     return x if shorter is None else x.where(before_end(x, shorter), 0)
 

@@ -32,6 +32,14 @@ class Spectrum(nn.Module):
         whole = self.whole(strands if self.both_strands else strands[:, :1])
         return self.scale * torch.cat([whole, self.ends(strands[..., :_END])], dim=-1)
 
+    def shares(self, codes: Tensor, credit: Tensor) -> Tensor:
+        """Spreads each word's ``credit`` (width) evenly over its bases in one row of codes: (length)."""
+        strands = torch.stack([codes, other_strand(codes.unsqueeze(0), None)[0]])
+        read, shares = 2 if self.both_strands else 1, credit.new_zeros(strands.shape)
+        shares[:read] += self.whole.shares(strands[:read], credit[: self.whole.count])
+        shares[:, :_END] += self.ends.shares(strands[:, :_END], credit[self.whole.count :])
+        return shares[0] + shares[1].flip(0)
+
 
 class _Words(nn.Module):
     """The roots of the words' frequencies, centred, at a length of about 1."""
@@ -43,15 +51,22 @@ class _Words(nn.Module):
 
     def forward(self, codes: Tensor) -> Tensor:
         """(batch, pieces, length) -> (batch, 4^size)."""
+        bins, counts = self._bins(codes).flatten(1), self.norm.weight.new_zeros(codes.shape[0], self.count + 1)
+        counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
+        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / math.sqrt(self.count)
+
+    def shares(self, codes: Tensor, credit: Tensor) -> Tensor:
+        """(pieces, length), (4^size) -> (pieces, length)."""
+        bins = self._bins(codes)
+        each = nn.functional.pad(credit, (0, 1))[bins] / bins.flatten().bincount()[bins]
+        return nn.functional.pad(each, (self.size - 1, 0)).unfold(-1, self.size, 1).mean(-1)
+
+    def _bins(self, codes: Tensor) -> Tensor:
+        """The word that starts at each position."""
         # An unknown base is a digit so large that its words fall in one last bin, which is dropped.
         digits = codes.int().masked_fill(codes >= UNKNOWN, self.count)
         digits = nn.functional.pad(digits, (0, self.size), value=self.count)
         words = digits[..., : -self.size]
         for shift in range(1, self.size):
             words = digits[..., shift : shift - self.size].add(words, alpha=4)
-        bins, counts = (
-            words.clamp_max(self.count).long().flatten(1),
-            self.norm.weight.new_zeros(len(codes), self.count + 1),
-        )
-        counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
-        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / math.sqrt(self.count)
+        return words.clamp_max(self.count).long()

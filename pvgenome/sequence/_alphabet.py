@@ -54,6 +54,12 @@ def count_known(codes: bytes) -> int:
     return len(codes) - (codes.count(UNKNOWN) if UNKNOWN in codes else 0)
 
 
+def gc_share(codes: Codes) -> float:
+    """The share of G and C among the known bases, or NaN if there are none."""
+    row = codes.tobytes()
+    return (row.count(1) + row.count(2)) / (count_known(row) or np.nan)
+
+
 def padded(rows: Sequence[bytes]) -> tuple[Codes, NDArray[np.int64]]:
     """A batch (rows, longest), with UNKNOWN after each row's end, and the rows' lengths."""
     lengths = np.array(list(map(len, rows)), dtype=np.int64)

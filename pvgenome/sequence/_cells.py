@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,11 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
 
-def table_text(table: pd.DataFrame, *, header: bool = True, spreadsheet: bool = False) -> str:
+def table_text(table: pd.DataFrame, *, header: bool = True, spreadsheet: bool = False, floats: str = ".6f") -> str:
     """Unquoted TSV or, for spreadsheets, CSV in which no cell is a formula."""
-    names = [_cells(table.columns, spreadsheet=spreadsheet)] if header else []
-    rows = chain(names, zip(*(_cells(column, spreadsheet=spreadsheet) for _, column in table.items()), strict=True))
+    cells = partial(_cells, floats=floats, spreadsheet=spreadsheet)
+    names = [cells(table.columns)] if header else []
+    rows = chain(names, zip(*(cells(column) for _, column in table.items()), strict=True))
     if not spreadsheet:
         return "".join("\t".join(row) + "\n" for row in rows)
     buffer = io.StringIO()
@@ -27,9 +29,11 @@ def table_text(table: pd.DataFrame, *, header: bool = True, spreadsheet: bool = 
     return buffer.getvalue()
 
 
-def _cells(column: pd.Series[Any] | pd.Index[str], *, spreadsheet: bool) -> list[str]:
+def _cells(column: pd.Series[Any] | pd.Index[str], *, floats: str, spreadsheet: bool) -> list[str]:
     if column.dtype.kind == "f":
-        return ["" if math.isnan(value) else f"{value:.6f}" for value in column.to_numpy().tolist()]
+        return ["" if math.isnan(value) else format(value, floats) for value in column.to_numpy().tolist()]
+    if column.dtype.kind == "i" and column.hasnans:
+        column = column.astype(object).fillna("")
     texts = list(map(str, column.tolist()))
     if spreadsheet:
         return [f"'{text}" if _FORMULA.match(text) else text for text in texts]

@@ -82,11 +82,11 @@ def holds_dna(line: str) -> bool:
 
 def table_records(name: str, header: Header, lines: Iterable[Line], *, labelled: bool) -> Iterator[Record]:
     """The records below the header. Without an id column, an id is the record's number."""
-    ids, labels = _column(header.names, _ID), _column(header.names, _LABEL) if labelled else None
+    ids, labels = _column(header.names, _ID), _column(header.names, _LABEL)
     if labelled and labels is None:
         raise InputError(f"{name} has no label column. Name one of its columns 'label'.")
     groups = _column(header.names, _GROUP) if labelled else None
-    used = [column for column in (header.sequence, ids, labels) if column is not None]
+    used = [column for column in (header.sequence, ids, labels if labelled else None) if column is not None]
     for column in used:
         if header.names.count(header.names[column]) > 1:
             raise InputError(f"{name} has two columns named {header.names[column]!r}. Rename or remove one.")

@@ -11,14 +11,14 @@ from filelock import FileLock, Timeout
 
 from pvgenome._atomic import PARTIAL
 from pvgenome._errors import InputError
-from pvgenome.inference._find import METRICS_FILE, MODEL_FILE, RUNS
+from pvgenome.inference._find import METRICS_FILE, MODEL_FILE, REPORT_FILE, RUNS
 
 CONFIG_FILE = "config.yaml"
 HISTORY_FILE = "history.csv"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SPLIT_FILE = "split.tsv"
 
-_RUN_FILES = (CONFIG_FILE, HISTORY_FILE, CHECKPOINT_FILE, SPLIT_FILE, MODEL_FILE, METRICS_FILE)
+_RUN_FILES = (CONFIG_FILE, HISTORY_FILE, CHECKPOINT_FILE, SPLIT_FILE, MODEL_FILE, REPORT_FILE, METRICS_FILE)
 
 
 def new_folder(dataset_name: str) -> Path:

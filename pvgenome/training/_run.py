@@ -1,7 +1,7 @@
 """One run, from its plan to the files in its folder.
 
 Every file is replaced whole, and they are written in an order that leaves the folder usable if the process
-dies between any two: config; then after each epoch the model, checkpoint and history; and last the metrics.
+dies between any two: config; then after each epoch the model, checkpoint and history; the report; and last the metrics.
 """
 
 import json
@@ -20,7 +20,7 @@ from pvgenome.config._resolve import to_yaml
 from pvgenome.datasets._background import elements_and_background
 from pvgenome.inference._baseline import baselines
 from pvgenome.inference._evaluate import make_exam, sit
-from pvgenome.inference._find import METRICS_FILE, MODEL_FILE
+from pvgenome.inference._find import METRICS_FILE, MODEL_FILE, REPORT_FILE
 from pvgenome.model._device import memory_advice, pick_device, use_threads
 from pvgenome.model._file import save_model, weights_of
 from pvgenome.model._header import Header, TrainingData
@@ -42,7 +42,7 @@ _log = logging.getLogger(__name__)
 _SMALLER = "start a new run with a lower training.batch_size, model.window or model.widths."
 
 
-def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bool) -> Path:
+def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bool, report: bool) -> Path:
     """Train, test the best epoch, and return the model file. The caller's random state is left as it was."""
     ranks = plan.ranks
     device = pick_device(device_name, ranks.devices)
@@ -57,7 +57,7 @@ def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bo
             return folder / MODEL_FILE
         try:
             run.train(progress=progress)
-            run.finish(progress=progress)
+            run.finish(progress=progress, report=report)
         except (KeyboardInterrupt, SystemExit, OSError):
             _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
             raise
@@ -137,8 +137,8 @@ class _Run:
                 write_whole(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
         _fit(plan, self.network, self.checkpoint, self.device, self._save_epoch, progress=progress)
 
-    def finish(self, *, progress: bool) -> None:
-        """Calibrate the best epoch, train the locator if there is to be one, and test."""
+    def finish(self, *, progress: bool, report: bool) -> None:
+        """Calibrate the best epoch, train the locator if there is to be one, test, and report."""
         dataset, network = self.plan.dataset, self.network
         network.load_state_dict(self.checkpoint.best_weights)
         exams = {split: make_exam(dataset, split, self.plan.classes) for split in ("valid", "test")}
@@ -155,6 +155,11 @@ class _Run:
             "curvature": network.curvatures(),
             "data": self.data.model_dump(),
         }
+        if report:
+            from pvgenome.training._report import report_page  # matplotlib loads slowly
+
+            page = report_page(network, exams["test"], self.plan.config, pd.DataFrame(self.checkpoint.history), metrics)
+            write_whole(self.folder / REPORT_FILE, page.encode(errors="replace"))
         write_whole(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
 
     def _locator(self, *, progress: bool) -> Locator | None:

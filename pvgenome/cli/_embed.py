@@ -1,0 +1,51 @@
+"""``pvgenome embed``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome._errors import InputError
+from pvgenome.cli._options import DeviceOption, ModelOption, SequencesArgument, ThreadsOption, check_sequences
+from pvgenome.cli._output import check_outputs, write_bytes, write_tables
+from pvgenome.inference._choices import CHARTS, checked_chart
+from pvgenome.inference._find import find_model
+
+_PICTURES = (".png", ".svg", ".pdf", ".html")
+_DIGITS = ".12g"  # far points of the ball differ only in their later digits
+
+
+def embed(
+    sequences: SequencesArgument,
+    model: ModelOption = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="TSV, .csv or .npz. Default: stdout.")
+    ] = None,
+    chart: Annotated[str, typer.Option(metavar="|".join(CHARTS), help="The coordinates to write.")] = "pv",
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw the disk: .png, .svg, .pdf, or .html to explore it.")
+    ] = None,
+    device: DeviceOption = "auto",
+    threads: ThreadsOption = None,
+) -> None:
+    """Give each record's point in the model's hyperbolic space."""
+    chart, path = checked_chart(chart), find_model(model)
+    check_outputs(output, plot, "--plot", inputs=[sequences, path])
+    if plot and plot.suffix.lower() not in _PICTURES:
+        raise InputError(f"The name of --plot must end in one of {', '.join(_PICTURES)}, which {plot} does not.")
+    if output and output.suffix.lower() in _PICTURES:
+        raise InputError(f"-o writes the points as a table. To draw them, use --plot {output}")
+    check_sequences(sequences)
+    loaded = pvgenome.load(path, device=device, threads=threads)
+
+    from pvgenome.cli._embeddings import Sample, as_npz
+
+    tables, sample = loaded.embed_chunks(sequences, chart=chart), Sample()
+    tables = map(sample.add, tables) if plot else tables
+    if output and output.suffix.lower() == ".npz":
+        write_bytes(output, as_npz(tables, chart))
+    else:
+        write_tables(tables, output, floats=_DIGITS)
+    if plot:
+        write_bytes(plot, sample.drawn(plot.suffix.lower()[1:], sequences))

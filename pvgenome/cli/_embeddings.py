@@ -1,0 +1,58 @@
+"""The forms of ``embed``'s output besides the table."""
+
+import io
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pvgenome import analysis
+from pvgenome._errors import InputError
+from pvgenome.sequence._text import source_name
+
+_log = logging.getLogger(__name__)
+
+_MOST_DRAWN = 20_000
+
+
+def as_npz(tables: Iterable[pd.DataFrame], chart: str) -> bytes:
+    """An array for each column, with the coordinates as one matrix. None needs pickle."""
+    table, file = pd.concat(tables), io.BytesIO()
+    coordinates = table.filter(like=f"{chart}_")
+    arrays: dict[Any, Any] = {name: np.array(table[name].tolist()) for name in table if name not in coordinates}
+    np.savez(file, points=coordinates.to_numpy(), chart=chart, **arrays)
+    return file.getvalue()
+
+
+class Sample:
+    """A seeded, even sample of the records that have a point, kept while the tables pass."""
+
+    def __init__(self) -> None:
+        self._rng, self._rows, self._seen = np.random.default_rng(0), pd.DataFrame(), 0
+
+    def add(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Gives the table back."""
+        placed = table.dropna(subset="probability")
+        rows = pd.concat([self._rows, placed.assign(lot=self._rng.random(len(placed)))], ignore_index=True)
+        self._rows, self._seen = rows.nsmallest(_MOST_DRAWN, "lot").sort_index(), self._seen + len(placed)
+        return table
+
+    def drawn(self, form: str, source: Path) -> bytes:
+        """The disk, by the input's own labels if every record has one, and otherwise by the model's."""
+        from pvgenome.plots import disk, disk_page
+        from pvgenome.plots._style import picture
+
+        rows = self._rows
+        if rows.empty:
+            raise InputError("No record could be embedded, so there is nothing to draw. The notes give the reasons.")
+        given = bool(rows["given"].all())
+        part = f"{len(rows):,} of {self._seen:,} records of " if self._seen > len(rows) else ""
+        title = f"{part}{Path(source_name(source)).name}, by {'its own' if given else 'predicted'} labels"
+        projection, labels = analysis.project(*analysis.points(rows)), rows["given" if given else "label"]
+        _log.info("Drawing %s. %s", title, projection)
+        if form == "html":
+            return disk_page(projection, rows, labels, title=title).encode(errors="replace")
+        return picture(disk(projection, labels, title=title), form)

@@ -1,0 +1,28 @@
+"""``pvgenome export``."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome._errors import InputError
+from pvgenome.cli._options import ModelOption
+from pvgenome.cli._output import check_output, is_stdout
+from pvgenome.inference._find import find_model
+
+_log = logging.getLogger(__name__)
+
+
+def export(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Such as model.onnx.")],
+    model: ModelOption = None,
+) -> None:
+    """Write a model as one ONNX file."""
+    path = find_model(model)
+    check_output(output, inputs=[path])
+    if is_stdout(output) or (output.exists() and not output.is_file()):
+        raise InputError("An ONNX model is written to a file. Give -o a name such as model.onnx.")
+    difference = pvgenome.load(path, device="cpu").export(output)
+    _log.info("Wrote %s. On random DNA, ONNX Runtime's logits are within %.1e of PyTorch's.", output, difference)

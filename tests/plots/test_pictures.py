@@ -1,0 +1,89 @@
+"""What is drawn is read back from the figures."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from matplotlib.contour import ContourSet
+from sklearn.metrics import average_precision_score
+
+from pvgenome import InputError, analysis, nn, plots
+from pvgenome.plots._scores import confusion, probability_curves
+from pvgenome.plots._style import picture
+
+
+def classes_in_disk(count):
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(count), 12)
+    angles = labels * 5 / count + rng.normal(size=len(labels)) * 0.01
+    x = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(1, 5, (len(labels), 1))
+    return analysis.project(x, 1.0), np.array([f"family {label}" for label in labels])
+
+
+def test_each_of_42_classes_has_its_own_mark_and_its_name_beside_it():
+    flat, labels = classes_in_disk(42)
+    (ax,) = plots.disk(flat, labels).axes
+    marks = [(dots.get_facecolor().tobytes(), dots.get_paths()[0].vertices.tobytes()) for dots in ax.collections[:42]]
+    assert len(set(marks)) == 42
+    places = {text.get_text(): complex(*text.get_position()) for text in ax.texts if "family" in text.get_text()}
+    assert set(places) == set(labels)
+    for name, place in places.items():
+        assert abs(np.angle(place / complex(*flat.disk[labels == name].mean(0)))) < 0.05
+    assert min(abs(a - b) for a, b in combinations(places.values(), 2)) > 0.05
+
+
+def test_no_point_is_lost_among_hundreds_of_classes():
+    flat, labels = classes_in_disk(200)
+    (ax,) = plots.disk(flat, labels).axes
+    assert sum(len(dots.get_offsets()) for dots in ax.collections[:57]) == len(labels)
+    assert "(other classes)" in [text.get_text() for text in ax.texts]
+
+
+def test_the_boundaries_of_an_mlr_are_circles_that_meet_the_rim_at_right_angles():
+    torch.manual_seed(0)
+    head, (flat, labels) = nn.PVMLR(2, 3), classes_in_disk(3)
+    head.r.data = torch.tensor([0.4, -1.0, 1.5])
+    (ax,) = plots.boundaries(flat, labels, head, sorted(set(labels))).axes
+    lines = [line.get_paths()[0].vertices for line in ax.collections if isinstance(line, ContourSet)]
+    assert len(lines) == 3
+    for line in lines:
+        right = 1 + (line**2).sum(1)  # |p - m|^2 = |m|^2 - 1
+        np.testing.assert_allclose(2 * line @ np.linalg.lstsq(2 * line, right)[0], right, atol=5e-3)
+    with pytest.raises(InputError, match="fc_width=2"):
+        plots.boundaries(analysis.project(np.eye(3), 1.0), ["a"] * 3, head, ["a"])
+
+
+def test_the_dendrogram_names_its_leaves_as_plain_text():
+    figure = plots.dendrogram(*analysis.class_tree([[0, 1], [9, 9], [0, 1.1]], ["$a\\b$", "far", "_near"], 1.0))
+    assert [text.get_text() for text in figure.axes[0].get_yticklabels()] == ["far", "$a\\b$", "_near"]
+    assert picture(figure).startswith(b"\x89PNG")
+
+
+def test_a_logos_letters_are_as_tall_as_their_importance():
+    rows = {"id": "a", "position": [1, 2, 3], "base": list("ANT"), "class": "c", "importance": [2.0, 9.0, -0.5]}
+    (ax,) = plots.logo(pd.DataFrame(rows)).axes
+    boxes = [patch.get_path().get_extents() for patch in ax.patches]
+    np.testing.assert_allclose(
+        [(box.intervalx.mean(), box.y0, box.y1) for box in boxes], [(1, 0, 2), (3, -0.5, 0)], 0, 1e-6
+    )
+    with pytest.raises(InputError, match="one explained record"):
+        plots.logo(pd.concat([pd.DataFrame(rows)] * 2))
+
+
+def test_the_curves_give_scikit_learns_average_precision():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    chances = torch.tensor(np.eye(2)[truth] + rng.normal(size=(200, 2))).softmax(1).numpy()
+    legend = probability_curves(chances, truth, ["_a", "b"]).axes[0].get_legend()
+    expected = {
+        f"{name}: {average_precision_score(truth == k, chances[:, k]):.3f}" for k, name in enumerate(["_a", "b"])
+    }
+    assert {text.get_text() for text in legend.get_texts()} == expected
+
+
+def test_of_very_many_classes_the_matrix_shows_the_confused_ones():
+    counts = np.eye(300, dtype=np.int64) * 5
+    counts[250, 299] = 2
+    ax = confusion(counts, [f"c{index}" for index in range(300)]).axes[0]
+    assert [text.get_text() for text in ax.get_yticklabels()][-2:] == ["c250", "c299"]
