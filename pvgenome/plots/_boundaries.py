@@ -55,7 +55,7 @@ def boundaries(
     )
     for logit, colour in zip(logits.T, colours, strict=True):
         if logit.min() < 0 < logit.max():
-            ax.contour(u, v, on_grid(logit), [0], colors=[colour], linewidths=0.7, zorder=0.95)
+            ax.contour(u, v, on_grid(logit), [0], colors=[colour], linewidths=0.6, alpha=0.6, zorder=0.95)
     disk(projection, labels, title=title, ax=ax)
     ax.set_xlabel(f"{ax.get_xlabel()}\nShading is the likeliest class. A line is where its class's logit is 0.")
     return figure

@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from pvgenome._errors import InputError
 from pvgenome.analysis import Projection, radii
 from pvgenome.analysis._points import Floats
-from pvgenome.plots._style import GREY, PLAIN, canvas, short, style
+from pvgenome.plots._style import GREY, PLAIN, STYLES, Style, canvas, short
 
 OTHER = "(other classes)"
-_MOST_CLASSES = 56
+_ROOM = 1 - np.cos(np.radians(25))
+_FARTHEST_RING = 4.0  # s times the distance, past which a ring would merge with the rim
 _SECTORS, _MOST_NAMES = 72, 90
 
 
@@ -76,9 +77,9 @@ def rim_radius(projection: Projection) -> float:
 def rings(projection: Projection) -> list[tuple[float, float]]:
     """Round distances from the origin, each with the radius at which it is drawn."""
     farthest, s = float(radii(projection.points, projection.c).max() or 1), projection.c**0.5
+    farthest = min(farthest, _FARTHEST_RING / s) if s else farthest
     ticks = [float(tick) for tick in MaxNLocator(4).tick_values(0, farthest) if 0 < tick <= farthest]
-    found = [(tick, float(np.tanh(s * tick / 2)) if s else tick) for tick in ticks]
-    return [ring for ring in found if not s or ring[1] < 0.97]
+    return [(tick, float(np.tanh(s * tick / 2)) if s else tick) for tick in ticks]
 
 
 def groups(xy: Floats, labels: ArrayLike) -> list[Group]:
@@ -86,13 +87,29 @@ def groups(xy: Floats, labels: ArrayLike) -> list[Group]:
     names = pd.Series(np.asarray(labels, dtype=object)).map(str)
     if len(names) != len(xy):
         raise InputError(f"Give one label for each of the {len(xy):,} points, not {len(names):,}.")
-    named = names.isin(names.value_counts().index[:_MOST_CLASSES])
+    named = names.isin(names.value_counts().index[: len(STYLES)])
     angles = np.arctan2(xy[:, 1], xy[:, 0])
     members = {name: np.flatnonzero(names == name) for name in names[named].unique()}
     places = {name: _gatherings(angles[rows]) for name, rows in members.items()}
     ordered = sorted(members, key=lambda name: (places[name][0], name))
-    found = [Group(name, members[name], places[name], *style(index)) for index, name in enumerate(ordered)]
+    looks = _styles({name: places[name] for name in ordered})
+    found = [Group(name, members[name], places[name], *looks[name]) for name in ordered]
     return found if named.all() else [Group(OTHER, np.flatnonzero(~named), [0.0], GREY, ".", "circle"), *found]
+
+
+def _styles(places: dict[str, list[float]]) -> dict[str, Style]:
+    """A style of its own for each class, in a colour that no class close by has."""
+    free, chosen = list(STYLES), {}
+    spots: dict[str, list[float]] = {style.colour: [] for style in STYLES}
+    for name in sorted(places, key=lambda name: -len(places[name])):
+        room = {
+            colour: 1 - np.cos(np.subtract.outer(places[name], taken)).max(initial=-2)
+            for colour, taken in spots.items()
+        }
+        chosen[name] = next((style for style in free if room[style.colour] > _ROOM), free[0])
+        free.remove(chosen[name])
+        spots[chosen[name].colour] += places[name]
+    return chosen
 
 
 def _gatherings(angles: Floats) -> list[float]:
@@ -105,7 +122,7 @@ def _gatherings(angles: Floats) -> list[float]:
     arcs = np.roll(np.where(filled, (~filled).cumsum(), -1), start)[sectors]
     sizes = pd.Series(arcs[arcs >= 0]).value_counts()
     unwrapped = (turns - start / _SECTORS) % 1 + start / _SECTORS
-    large = sizes.index[: max(((sizes > sizes.max() / 3) & (sizes >= 5)).sum(), 1)]
+    large = sizes.index[: max(((sizes > sizes.max() / 10) & (sizes >= 10)).sum(), 1)]
     return [2 * np.pi * (float(np.median(unwrapped[arcs == arc])) % 1) for arc in large]
 
 

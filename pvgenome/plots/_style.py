@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Figure
@@ -25,9 +25,16 @@ _SHAPES = (
 PLAIN: dict[str, Any] = {"parse_math": False}
 
 
-def style(index: int) -> tuple[str, str, str]:
-    """A colour, and a shape as matplotlib and plotly name it. Neighbours differ in both, and 56 pairs are distinct."""
-    return COLOURS[index % len(COLOURS)], *_SHAPES[index % len(_SHAPES)]
+class Style(NamedTuple):
+    """A colour, and a shape as matplotlib and plotly name it."""
+
+    colour: str
+    marker: str
+    symbol: str
+
+
+# Each colour with each shape, so that neighbours differ in both.
+STYLES = [Style(COLOURS[at % len(COLOURS)], *_SHAPES[at % len(_SHAPES)]) for at in range(len(COLOURS) * len(_SHAPES))]
 
 
 def short(text: object, width: int = 24) -> str:

@@ -1,0 +1,35 @@
+"""The notebooks run from top to bottom, and are stored with their pictures."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from samples import dna, with_motif, write_fasta
+
+NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+
+
+def pictures(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output for output in outputs if output.get("name") == "stderr"] == []
+    return sum("image/png" in output.get("data", {}) for output in outputs)
+
+
+def run(notebook):
+    return NotebookClient(notebook, timeout=600, resources={"metadata": {"path": Path.cwd()}}).execute()
+
+
+@pytest.mark.parametrize(("name", "count"), [("embeddings", 7), ("quickstart", 2)])
+def test_a_notebook_runs_and_draws_what_is_stored(name, count):
+    notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
+    assert pictures(notebook) == count
+    assert pictures(run(notebook)) == count
+
+
+def test_one_cell_points_the_embeddings_at_a_readers_own_model_and_file(trained):
+    write_fasta("mine.fa", [("scrap", "ACGT"), *((n, (with_motif if n % 2 else dna)(50, n)) for n in range(12))])
+    notebook = nbformat.read(NOTEBOOKS / "embeddings.ipynb", 4)
+    (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+    cell.source += f"\nMODEL, FASTA, TWIN, PLANAR = {str(trained.path)!r}, 'mine.fa', None, []"
+    assert pictures(run(notebook)) == 4
