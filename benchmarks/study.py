@@ -1,0 +1,121 @@
+"""Runs the studies in studies.yaml, and prints their tables. Stop it at any time: the same command goes on."""
+
+import argparse
+import json
+import logging
+import multiprocessing
+import shutil
+import sys
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+from study_plan import STUDIES, Cell, Run, cells, read_results, read_studies, record, runs_needed
+from study_tables import write_figure, write_tables
+
+import pvgenome
+
+
+def carry_out(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
+    """One training. Its time is the CPU's, or unknown if it was resumed."""
+    logging.getLogger("pvgenome").setLevel(logging.ERROR)
+    cell, out = run.cell, work / run.key
+    resumed, dataset = out.exists(), _with_less_training(cell, out) if cell.share < 1 else cell.source
+    settings = {"locator_steps": 0, **run.settings}
+    start = time.process_time()
+    model = pvgenome.train(
+        dataset,
+        config=settings.pop("config", "default"),
+        overrides=settings,
+        seed=run.seed,
+        out=out,
+        data_dir=cell.data_dir,
+        device=device,
+        threads=threads,
+        resume=True,
+        progress=False,
+        report=False,
+    )
+    seconds, metrics = time.process_time() - start, json.loads((out / "metrics.json").read_bytes())
+    curvatures = list(metrics["curvature"].values())
+    return {
+        "valid": round(metrics["valid"]["mcc"], 4),
+        "test": round(metrics["test"]["mcc"], 4),
+        "kmer": round(metrics["test"]["kmer_mcc"], 4),
+        "K": round(curvatures[-1], 3) if curvatures else None,
+        "parameters": metrics["parameters"],
+        "epochs": metrics["epochs"],
+        "seconds": None if resumed else round(seconds),
+        "origin": model.info["data"]["origin"],
+    }
+
+
+def _with_less_training(cell: Cell, out: Path) -> Path:
+    """The set with the same share of each class's training rows, whatever the seed."""
+    folder = out / "data"
+    folder.mkdir(parents=True, exist_ok=True)
+    for split in ("train", "valid", "test"):
+        rows = pvgenome.load_dataset(cell.source, split=split, data_dir=cell.data_dir)
+        rows = rows.groupby("label").sample(frac=cell.share, random_state=0) if split == "train" else rows
+        rows.to_csv(folder / f"{split}.csv", index=False)
+    return folder
+
+
+def run_all(planned: list[Cell], arguments: argparse.Namespace) -> None:
+    """Start each run once the results that it depends on are there."""
+    running: dict[Future[dict[str, Any]], Run] = {}
+    with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn")) as pool:
+        while True:
+            results, busy = read_results(arguments.results), {run.key for run in running.values()}
+            needed = {run.key: run for cell in planned for run in runs_needed(cell, results) if run.key not in busy}
+            for run in list(needed.values())[: arguments.jobs - len(running)]:
+                running[pool.submit(carry_out, run, arguments.work, arguments.threads, arguments.device)] = run
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                run = running.pop(future)
+                try:
+                    result = future.result()
+                except pvgenome.NotFiniteError:
+                    result = {"valid": 0.0, "test": 0.0, "diverged": True}
+                record(arguments.results, run, result)
+                shutil.rmtree(arguments.work / run.key, ignore_errors=True)
+                print(*run.names.values(), f"validation MCC {result['valid']:.3f}", sep="\t", file=sys.stderr)
+
+
+def main() -> None:
+    """Run what the results file lacks."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", help="names in the list of runs; default: all whose data are present")
+    parser.add_argument("--gue", type=Path, help="a GUE task's folder, or one with any number of them below it")
+    parser.add_argument("--teb", type=Path, help="the folder with TEB's files; default: pvgenome's data folder")
+    parser.add_argument("--list", type=Path, default=STUDIES, help="another list of runs")
+    parser.add_argument("--results", type=Path, help="read, and added to; default: results.csv in --work")
+    parser.add_argument("--work", type=Path, default=Path("study-runs"), help="holds the unfinished runs")
+    parser.add_argument("--epochs", type=int, help="in place of every run's own, for a trial")
+    parser.add_argument("--seeds", type=int, help="in place of every study's own")
+    parser.add_argument("--jobs", type=int, default=2, help="runs at once")
+    parser.add_argument("--threads", type=int, default=1, help="for each run")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--no-runs", action="store_true", help="only make the tables of what has been run")
+    parser.add_argument("--page", type=Path, help="a Markdown file whose marked tables to rewrite")
+    parser.add_argument("--figure", type=Path, help="where to draw the comparison of the geometries")
+    arguments = parser.parse_args()
+    arguments.results = arguments.results or arguments.work / "results.csv"
+
+    try:
+        studies = read_studies(arguments.list, arguments.studies)
+        planned = list(cells(studies, arguments))
+        if not arguments.no_runs:
+            run_all([cell for cell in planned if cell.source], arguments)
+    except pvgenome.InputError as error:
+        parser.exit(2, f"Error: {error}\n")
+    results = read_results(arguments.results)
+    write_tables(planned, results, studies, arguments.page)
+    if arguments.figure:
+        write_figure(planned, results, studies, arguments.figure)
+
+
+if __name__ == "__main__":
+    main()
