@@ -23,7 +23,7 @@ def mismatches(sequence: str, pattern: str) -> NDArray[np.int64]:
     """At each start."""
     windows = np.lib.stride_tricks.sliding_window_view(np.array(list(sequence)), len(pattern))
     wrong = [~np.isin(windows[:, at], list(ambiguous_dna_values[code])) for at, code in enumerate(pattern)]
-    return np.array(wrong).sum(0, dtype=np.int64)
+    return np.asarray(np.sum(wrong, axis=0), np.int64)
 
 
 def find_boxes(sequence: str) -> tuple[str, int, int] | None:

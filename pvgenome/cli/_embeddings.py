@@ -11,6 +11,7 @@ import pandas as pd
 
 from pvgenome import analysis
 from pvgenome._errors import InputError
+from pvgenome.sequence._labels import known_part
 from pvgenome.sequence._text import source_name
 
 _log = logging.getLogger(__name__)
@@ -41,14 +42,14 @@ class Sample:
         return table
 
     def drawn(self, form: str, source: Path) -> bytes:
-        """The disk, by the input's own labels if every record has one, and otherwise by the model's."""
+        """The disk, by the input's own labels if every record has a known one, and otherwise by the model's."""
         from pvgenome.plots import disk, disk_page
         from pvgenome.plots._style import picture
 
         rows = self._rows
         if rows.empty:
             raise InputError("No record could be embedded, so there is nothing to draw. The notes give the reasons.")
-        given = bool(rows["given"].all())
+        given = all(map(known_part, rows["given"]))
         part = f"{len(rows):,} of {self._seen:,} records of " if self._seen > len(rows) else ""
         title = f"{part}{Path(source_name(source)).name}, by {'its own' if given else 'predicted'} labels"
         projection, labels = analysis.project(*analysis.points(rows)), rows["given" if given else "label"]

@@ -19,7 +19,7 @@ def dendrogram(names: Sequence[str], linkage: Floats, *, title: str = "", ax: Ax
         ax.plot(across, along, color=COLOURS[0], linewidth=1.2)
     ax.set_yticks(
         range(5, 10 * len(names), 10),
-        [short(names[leaf], 40) for leaf in hierarchy.leaves_list(linkage)],
+        [short(names[leaf], 40) for leaf in hierarchy.leaves_list(linkage).tolist()],
         size=9,
         **PLAIN,
     )

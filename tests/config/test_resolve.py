@@ -54,6 +54,7 @@ def test_a_mistake_is_named(assignment, message):
         ("euclidean", {"lift": True}, "lift needs a hyperbolic"),
         ("cnn", {"norm": "lorentz"}, "norm=lorentz needs .* set norm=batch"),
         ("cnn", {"residual": "gyro"}, "residual=gyro needs .* set residual=sum"),
+        ("cnn", {"activation": "inner"}, "activation=inner lies inside"),
         ("paper", {"residual": "sum"}, "set bare_last_conv=false"),
         ("default", {"fc": "lorentz_gated", "fc_width": 1}, "2 or more"),
     ],

@@ -80,10 +80,10 @@ def test_the_disk_is_drawn_by_a_tables_own_labels(cli, trained, tmp_path, name, 
 def test_a_large_input_is_drawn_by_an_even_sample(cli, trained, monkeypatch):
     monkeypatch.setattr("pvgenome.cli._embeddings._MOST_DRAWN", 12)
     monkeypatch.setattr("pvgenome.inference._predict._CHUNK_RECORDS", 7)
-    write_fasta("in.fa", [(seed, dna(50, seed)) for seed in range(40)])
+    write_fasta("in.fa", [(f"{seed}#Unknown", dna(50, seed)) for seed in range(40)])
     outcome = cli("embed", "in.fa", "--model", trained.path, "--plot", "map.html")
     assert len(outcome.rows) == 40
-    assert "12 of 40 records" in outcome.err
+    assert "12 of 40 records of in.fa, by predicted labels" in outcome.err
 
 
 def test_mistakes_are_refused(cli, trained):

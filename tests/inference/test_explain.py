@@ -107,6 +107,16 @@ def test_a_motifs_consensus_is_what_its_filter_answers_most(path):
     assert conv(torch.cat(list(map(onehot, windows))))[:, 0, len(shares[0]) // 2].argmax() == 0
 
 
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_gives_the_cpus_points_and_importances(librarian):
+    gpu, cpu = (pvgenome.load(librarian.path, device=device) for device in ("cuda", "cpu"))
+    np.testing.assert_allclose(*(model.embed([dna(90)]).filter(like="pv_") for model in (gpu, cpu)), atol=1e-3)
+    for method in ("ism", "ig"):
+        tables = (model.explain(dna(90), method=method) for model in (gpu, cpu))
+        np.testing.assert_allclose(*(table["importance"] for table in tables), atol=2e-3)
+
+
 def test_mistakes_are_refused(cli, trained):
     write_fasta("in.fa", [("a", dna(40))])
     assert cli("explain", "in.fa", "--model", trained.path, "--target", "motf").refused("motif")

@@ -119,6 +119,7 @@ def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
 
 
 NETWORKS = [(preset, {}) for preset in presets()] + [
+    ("default", {"activation": "inner"}),
     ("default", {**TINY, "lift": True, "activation": "tangent", "curvature": "per_layer"}),
     ("default", {"kernels": [1], "pools": [3], "widths": [WIDTH], "norm": "tangent", "head": "lorentz"}),
     ("default", {"kernels": [255], "widths": [3], "conv": "lorentz", "lift": True}),

@@ -1,0 +1,145 @@
+# The list of runs for study.py. A study runs each of its arms on each of its data sets, with the seeds from 0 on.
+# A run's settings are the study's, then the data set's, the variant's and the arm's.
+# `config` is its preset, `share` the part of the training split that it gets, and `candidates` are tried at seed 0, to
+# keep the one with the best validation MCC.
+
+geometries: &geometries
+  Euclidean: &euclidean {conv: euclidean, norm: batch, fc: euclidean, head: euclidean}
+  PV: &pv {}
+  Lorentz: {conv: lorentz, norm: lorentz, fc: lorentz, head: lorentz}
+  Poincaré: {lift: true, conv: poincare, activation: tangent, fc: poincare, head: shimizu}
+  Busemann: {conv: busemann, fc: busemann, head: busemann, dropout: 0.0, fc_activation: none} # see docs/models.md
+small: &small {widths: [256], kernels: [21], fc_width: 64, epochs: 5}
+rates: &rates [{learning_rate: 0.005}, {learning_rate: 0.015}, {learning_rate: 0.045}]
+low rates: &low_rates [{learning_rate: 0.0015}, {learning_rate: 0.005}, {learning_rate: 0.015}]
+
+studies:
+  gue:
+    seeds: 3
+    datasets:
+      gue:prom_core_tata: &promoter {config: promoter}
+      gue:prom_core_notata: *promoter
+      gue:prom_core_all: *promoter
+      gue:prom_300_tata: *promoter
+      gue:tf/0: &binding {config: binding}
+      gue:tf/2: *binding
+      gue:tf/4: *binding
+      gue:mouse/0: *binding
+      gue:mouse/3: *binding
+    other_tasks:
+      "prom*": *promoter
+      "tf/*": *binding
+      "mouse/*": *binding
+      "*": {candidates: [*promoter, *binding, {config: default}]}
+    arms: {PV: {}}
+    published: # the best that we know of, which is no full survey
+      prom_core_tata: {ILNN (second-hand): 83.90}
+      prom_core_notata: {Nucleotide Transformer 2.5B: 71.58}
+      prom_core_all: {DNABERT 3-mer: 70.92}
+      prom_300_tata: {Lorentz MLR: 83.27}
+      tf/0: {DNABERT-2: 71.99}
+      tf/2: {DNABERT-2: 66.52}
+      tf/4: {DNABERT-2: 77.43}
+      mouse/0: {DNABERT-2 further pre-trained: 64.23}
+      mouse/3: {DNABERT-2 further pre-trained: 73.49}
+      # These are only the best in the Busemann paper's table.
+      prom_300_notata: {pseudo-Busemann MLR: 93.05}
+      prom_300_all: {pseudo-Busemann MLR: 90.79}
+      covid: {Shimizu MLR: 74.09}
+
+  geometry:
+    panel: All training data, 64 dimensions
+    seeds: 5
+    datasets:
+      bundled:SINEs: {<<: *small, epochs: 4, candidates: *rates}
+      bundled:SINE-families: {<<: *small, candidates: *rates}
+      gue:prom_core_tata: {config: promoter, widths: [32, 16], epochs: 6, candidates: *low_rates}
+      gue:mouse/0: {config: binding, widths: [128], spectrum: 0, epochs: 6, candidates: *low_rates}
+    arms: *geometries
+
+  tenth:
+    panel: A tenth of the training data
+    seeds: 5
+    datasets:
+      bundled:SINE-families: {<<: *small, share: 0.1, epochs: 12, batch_size: 64, candidates: *rates}
+    arms: *geometries
+
+  dimensions:
+    panel: Few dimensions
+    seeds: 5
+    settings:
+      config: planar
+      widths: [128]
+      kernels: [21]
+      curvature: per_layer
+      K: -0.5
+      epochs: 6
+      candidates: [{learning_rate: 0.02}, {learning_rate: 0.05}, {learning_rate: 0.12}]
+    datasets:
+      bundled:SINE-families: {}
+    variants:
+      2 dimensions: {fc_width: 2}
+      4 dimensions: {fc_width: 4}
+      8 dimensions: {fc_width: 8}
+    arms:
+      Euclidean: *euclidean
+      PV: *pv
+      flat PV: &flat {curvature: fixed, K: -0.000001}
+      Busemann: {conv: busemann, fc: busemann, head: busemann}
+
+  ablation:
+    seeds: 3
+    datasets:
+      bundled:SINE-families: {<<: *small, learning_rate: 0.015}
+    arms:
+      default: {}
+      Lorentz MLR: {head: lorentz}
+      Shimizu MLR: {head: shimizu}
+      Ganea MLR: {head: ganea}
+      Busemann MLR: {head: busemann}
+      pseudo-Busemann MLR: {head: pseudo_busemann}
+      linear head: {head: euclidean}
+      GyroBN, Fréchet mean: {statistics: frechet}
+      GyroBN, tangent mean: {statistics: tangent}
+      GyroBN, Euclidean mean: {statistics: euclidean}
+      GyroBN from scale 1: {norm_scale: 1.0}
+      tangent BN: {norm: tangent}
+      no norm: {norm: none}
+      tangent activation: {activation: tangent}
+      inner activation: {activation: inner}
+      Exp0 lift: {lift: true}
+      K fixed at -0.5: {curvature: fixed}
+      K fixed at -0.000001: *flat
+      K for each layer: {curvature: per_layer}
+
+  presets:
+    seeds: 1
+    datasets:
+      gue:prom_core_tata: {}
+      bundled:SINEs: {epochs: 10}
+    arms:
+      paper: {config: paper}
+      hcnn-s: {config: hcnn-s}
+      cnn: {config: cnn}
+
+  teb:
+    seeds: 3
+    datasets:
+      teb:SINEs: {}
+      teb:LINEs: {}
+      teb:LTR-Copia: {}
+      teb:CMC-EnSpm: {}
+      teb:hAT-Ac: {}
+      teb:processed: {}
+      teb:unprocessed: {}
+    arms:
+      default: {}
+      euclidean: {config: euclidean}
+    published: # the first three as in the PV paper, and the best head in the Busemann paper
+      TEB SINEs: {CNN: 85.15, HCNN-S: 85.45, PV: 93.78, Lorentz MLR: 96.70}
+      TEB LINEs: {CNN: 70.63, HCNN-S: 76.12, PV: 81.83, BMLR: 86.72}
+      TEB LTR-Copia: {BMLR: 76.73}
+      TEB CMC-EnSpm: {BMLR: 84.15}
+      TEB hAT-Ac: {CNN: 87.45, HCNN-S: 89.61, PV: 92.08, BMLR: 90.70}
+      TEB processed: {CNN: 60.66, HCNN-S: 68.30, PV: 71.27, Lorentz MLR: 73.71}
+      TEB unprocessed: {CNN: 51.94, HCNN-S: 56.10, PV: 62.31, BMLR: 76.15}
