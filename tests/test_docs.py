@@ -30,7 +30,8 @@ def test_the_example_of_the_layers_runs():
 def test_the_example_of_the_measures_runs():
     names = {}
     exec(re.search(r"```python\n(.*?)```", page("looking-inside.md"), re.DOTALL)[1], names)
-    assert names["evidence"]["label"].mode()[0] == names["rows"]["label"][0]
+    nearest = names["evidence"].query("rank == 1")["label"].to_numpy()
+    assert (nearest == names["rows"]["label"][:100]).mean() > 0.8
     assert Path("map.png").exists()
 
 
