@@ -22,7 +22,8 @@ class Projection:
     """``points`` are (points, 2) in PV coordinates. The distortion is measured on up to 1,000 of them.
 
     ``stress`` is the error of all their distances, as a share of the distances, both as roots of sums of squares.
-    ``neighbours_kept`` is the share of each point's ten nearest that are still among its ten nearest.
+    ``neighbours_kept`` is the share of each point's ten nearest that are still among its ten nearest. Under 40
+    points, a quarter of them stand for the ten.
     """
 
     points: Floats
@@ -93,9 +94,9 @@ def _round_circle(towards: Floats, fitted: Floats, cells: int, seed: int) -> Flo
 
 
 def _neighbours_kept(true: Floats, drawn: Floats) -> float:
-    k = min(_NEIGHBOURS, len(true) - 1)
-    if not k:
+    if len(true) < 2:
         return 1.0
+    k = min(_NEIGHBOURS, max(len(true) // 4, 1))
     itself = np.diag(np.full(len(true), np.inf))
     reach = np.partition(true + itself, k - 1, axis=1)[:, k - 1 : k]
     shown = (drawn + itself).argpartition(k - 1, axis=1)[:, :k]

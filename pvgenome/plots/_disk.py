@@ -41,7 +41,7 @@ def disk(
     ax: Axes | None = None,
 ) -> Figure:
     """The points by class, with the names on the rim, or shaded by ``values``. The caption gives the distortion."""
-    (figure, ax), xy, rim = canvas(ax, 9, 9.4), projection.disk, rim_radius(projection)
+    (figure, ax), xy, rim = canvas(ax, 9, 10), projection.disk, rim_radius(projection)
     size = float(np.clip(25_000 / len(xy), 4, 40))
     ax.add_patch(Circle((0, 0), rim, fill=False, color="black" if projection.c else GREY, linewidth=1))
     for distance, radius in rings(projection):

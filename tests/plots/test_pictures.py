@@ -33,6 +33,13 @@ def test_each_of_42_classes_has_its_own_mark_and_its_name_beside_it():
     assert min(abs(a - b) for a, b in combinations(places.values(), 2)) > 0.05
 
 
+def test_the_title_and_the_caption_lie_within_the_picture():
+    figure = plots.disk(*classes_in_disk(2), title="A title")
+    picture(figure, dpi=figure.dpi)
+    for text in (figure.axes[0].title, figure.axes[0].xaxis.label):
+        assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners())
+
+
 def test_no_point_is_lost_among_hundreds_of_classes():
     flat, labels = classes_in_disk(200)
     (ax,) = plots.disk(flat, labels).axes
