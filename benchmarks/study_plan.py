@@ -132,9 +132,13 @@ def _if_present(dataset: str, folder: Path | None) -> str:
     return dataset
 
 
+def _trials(cell: Cell) -> list[Run]:
+    return [Run(cell, index, 0) for index in range(len(cell.candidates))]
+
+
 def final_runs(cell: Cell, results: pd.DataFrame) -> list[Run]:
     """The chosen candidate's runs, or none while the choice is open."""
-    trials = [Run(cell, index, 0) for index in range(len(cell.candidates))]
+    trials = _trials(cell)
     if len(trials) > 1 and any(trial.key not in results.index for trial in trials):
         return []
     best = max(trials, key=lambda trial: results["valid"].get(trial.key, 0))
@@ -143,7 +147,7 @@ def final_runs(cell: Cell, results: pd.DataFrame) -> list[Run]:
 
 def runs_needed(cell: Cell, results: pd.DataFrame) -> list[Run]:
     """Those that can start now and have no result."""
-    runs = final_runs(cell, results) or [Run(cell, index, 0) for index in range(len(cell.candidates))]
+    runs = final_runs(cell, results) or _trials(cell)
     return [run for run in runs if run.key not in results.index]
 
 

@@ -9,7 +9,7 @@ import typer
 import pvgenome
 from pvgenome._errors import InputError
 from pvgenome.cli._options import ModelOption
-from pvgenome.cli._output import check_output, is_stdout
+from pvgenome.cli._output import check_output, is_stdout, is_stream
 from pvgenome.inference._find import find_model
 
 _log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def export(
     """Write a model as one ONNX file."""
     path = find_model(model)
     check_output(output, inputs=[path])
-    if is_stdout(output) or (output.exists() and not output.is_file()):
+    if is_stdout(output) or is_stream(output):
         raise InputError("An ONNX model is written to a file. Give -o a name such as model.onnx.")
     difference = pvgenome.load(path, device="cpu").export(output)
     _log.info("Wrote %s. On random DNA, ONNX Runtime's logits are within %.1e of PyTorch's.", output, difference)

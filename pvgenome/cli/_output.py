@@ -55,8 +55,8 @@ def write_tables(tables: Iterable[pd.DataFrame], output: Path | None, *, floats:
 
 
 def write_bytes(output: Path, content: bytes) -> None:
-    """Write a file whole, or into a pipe or a device, which must not be replaced."""
-    if output.exists() and not output.is_file():
+    """Write a file whole, or into a pipe or a device."""
+    if is_stream(output):
         output.write_bytes(content)
     else:
         write_whole(output, content)
@@ -72,12 +72,17 @@ def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
     """What to call with each piece of text for stdout, or for a file that appears once the block has succeeded."""
     if is_stdout(output):
         yield write_stdout
-    elif output and output.exists() and not output.is_file():  # a pipe or a device, which must not be replaced
+    elif output and is_stream(output):
         with output.open("w", encoding="utf-8", newline="") as stream:
             yield stream.write
     elif output:
         with replacing(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
             yield file.write
+
+
+def is_stream(output: Path) -> bool:
+    """Whether that is a pipe or a device, which must not be replaced."""
+    return output.exists() and not output.is_file()
 
 
 def is_stdout(output: Path | None) -> bool:

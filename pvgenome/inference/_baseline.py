@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pvgenome.datasets._dataset import Dataset, Split
 from pvgenome.inference._metrics import confusion_matrix, mcc
-from pvgenome.sequence._alphabet import words
+from pvgenome.sequence._alphabet import gc_share, words
 from pvgenome.sequence._labels import is_tree, lineage
 
 _LEAVES = (8, 32, 128, 512)
@@ -51,9 +51,8 @@ def _length_gc(dataset: Dataset) -> _Baseline:
     from sklearn.tree import DecisionTreeClassifier
 
     def features(split: Split, rows: Rows) -> NDArray[np.float64]:
-        bases = (np.bincount(split.sequences[row], minlength=4)[:4] for row in rows)
-        a, c, g, t = np.fromiter(bases, dtype=(np.int64, 4)).T
-        return np.column_stack([split.sequences.lengths[rows], (c + g) / np.maximum(a + c + g + t, 1)])
+        shares = np.nan_to_num([gc_share(split.sequences[row]) for row in rows])
+        return np.column_stack([split.sequences.lengths[rows], shares])
 
     trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
     return _Baseline(features, list(trees), np.arange(len(dataset.splits["train"].labels)))

@@ -70,4 +70,5 @@ def _windows(network: Network, codes: Codes) -> list[tuple[slice, float]]:
     mirrored = network.config.strand == "both" and canonical(row) != row
     starts = [len(row) - width - start if mirrored else start for start in window_starts(len(row), network.window)]
     known = {start: count_known(row[start : start + width]) for start in starts}
-    return [(slice(start, start + width), count / sum(known.values())) for start, count in known.items()]
+    total = sum(known.values())
+    return [(slice(start, start + width), count / total) for start, count in known.items()]

@@ -33,9 +33,14 @@ def mcc_interval(confusion: Counts) -> list[float]:
     return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
 
 
+def calibration_bins(chances: NDArray[np.float64]) -> Counts:
+    """The tenth, from 0 to 9, in which each probability lies."""
+    return (10 * chances).astype(np.int64).clip(max=9)
+
+
 def calibration_error(chances: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
     """The mean gap between a call's probability and the share of right calls, over ten bins of probability."""
-    bins = (10 * chances).astype(np.int64).clip(max=9)
+    bins = calibration_bins(chances)
     return float(np.abs(np.bincount(bins, chances - right)).sum() / max(len(chances), 1))
 
 

@@ -33,7 +33,7 @@ def disk_page(projection: Projection, table: pd.DataFrame, labels: ArrayLike | N
     """
     from plotly import graph_objects
 
-    xy, rim = projection.disk, rim_radius(projection)
+    xy, rim, marks = projection.disk, rim_radius(projection), rings(projection)
     hovers = np.array(list(map(_hover, table.to_dict("records"), radii(projection.points, projection.c))), dtype=object)
 
     def trace(name: str, rows: Any, **marker: Any) -> dict[str, Any]:
@@ -60,8 +60,8 @@ def disk_page(projection: Projection, table: pd.DataFrame, labels: ArrayLike | N
         "template": "simple_white",
         "xaxis": axis,
         "yaxis": axis | {"scaleanchor": "x"},
-        "shapes": [_circle(rim, "black"), *(_circle(radius, "#CCCCCC") for _, radius in rings(projection))],
-        "annotations": [{"x": 0, "y": -r, "text": f"{d:g}", "showarrow": False} for d, r in rings(projection)],
+        "shapes": [_circle(rim, "black"), *(_circle(radius, "#CCCCCC") for _, radius in marks)],
+        "annotations": [{"x": 0, "y": -r, "text": f"{d:g}", "showarrow": False} for d, r in marks],
         "updatemenus": [{"type": "buttons", "buttons": buttons, "x": 0, "xanchor": "left"}],
         "legend": {"font": {"size": 11}, "y": 0.95},
         "showlegend": True,

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from pvgenome.analysis._points import Floats
+from pvgenome.inference._metrics import calibration_bins
 from pvgenome.plots._style import COLOURS, GREY, PLAIN, short
 
 _MOST_NAMED, _MOST_COUNTED, _HIGHLIGHTED = 60, 12, 4
@@ -88,7 +89,7 @@ def _precision_recall(ax: Axes, probabilities: Floats, truth: NDArray[np.int64],
 
 
 def _calibration(ax: Axes, chances: Floats, right: NDArray[np.bool_]) -> None:
-    bins = pd.DataFrame({"chance": chances, "right": right}).groupby((10 * chances).astype(int).clip(max=9))
+    bins = pd.DataFrame({"chance": chances, "right": right}).groupby(calibration_bins(chances))
     means = bins.mean()
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", label="perfect")
     ax.plot(means["chance"], means["right"], color=COLOURS[0], marker="o", label="this model (rows in each bin)")
