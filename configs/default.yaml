@@ -30,6 +30,7 @@ training:
   seed: 0
   epochs: 10
   batch_size: null
+  initial_scale: 1.0
   optimizer: adamw
   learning_rate: null
   weight_decay: 0.05
@@ -42,6 +43,7 @@ training:
   crop: 0.15
   uncropped: 0.0
   decoys: 0.03
+  reshuffle: false
   balance: null
   translate: false
   locator_steps: null

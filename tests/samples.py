@@ -102,3 +102,13 @@ def library_records(count, seed=0):
         body = motif.join(dna(rng.randrange(30, 60), rng.random()) for _ in range(7))
         records.append((f"te{seed}x{number}#{label}", end + body + reverse_complement(end)))
     return records
+
+
+def shuffled_negatives(count):
+    """Records with a motif, and tangermeme's dinucleotide shuffle of each."""
+    from tangermeme.ersatz import dinucleotide_shuffle
+    from tangermeme.utils import characters, one_hot_encode
+
+    real = [dna(30, seed) + "TGACTCAGCA" + dna(30, seed + count) for seed in range(count)]
+    drawn = (dinucleotide_shuffle(one_hot_encode(text)[None], n=1, random_state=n) for n, text in enumerate(real))
+    return real, [characters(shuffles[0, 0]) for shuffles in drawn]

@@ -82,6 +82,7 @@ class TrainingConfig(_Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     epochs: Annotated[int, Field(ge=1)]
     batch_size: Annotated[int, Field(ge=2)] | None
+    initial_scale: _Positive = 1.0
     optimizer: Literal["adamw", "adam"]
     learning_rate: _Positive | None
     weight_decay: Annotated[float, Field(ge=0)]
@@ -94,6 +95,7 @@ class TrainingConfig(_Section):
     crop: Annotated[float, Field(ge=0, lt=0.5)]
     uncropped: _Share = 0.0
     decoys: _Share
+    reshuffle: bool = False
     balance: Annotated[float, Field(ge=0, le=1)] | None = None
     translate: bool = False
     locator_steps: Annotated[int, Field(ge=0)] | None = None

@@ -1,5 +1,6 @@
 """An epoch's batches, which depend on the seed and the epoch's number alone."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,8 +11,11 @@ from pvgenome.config._schema import TrainingConfig
 from pvgenome.inference._evaluate import Exam
 from pvgenome.sequence._labels import BACKGROUND
 from pvgenome.sequence._record import why_unscorable
+from pvgenome.sequence._shuffle import shuffled_class, with_shuffled
 from pvgenome.training._augment import Augmenter
 from pvgenome.training._plan import steps_per_epoch
+
+_log = logging.getLogger(__name__)
 
 
 class Batches:
@@ -21,6 +25,10 @@ class Batches:
         self.rows, self._config, self._window = rows, config, window
         self._usable = np.flatnonzero([not why_unscorable(row.tobytes()) for row in rows.sequences])
         self._bases = torch.from_numpy(rows.sequences.codes)
+        self._shuffles = shuffled_class(rows.sequences, rows.truth) if config.reshuffle else None
+        if self._shuffles is not None:
+            name = rows.names[self._shuffles]
+            _log.info("Class %r is dinucleotide shuffles of other rows, so each epoch shuffles it anew.", name)
         self.epoch = 0
 
     def move_to(self, device: torch.device) -> None:
@@ -38,13 +46,20 @@ class Batches:
         order, sizes = rng.permutation(self._usable), self.rows.sequences.lengths
         columns = np.stack([self.rows.sequences.starts, sizes, self.rows.truth], axis=1)
         table = torch.from_numpy(columns[order]).to(device)
+        bases = self._bases_for_epoch(rng)
         for batch, rows in zip(np.array_split(order, len(self)), table.tensor_split(len(self)), strict=True):
             # A CPU saves the work of the padding. A GPU saves more by replaying steps of one shape.
             longest = int(sizes[batch].max()) if device.type == "cpu" else self._window
-            codes, lengths = augmenter.cut(self._bases, rows[:, :1], rows[:, 1:2], min(longest, self._window))
+            codes, lengths = augmenter.cut(bases, rows[:, :1], rows[:, 1:2], min(longest, self._window))
             truth = rows[:, 2].clone()
             if BACKGROUND in names and (count := int(rng.binomial(len(batch), self._config.decoys))):
                 codes[:count] = augmenter.decoys(count, codes.shape[1])
                 truth[:count].fill_(names.index(BACKGROUND))
             codes, lengths = augmenter.aged(codes, lengths, min(longest + longest // 8, self._window))
             yield codes, lengths.squeeze(1), truth
+
+    def _bases_for_epoch(self, rng: np.random.Generator) -> Tensor:
+        if self._shuffles is None:
+            return self._bases
+        rows = self._usable[self.rows.truth[self._usable] == self._shuffles]
+        return torch.from_numpy(with_shuffled(self.rows.sequences, rows, rng)).to(self._bases.device)

@@ -76,7 +76,11 @@ def _follow(plan: Plan, device: torch.device) -> NoReturn:
 def _new_network(plan: Plan) -> Network:
     torch.manual_seed(plan.config.training.seed)
     with memory_advice(_SMALLER):
-        return Network(plan.config.model, len(plan.classes))
+        network = Network(plan.config.model, len(plan.classes))
+    for name, weight in network.named_parameters():
+        if weight.dim() > 1 and not name.startswith("head."):
+            weight.detach().mul_(plan.config.training.initial_scale)
+    return network
 
 
 def _fit(

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from samples import dna
+from samples import dna, shuffled_negatives
 
 from pvgenome.config._resolve import resolve
 from pvgenome.inference._evaluate import Exam
@@ -66,3 +66,20 @@ def test_decoys_are_background_and_a_third_of_them_repeats():
     assert np.bincount(np.concatenate(decoys), minlength=UNKNOWN + 1) / (90 * len(decoys)) == pytest.approx(
         [0.25, 0.25, 0.25, 0.25, 0], abs=0.03
     )
+
+
+def test_reshuffle_draws_a_class_of_shuffles_anew_in_each_epoch_and_no_other():
+    real, negatives = shuffled_negatives(200)
+    exam = Exam(Sequences(map(encode, real + negatives)), np.repeat([0, 1], 200), ["bound", "control"])
+
+    def texts(number, reshuffle=True):
+        batches = Batches(exam, resolve("default", PLAIN | {"reshuffle": reshuffle}).training, 70)
+        batches.epoch = number
+        rows = [(text_of(row), truth) for codes, _, truths in batches for row, truth in zip(codes, truths, strict=True)]
+        return [{text for text, truth in rows if truth == own} for own in (0, 1)]
+
+    (bound, first), (again, second) = texts(0), texts(1)
+    assert bound == again == set(real)
+    assert len(first | second | set(negatives)) == 600
+    assert texts(1) == [again, second]
+    assert texts(1, reshuffle=False) == [set(real), set(negatives)]

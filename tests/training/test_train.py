@@ -133,3 +133,13 @@ def test_the_default_learns_a_small_set_in_which_length_goes_with_class():
     info = pvgenome.train(folder, epochs=2, progress=False).info
     assert info["scores"]["test"] > 0.9
     assert (info["config"]["training"]["batch_size"], info["config"]["training"]["learning_rate"]) == (8, 0.015 / 4)
+
+
+def test_initial_scale_shrinks_the_filters_and_the_fc_matrix_alone(motif_set):
+    still = TINY | {"learning_rate": 1e-12}
+    usual, small = (
+        pvgenome.train(motif_set, overrides=still | {"initial_scale": scale}, epochs=1, out=str(scale), report=False)
+        for scale in (1, 0.25)
+    )
+    for (name, old), new in zip(usual.network.named_parameters(), small.network.parameters(), strict=True):
+        torch.testing.assert_close(new, old * (0.25 if name.endswith(("conv.z", "fc.z")) else 1))
