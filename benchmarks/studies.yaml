@@ -53,8 +53,9 @@ studies:
     datasets:
       bundled:SINEs: {<<: *small, epochs: 4, candidates: *rates}
       bundled:SINE-families: {<<: *small, candidates: *rates}
-      gue:prom_core_tata: {config: promoter, widths: [32, 16], epochs: 6, candidates: *low_rates}
-      gue:mouse/0: {config: binding, widths: [128], spectrum: 0, epochs: 6, candidates: *low_rates}
+      gue:prom_core_tata: {config: promoter, widths: [32, 16], epochs: 6, initial_scale: 1.0, candidates: *low_rates}
+      gue:mouse/0: {config: binding, widths: [128], kernels: [17], spectrum: 0, epochs: 6, substitutions: 0.02,
+        reshuffle: false, candidates: *low_rates}
     arms: *geometries
 
   tenth:
@@ -62,7 +63,9 @@ studies:
     seeds: 5
     datasets:
       bundled:SINE-families: {<<: *small, share: 0.1, epochs: 12, batch_size: 64, candidates: *rates}
-    arms: *geometries
+    arms:
+      <<: *geometries
+      PV from small weights: {initial_scale: 0.2}
 
   dimensions:
     panel: Few dimensions

@@ -14,6 +14,7 @@ from study_plan import Cell, final_runs
 _LOOKS = {
     "PV": ("#0072B2", "o"),
     "flat PV": ("#56B4E9", "X"),
+    "PV from small weights": ("#D55E00", "v"),
     "Lorentz": ("#E69F00", "^"),
     "Poincaré": ("#009E73", "s"),
     "Busemann": ("#CC79A7", "D"),

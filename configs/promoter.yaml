@@ -10,6 +10,7 @@ model:
   fc_width: 64
   fc_activation: relu
 training:
+  initial_scale: 0.2
   learning_rate: 0.004
   weight_decay: 0.6
   indels: 0.0
