@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -104,6 +105,8 @@ def main() -> None:
     if any(count is not None and count < 1 for count in (arguments.seeds, arguments.epochs, arguments.patience)):
         parser.error("--seeds, --epochs and --patience must be 1 or more.")
 
+    # For the workers. glibc would give each large tensor fresh pages, which doubles the time on PubMed.
+    os.environ.update({"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)})
     results, seeds = Results(arguments.results), arguments.seeds
     try:
         tables = {name: found for name in names if (found := list(jobs_of(TABLES[name], arguments)))}

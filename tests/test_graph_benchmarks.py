@@ -3,13 +3,18 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from graphs import TABLES, Table
 from papers import hgcn, pvnn
 from papers.graph import read_graph
+from papers.image_training import HEADS
+from papers.results import Cell, Results
 from papers.rows import BATCH, fit_rows
 from papers.stopping import Budget
 
@@ -35,7 +40,7 @@ def graph(arrays):
     return read_graph(Path("airport.npz"))
 
 
-def graphs(*arguments, status=0):
+def script(*arguments, status=0):
     command = [sys.executable, ROOT / "benchmarks/graphs.py", "--data", ".", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == status, done.stderr
@@ -44,14 +49,14 @@ def graphs(*arguments, status=0):
 
 def test_the_script_learns_and_runs_only_what_it_lacks_for_these_data(graph, arrays):
     flags = ["--dataset", "airport", "--epochs", 10, "--json"]
-    first = json.loads(graphs(*flags, "--seeds", 1).stdout)
+    first = json.loads(script(*flags, "--seeds", 1).stdout)
     assert (first["model"], first["protocol"]) == ("PVNN", "published")
     assert 0.9 < first["accuracy"] <= 1
-    assert json.loads(graphs(*flags, "--seeds", 2).stdout)["by_seed"][0] == first["accuracy"]
+    assert json.loads(script(*flags, "--seeds", 2).stdout)["by_seed"][0] == first["accuracy"]
     assert len(Path("paper-runs/graphs.csv").read_text().splitlines()) == 3
 
     np.savez("airport.npz", **arrays | {"labels": np.random.default_rng(1).permutation(arrays["labels"])})
-    assert json.loads(graphs(*flags, "--seeds", 1).stdout)["accuracy"] < 0.7
+    assert json.loads(script(*flags, "--seeds", 1).stdout)["accuracy"] < 0.7
 
 
 @pytest.mark.parametrize("model", pvnn.NETWORKS | pvnn.ABLATIONS)
@@ -124,5 +129,16 @@ def test_a_broken_graph_is_refused(arrays, change, phrase):
         read_graph(Path("broken.npz"))
 
 
+def test_the_docs_tables_are_those_of_the_results_file():
+    file, page = ROOT / "benchmarks/papers/results.csv", (ROOT / "docs/graphs-and-images.md").read_text("utf-8")
+    runs = pd.read_csv(file)
+    data = dict(zip(runs["dataset"], runs["given"].str.split().str[0], strict=True))
+    tables = TABLES | {"frozen": Table("frozen", HEADS, ["cifar100_subset", "cifar10_subset"], ["reduced"], (100, 10))}
+    for name, (task, models, sets, protocols, (epochs, patience)) in tables.items():
+        entries = product(sets, protocols, models)
+        cells = [Cell(task, on, model, way, f"{data[on]} {epochs}/{patience}") for on, way, model in entries]
+        assert f"<!-- {name} -->\n{Results(file).table(cells, 5)}\n<!-- end -->" in page
+
+
 def test_a_missing_graph_is_named():
-    assert "There is no airport.npz" in graphs(status=2).stderr
+    assert "There is no airport.npz" in script(status=2).stderr

@@ -28,7 +28,9 @@ class Graph(NamedTuple):
 def find_graph(folder: Path, name: str) -> Path:
     """The file NAME.npz in the folder, or below it."""
     if not (found := sorted(folder.rglob(f"{name}.npz"))):
-        raise InputError(f"There is no {name}.npz in {folder}. Give --data the folder with the graphs.")
+        others = ", ".join(sorted(file.stem for file in folder.glob("*.npz")))
+        cure = f"It has {others}" if others else "Give --data the folder with the graphs"
+        raise InputError(f"There is no {name}.npz in {folder}. {cure}.")
     return found[0]
 
 
@@ -62,5 +64,8 @@ def standardised(features: Tensor) -> Tensor:
 
 def split_off(nodes: Tensor, labels: Tensor, share: float, seed: int) -> tuple[Tensor, Tensor]:
     """The rest, and that share of each class."""
-    rest, part = train_test_split(nodes.numpy(), test_size=share, stratify=labels[nodes].numpy(), random_state=seed)
+    try:
+        rest, part = train_test_split(nodes.numpy(), test_size=share, stratify=labels[nodes].numpy(), random_state=seed)
+    except ValueError as error:
+        raise InputError(f"There are too few rows to set {share:.0%} of each class aside: {error}") from error
     return torch.from_numpy(rest), torch.from_numpy(part)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import torch
 from sklearn.metrics import f1_score, roc_auc_score
 from torch import Tensor
-from torch.nn import Dropout, Module, ReLU, Sequential
+from torch.nn import Dropout, Identity, Module, ReLU, Sequential
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
 from papers.graph import CITATIONS, Graph, split_off, summing_to_one
 from papers.parts import BALL, AtOrigin, InParts, Lift
 from papers.pvnn import tangent_head
 from papers.stopping import Best, Budget
-from pvgenome import geometry, nn
+from pvgenome import InputError, geometry, nn
 
 WIDTH = 16
 C = 1.0
@@ -38,6 +38,7 @@ FC_LAYERS: dict[str, tuple[Callable[..., Module], float]] = {
     "BFC-L": (partial(nn.BusemannLinear, bias=True), 1.0),
     "PV FC": (partial(nn.PVLinear, bias=True), 1.0),
 }
+_WITH_INNER_ACTIVATION = {"BFC-P", "BFC-L", "PV FC"}
 
 
 class Recipe(NamedTuple):
@@ -46,10 +47,12 @@ class Recipe(NamedTuple):
     decay: float = 0.0
     dropout: float = 0.0
     rate: float = 0.01
+    relu: bool = True
+    inner_tanh: bool = False
 
 
-NODE_RECIPES = {"cora": Recipe(5e-3, 0.2), "pubmed": Recipe(1e-3)}
-LINK_RECIPES = {"cora": Recipe(1e-3, rate=0.03), "pubmed": Recipe(rate=0.03)}
+NODE_RECIPES = {"cora": Recipe(1e-3, 0.5, relu=False), "pubmed": Recipe(1e-3)}
+LINK_RECIPES = {"cora": Recipe(1e-3, rate=0.03, inner_tanh=True), "pubmed": Recipe(rate=0.03)}
 
 
 def classify(graph: Graph, model: str, _: str, seeds: list[int], budget: Budget) -> list[Best]:
@@ -73,7 +76,7 @@ def _classify(graph: Graph, model: str, seed: int, budget: Budget) -> Best:
     )
     network = Sequential()
     for size in (points.shape[1], WIDTH):
-        after = Sequential(ReLU(), Dropout(recipe.dropout))
+        after = Sequential(ReLU() if recipe.relu else Identity(), Dropout(recipe.dropout))
         gather = AtOrigin(partial(torch.sparse.mm, neighbours), C)
         network.extend([InParts(fc(size, WIDTH, curvature=C)), gather, AtOrigin(after, C)])
     network.append(head(WIDTH, classes, curvature=C))
@@ -93,6 +96,8 @@ def _predict_links(graph: Graph, model: str, seed: int, budget: Budget) -> Best:
     nodes, (train, valid, test) = len(graph.labels), split_edges(graph.edges)
     absent = non_edges(graph.edges, nodes, len(valid) + len(test)).split([len(valid), len(test)])
     points = Lift(C, stretch)(_features(graph, train))
+    if recipe.inner_tanh and model in _WITH_INNER_ACTIVATION:
+        fc = partial(fc, activation="tanh", bias=False)
     network = Sequential(InParts(fc(points.shape[1], WIDTH, curvature=C)), fc(WIDTH, WIDTH, curvature=C))
 
     def judged(x: Tensor, edges: Tensor, others: Tensor) -> tuple[Tensor, Tensor]:
@@ -159,7 +164,7 @@ def split_edges(edges: Tensor) -> tuple[Tensor, ...]:
 def non_edges(edges: Tensor, nodes: int, count: int) -> Tensor:
     """Random pairs (count, 2) of two nodes that are not among the edges, which have their lower node first."""
     if len(edges) == nodes * (nodes - 1) // 2:
-        raise ValueError("every pair of nodes is linked, so there is nothing to tell the links from")
+        raise InputError("Every pair of nodes is linked, so there is nothing to tell the links from.")
     code, found = torch.tensor([nodes, 1]), edges[:0]
     while len(found) < count:
         pairs = torch.randint(nodes, (count - len(found) + 64, 2))

@@ -1,5 +1,6 @@
 """Labelled images, from the forms in which the papers' data sets come."""
 
+import csv
 import pickle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -151,8 +152,9 @@ def _folders(root: Path) -> tuple[Split, Split]:
     folder = root / "val" if (root / "val").is_dir() else root / "test"
     train, test = _by_folder(root / "train"), _by_folder(folder)
     if (listed := folder / "val_annotations.txt").exists():
-        rows = map(str.split, listed.read_text(encoding="utf-8-sig").splitlines())
-        test = {folder / "images" / row[0]: row[1] for row in rows if len(row) > 1}
+        rows = csv.reader(listed.read_text(encoding="utf-8-sig").splitlines(), delimiter="\t")
+        if not (test := {folder / "images" / row[0].strip(): row[1].strip() for row in rows if any(row[1:2])}):
+            raise ValueError(f"{listed} has no lines with an image and its class, separated by a tab")
     classes = {name: index for index, name in enumerate(sorted(set(train.values())))}
     if stray := next((file for file, name in test.items() if name not in classes), None):
         raise ValueError(f"{stray} is not in the folder of a class that train has")

@@ -24,8 +24,9 @@ from pvgenome import NotFiniteError, nn
 FROZEN_SIDE = 128
 
 
-def _clipped(head: Callable[..., Module], stretch: float, classes: int) -> Module:
-    return Sequential(Lift(1.0, stretch, longest=1.0), head(FEATURES, classes, curvature=1.0))
+def _clipped(head: Callable[..., Module], stretch: float, classes: int, c: float = 1.0) -> Module:
+    """Exp0 of a ResNet's unclipped features lies so far out that the logits jump at each class's boundary."""
+    return Sequential(Lift(c, stretch, longest=1.0), head(FEATURES, classes, curvature=c))
 
 
 HEADS: dict[str, Callable[[int], Module]] = {
@@ -36,7 +37,7 @@ HEADS: dict[str, Callable[[int], Module]] = {
     "BMLR-P": partial(_clipped, nn.BusemannMLR, BALL),
     "Lorentz": partial(_clipped, nn.LorentzMLR, 1.0),
     "BMLR-L": partial(_clipped, nn.BusemannMLR, 1.0),
-    "PV": lambda classes: Sequential(Lift(0.5), nn.PVMLR(FEATURES, classes, curvature=0.5)),
+    "PV": partial(_clipped, nn.PVMLR, 1.0, c=0.5),
     "PV without Exp0": partial(nn.PVMLR, FEATURES, curvature=0.5),
 }
 
@@ -103,10 +104,12 @@ def frozen_features(data: ImageSet, weights: Path, machine: Machine) -> Tensor:
 
 
 def on_frozen(data: ImageSet, features: Tensor, head: str, seeds: list[int], budget: Budget) -> list[Best]:
-    """A tenth of the training images chooses the epoch. Features are centred, and scaled to a mean length of 1."""
+    """A tenth of the training images chooses the rate and epoch. Features are centred, at a mean length of 1."""
     labels = torch.cat([torch.from_numpy(split.labels).long() for split in (data.train, data.test)])
     known, test = torch.arange(len(labels)).tensor_split([len(data.train.labels)])
     train, valid = split_off(known, labels, 0.1, seed=0)
     features = features - features[train].mean(0)
     rows = Rows(features / features[train].norm(dim=1).mean(), labels, train, valid, test)
-    return fit_rows(partial(HEADS[head], data.classes), rows, seeds, budget, rate=0.01, decay=0.0, every=1)
+    build = partial(HEADS[head], data.classes)
+    tries = [fit_rows(build, rows, seeds, budget, rate=rate, decay=0.0, every=1) for rate in (0.002, 0.01)]
+    return [max(bests, key=lambda best: best.chosen_by) for bests in zip(*tries, strict=True)]
