@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import torch
 from joblib import Parallel, delayed
+from pages import show_tables
 from papers import hgcn, pvnn
 from papers.graph import GRAPHS, Graph, find_graph, read_graph
-from papers.results import Cell, Results, fingerprint, show_tables
+from papers.results import Cell, Results, fingerprint
 from papers.stopping import Best, Budget
 
 from pvgenome import InputError

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from pages import show_tables
 from papers.image_sets import ImageSet, read_images
 from papers.image_training import HEADS, Machine, from_scratch, frozen_features, on_frozen
-from papers.results import Cell, Results, fingerprint, show_tables
+from papers.results import Cell, Results, fingerprint
 from papers.stopping import Budget
 
 from pvgenome import InputError, NotFiniteError
@@ -20,8 +21,9 @@ WEIGHTS = "https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.safet
 def recipe(data: ImageSet, machine: Machine, results: Results, arguments: argparse.Namespace) -> Iterator[Cell]:
     """Train a ResNet-18 with each head."""
     epochs = arguments.epochs or 200
+    given = f"{data.fingerprint} {epochs}"
     for head in arguments.head:
-        cell = Cell("recipe", data.name, head, "published", f"{data.fingerprint} {epochs}")
+        cell = Cell("recipe", data.name, head, "published", given)
         for seed in results.missing(cell, arguments.seeds):
             start, checkpoint = time.monotonic(), arguments.work / f"{fingerprint(repr((cell, seed)).encode())}.pt"
             best = from_scratch(data, head, seed, epochs, machine, checkpoint)

@@ -1,6 +1,5 @@
 """The tables and the figure of the studies. Scores are MCC x 100."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
+from pages import markdown_table, show_tables
 from scipy.stats import t
 from study_plan import Cell, final_runs
 
@@ -74,8 +74,7 @@ def study_table(planned: list[Cell], results: pd.DataFrame, name: str, study: di
     fullest = max(rows, key=len)
     table = pd.DataFrame(rows, columns=list(fullest)).fillna("")
     table = table.loc[:, (table != "").any() & ((table.columns != "network") | (len(study["arms"]) > 1))]
-    lines = [table.columns.tolist(), ["---"] * table.shape[1], *table.to_numpy().tolist()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(table.columns.tolist(), table.to_numpy().tolist())
 
 
 def _beside(arm: Outcome, published: dict[str, float], *, first: bool) -> dict[str, str]:
@@ -110,12 +109,7 @@ def _particulars(arm: Outcome) -> dict[str, str]:
 
 def write_tables(planned: list[Cell], results: pd.DataFrame, studies: dict[str, Any], page: Path | None) -> None:
     """Print each study's table, and put it between its marks in the page."""
-    tables = {name: study_table(planned, results, name, studies[name]) for name in studies}
-    print("\n\n".join(f"## {name}\n\n{table}" for name, table in tables.items()))
-    if page:
-        marked = re.compile(rf"(<!-- ({'|'.join(map(re.escape, tables))}) -->).*?(<!-- end -->)", re.DOTALL)
-        text = marked.sub(lambda old: f"{old[1]}\n{tables[old[2]]}\n{old[3]}", page.read_text(encoding="utf-8"))
-        page.write_text(text, encoding="utf-8")
+    show_tables({name: study_table(planned, results, name, studies[name]) for name in studies}, page)
 
 
 def write_figure(planned: list[Cell], results: pd.DataFrame, studies: dict[str, Any], path: Path) -> None:

@@ -41,7 +41,7 @@ class AtOrigin(torch.nn.Module):
 
 
 class InParts(torch.nn.Module):
-    """A layer applied to a million values at a time. On a wide table that saves a CPU more than half of the time."""
+    """A layer applied to a million values at a time. On a wide table, a CPU is faster so."""
 
     def __init__(self, layer: torch.nn.Module) -> None:
         super().__init__()

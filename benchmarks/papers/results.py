@@ -2,13 +2,13 @@
 
 import csv
 import hashlib
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 import yaml
+from pages import markdown_table
 
 from papers.stopping import Best
 
@@ -65,19 +65,9 @@ class Results:
             text += f" ({theirs:.1f})" if theirs and cell.protocol != "sound" else ""
             entries.setdefault(cell.model, {})[cell.dataset + ", sound" * (cell.protocol == "sound")] = text
         columns = list(next(iter(entries.values())))
-        lines = [["", *columns], ["---"] * (1 + len(columns)), *([key, *row.values()] for key, row in entries.items())]
-        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        return markdown_table(["", *columns], ([model, *row.values()] for model, row in entries.items()))
 
 
 def fingerprint(*parts: bytes) -> str:
     """Tells data sets of one name apart."""
     return hashlib.sha256(b"".join(parts)).hexdigest()[:8]
-
-
-def show_tables(tables: dict[str, str], page: Path | None) -> None:
-    """Print each table, and put it between its marks in the page."""
-    print("\n\n".join(f"## {name}\n\n{table}" for name, table in tables.items()))
-    if page:
-        marked = re.compile(rf"(<!-- ({'|'.join(map(re.escape, tables))}) -->).*?(<!-- end -->)", re.DOTALL)
-        text = marked.sub(lambda old: f"{old[1]}\n{tables[old[2]]}\n{old[3]}", page.read_text(encoding="utf-8"))
-        page.write_text(text, encoding="utf-8")
