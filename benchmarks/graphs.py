@@ -66,7 +66,7 @@ def jobs_of(table: Table, arguments: argparse.Namespace) -> Iterator[Job]:
             yield Job(Cell(table.task, name, model, protocol, given), file, budget)
 
 
-def carry_out(job: Job, seeds: list[int]) -> tuple[Cell, list[int], list[Best], float]:
+def run_training(job: Job, seeds: list[int]) -> tuple[Cell, list[int], list[Best], float]:
     """The runs, and their CPU time. Networks this small gain nothing from a second thread."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # weight decay makes such numbers, on which a CPU is slow
@@ -112,7 +112,7 @@ def main() -> None:
     try:
         tables = {name: found for name in names if (found := list(jobs_of(TABLES[name], arguments)))}
         jobs = dict.fromkeys(job for table in tables.values() for job in table)
-        needed = [delayed(carry_out)(job, left) for job in jobs if (left := results.missing(job.cell, seeds))]
+        needed = [delayed(run_training)(job, left) for job in jobs if (left := results.missing(job.cell, seeds))]
         at_once = min(arguments.jobs, len(needed)) or 1
         for cell, *outcome in Parallel(at_once, return_as="generator_unordered", batch_size=1)(needed):
             results.add(cell, *outcome)

@@ -17,7 +17,7 @@ from study_tables import write_figure, write_tables
 import pvgenome
 
 
-def carry_out(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
+def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
     """One training. Its time is the CPU's, or unknown if it was resumed."""
     logging.getLogger("pvgenome").setLevel(logging.ERROR)
     cell, out = run.cell, work / run.key
@@ -70,7 +70,7 @@ def run_all(planned: list[Cell], arguments: argparse.Namespace) -> None:
             results, busy = read_results(arguments.results), {run.key for run in running.values()}
             needed = {run.key: run for cell in planned for run in runs_needed(cell, results) if run.key not in busy}
             for run in list(needed.values())[: arguments.jobs - len(running)]:
-                running[pool.submit(carry_out, run, arguments.work, arguments.threads, arguments.device)] = run
+                running[pool.submit(run_training, run, arguments.work, arguments.threads, arguments.device)] = run
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:

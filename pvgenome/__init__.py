@@ -11,7 +11,7 @@ from pvgenome._errors import InputError, NotFiniteError
 
 if TYPE_CHECKING:
     from pvgenome import analysis, geometry, nn, plots
-    from pvgenome.inference._model import Model
+    from pvgenome._model import Model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """The names that need torch are imported on first use."""
     if name == "Model":
-        return importlib.import_module("pvgenome.inference._model").Model
+        return importlib.import_module("pvgenome._model").Model
     if name in ("analysis", "geometry", "nn", "plots"):
         return importlib.import_module(f"pvgenome.{name}")
     raise AttributeError(f"module 'pvgenome' has no attribute {name!r}")

@@ -1,5 +1,5 @@
 """``python -m pvgenome``."""
 
-from pvgenome.cli._main import main
+from pvgenome.cli import main
 
 main()

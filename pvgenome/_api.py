@@ -12,7 +12,7 @@ from pvgenome._errors import InputError, checked_choice
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pvgenome.inference._model import Model
+    from pvgenome._model import Model
 
 _log = logging.getLogger(__name__)
 
@@ -27,13 +27,13 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
     ``device`` is ``cpu``, ``cuda``, or ``auto`` for CUDA when present. ``threads`` sets torch's number of threads,
     which otherwise is only lowered to the cores that the job was given.
     """
-    from pvgenome.inference._find import find_model
+    from pvgenome.runs import find_model
 
     device, path = checked_choice("device", device, _DEVICES), find_model(model)
     _check_threads(threads)
 
-    from pvgenome.inference._model import Model
-    from pvgenome.model._device import use_threads
+    from pvgenome._model import Model
+    from pvgenome.model import use_threads
 
     use_threads(threads)
     loaded = Model(path, device)
@@ -72,8 +72,7 @@ def train(
     With several ``devices`` or ``nodes`` the calling script runs once for each, as under any DDP launcher.
     Only the first process returns; the others exit when training ends.
     """
-    from pvgenome.training._plan import make_plan
-    from pvgenome.training._ranks import find_ranks
+    from pvgenome.planning import find_ranks, make_plan
 
     device = checked_choice("device", device, _DEVICES)
     _check_threads(threads)
@@ -81,16 +80,15 @@ def train(
     changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
     plan = make_plan(dataset, data_dir, background, config, changes, out, find_ranks(devices, nodes), resume=resume)
 
-    from pvgenome.inference._model import Model
-    from pvgenome.training._run import carry_out
+    from pvgenome._model import Model
+    from pvgenome.training import run_training
 
-    return Model(carry_out(plan, device, threads, progress=progress, report=report), device)
+    return Model(run_training(plan, device, threads, progress=progress, report=report), device)
 
 
 def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None) -> pd.DataFrame:
     """One split of a data set, or all of one labelled file, as the columns ``sequence`` and ``label``."""
-    from pvgenome.datasets._dataset import read_dataset
-    from pvgenome.datasets._locate import checked_split, locate
+    from pvgenome.datasets import checked_split, locate, read_dataset
 
     split, source = checked_split(split), locate(dataset, data_dir)
     if split not in source.files:
@@ -112,7 +110,7 @@ def build_dataset(
     ``annotation`` is BED, GFF3 or RepeatMasker's ``.out``. ``label`` makes all its intervals one class, and
     ``translate`` writes the classes in RepeatMasker's words.
     """
-    from pvgenome.datasets._build import build
+    from pvgenome.datasets import build
 
     build(Path(genome), Path(annotation), Path(out), label, seed, translate=translate)
     return Path(out)

@@ -11,7 +11,7 @@ PARTIAL = ".partial-"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_file(path: Path) -> Iterator[Path]:
     """A new file beside ``path``, with its suffix, that takes its place once the block has succeeded."""
     with _beside(path, path.suffix, lambda scratch: scratch.unlink(missing_ok=True)) as scratch:
         scratch.touch(exist_ok=False)
@@ -23,7 +23,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def filling(path: Path) -> Iterator[Path]:
+def atomic_directory(path: Path) -> Iterator[Path]:
     """A new folder that takes the place of ``path``, an empty or absent one, once the block has succeeded."""
     with _beside(path, "", lambda scratch: shutil.rmtree(scratch, ignore_errors=True)) as scratch:
         scratch.mkdir(parents=True)
@@ -45,7 +45,7 @@ def _beside(path: Path, suffix: str, remove: Callable[[Path], None]) -> Iterator
         remove(scratch)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file's content in one step."""
-    with replacing(path) as scratch:
+    with atomic_file(path) as scratch:
         scratch.write_bytes(content)

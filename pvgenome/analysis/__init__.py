@@ -7,9 +7,13 @@ so that a hyperbolic model and its twin are measured by the same code. All work 
 from pvgenome.analysis._classes import class_means, class_tree, neighbours
 from pvgenome.analysis._distances import distance_blocks, distances, radii
 from pvgenome.analysis._hyperbolicity import Hyperbolicity, hyperbolicity
+from pvgenome.analysis._points import Floats as Floats
+from pvgenome.analysis._points import from_chart as from_chart
+from pvgenome.analysis._points import point_columns as point_columns
 from pvgenome.analysis._points import points
 from pvgenome.analysis._projection import Projection, project
 
+# The public names. Those imported as `x as x` serve pvgenome's other packages, and may change.
 __all__ = [
     "Hyperbolicity",
     "Projection",

@@ -17,8 +17,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, downl
 @app.command("list")
 def list_sets(data_dir: DataDirOption = None) -> None:
     """Show the data sets that have names, and which are present."""
-    from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
-    from pvgenome.datasets._download import teb_state
+    from pvgenome.datasets import BUNDLED, TEB, data_folder, teb_state
 
     folder = data_folder(data_dir)
     sets = [(entry, "bundled", "present") for entry in BUNDLED]
@@ -36,8 +35,7 @@ def download(
     data_dir: DataDirOption = None,
 ) -> None:
     """Fetch the Transposable Elements Benchmark (TEB) from its authors' public folder."""
-    from pvgenome.datasets._catalogue import data_folder
-    from pvgenome.datasets._download import download
+    from pvgenome.datasets import data_folder, download
 
     download(names or [], data_folder(data_dir))
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 import pvgenome
+from pvgenome._choices import CHARTS, checked_chart
 from pvgenome._errors import InputError
 from pvgenome.cli._options import DeviceOption, ModelOption, SequencesArgument, ThreadsOption, check_sequences
 from pvgenome.cli._output import check_outputs, write_bytes, write_tables
-from pvgenome.inference._choices import CHARTS, checked_chart
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 _PICTURES = (".png", ".svg", ".pdf", ".html")
 _DIGITS = ".12g"  # far points of the ball differ only in their later digits

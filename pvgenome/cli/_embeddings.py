@@ -11,8 +11,8 @@ import pandas as pd
 
 from pvgenome import analysis
 from pvgenome._errors import InputError
-from pvgenome.sequence._labels import known_part
-from pvgenome.sequence._text import source_name
+from pvgenome.formats import source_name
+from pvgenome.labels import known_part
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +43,7 @@ class Sample:
 
     def drawn(self, form: str, source: Path) -> bytes:
         """The disk, by the input's own labels if every record has a known one, and otherwise by the model's."""
-        from pvgenome.plots import disk, disk_page
-        from pvgenome.plots._style import picture
+        from pvgenome.plots import disk, disk_page, picture
 
         rows = self._rows
         if rows.empty:

@@ -27,7 +27,7 @@ def evaluate(
     threads: ThreadsOption = None,
 ) -> None:
     """Score a model on a labelled data set."""
-    from pvgenome.datasets._locate import checked_split, locate
+    from pvgenome.datasets import checked_split, locate
 
     split = checked_split(split)
     locate(dataset, data_dir)  # a wrong name is refused without the wait for torch

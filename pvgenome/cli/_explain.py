@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import pvgenome
+from pvgenome._choices import METHODS, checked_method
 from pvgenome._errors import InputError
 from pvgenome.cli._options import SEQUENCES_HELP, DeviceOption, ModelOption, ThreadsOption, check_sequences
 from pvgenome.cli._output import check_outputs, is_stdout, write_bytes, write_tables, writing
-from pvgenome.inference._choices import METHODS, checked_method
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,8 +60,7 @@ def explain(
 
 
 def _drawn(tables: Iterable[pd.DataFrame], folder: Path) -> Iterator[pd.DataFrame]:
-    from pvgenome.plots import logo
-    from pvgenome.plots._style import picture
+    from pvgenome.plots import logo, picture
 
     folder.mkdir(parents=True, exist_ok=True)
     for number, table in enumerate(tables, start=1):

@@ -10,7 +10,7 @@ import pvgenome
 from pvgenome._errors import InputError
 from pvgenome.cli._options import ModelOption
 from pvgenome.cli._output import check_output, is_stdout, is_stream
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 _log = logging.getLogger(__name__)
 

@@ -37,7 +37,7 @@ ShardOption = Annotated[
 
 def check_sequences(path: Path) -> None:
     """Refuse the wrong file without the wait for torch. A stream can be read only once, so it is left alone."""
-    from pvgenome.sequence._reader import read_records
+    from pvgenome.formats import read_records
 
     if str(path) != "-" and not (path.is_fifo() or path.is_char_device()):
         next(read_records(path))

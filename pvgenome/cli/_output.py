@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING
 import typer
 from xopen import xopen
 
-from pvgenome._atomic import replacing, write_whole
+from pvgenome._atomic import atomic_file, write_atomically
 from pvgenome._errors import InputError
-from pvgenome.sequence._cells import table_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +47,8 @@ def check_output(output: Path | None, inputs: list[Path], option: str = "-o") ->
 
 def write_tables(tables: Iterable[pd.DataFrame], output: Path | None, *, floats: str = ".6f") -> None:
     """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets."""
+    from pvgenome.formats import table_text
+
     spreadsheet = has_suffix(output, "csv")
     with writing(output) as write:
         for index, table in enumerate(tables):
@@ -59,7 +60,7 @@ def write_bytes(output: Path, content: bytes) -> None:
     if is_stream(output):
         output.write_bytes(content)
     else:
-        write_whole(output, content)
+        write_atomically(output, content)
 
 
 def has_suffix(output: Path | None, pattern: str) -> bool:
@@ -76,7 +77,7 @@ def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
         with output.open("w", encoding="utf-8", newline="") as stream:
             yield stream.write
     elif output:
-        with replacing(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
+        with atomic_file(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
             yield file.write
 
 

@@ -16,7 +16,7 @@ from pvgenome.cli._options import (
     parse_shard,
 )
 from pvgenome.cli._output import check_output, write_tables
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 
 def predict(

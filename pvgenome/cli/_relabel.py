@@ -9,7 +9,7 @@ import typer
 import pvgenome
 from pvgenome.cli._options import DeviceOption, ModelOption, ThreadsOption, TranslateOption
 from pvgenome.cli._output import check_outputs, write_tables, writing
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 _log = logging.getLogger(__name__)
 

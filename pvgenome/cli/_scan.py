@@ -9,10 +9,9 @@ import typer
 
 import pvgenome
 from pvgenome._errors import checked_choice
-from pvgenome.cli._intervals import GFF3_HEADER, bed, bedgraph, gff3
 from pvgenome.cli._options import DeviceOption, ModelOption, ThreadsOption, parse_shard
 from pvgenome.cli._output import check_outputs, has_suffix, writing
-from pvgenome.inference._find import find_model
+from pvgenome.runs import find_model
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +33,7 @@ def scan(
 ) -> None:
     """Find the elements in a genome."""
     from pvgenome._bar import bar
+    from pvgenome.formats import GFF3_HEADER, bed, bedgraph, gff3
 
     form = checked_choice("format", form or ("gff3" if has_suffix(output, "gff3?") else "bed"), ("bed", "gff3"))
     (index, count), path = parse_shard(shard), find_model(model)

@@ -13,7 +13,7 @@ from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, Tr
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 from pvgenome.cli._terminal import printable
-from pvgenome.inference._find import METRICS_FILE, REPORT_FILE
+from pvgenome.runs import METRICS_FILE, REPORT_FILE
 
 
 def train(
@@ -50,7 +50,7 @@ def train(
     ] = False,
 ) -> None:
     """Train a network, and test its best epoch."""
-    from pvgenome.config._resolve import parse_assignments
+    from pvgenome.config import parse_assignments
 
     model = pvgenome.train(
         dataset,

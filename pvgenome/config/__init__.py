@@ -1,3 +1,15 @@
-"""Settings and presets, without torch, so that a mistake is refused at once. Internal."""
+"""Settings and presets. No torch, so that a mistake is refused at once. Internal."""
 
-__all__: list[str] = []
+from pvgenome.config._resolve import differences, parse_assignments, resolve, to_yaml
+from pvgenome.config._schema import MAX_CLASSES, Config, ModelConfig, TrainingConfig
+
+__all__ = [
+    "MAX_CLASSES",
+    "Config",
+    "ModelConfig",
+    "TrainingConfig",
+    "differences",
+    "parse_assignments",
+    "resolve",
+    "to_yaml",
+]

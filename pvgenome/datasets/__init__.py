@@ -1,3 +1,34 @@
-"""Labelled data sets and where to find them, without torch. Internal."""
+"""Labelled data sets: finding, splitting, building and checking them. No torch. Internal."""
 
-__all__: list[str] = []
+from pvgenome.datasets._announce import announce
+from pvgenome.datasets._audit import audit
+from pvgenome.datasets._background import BACKGROUND_FILE, elements_and_background, with_background
+from pvgenome.datasets._build import build
+from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
+from pvgenome.datasets._dataset import Dataset, Origin, Split, describe, read_dataset
+from pvgenome.datasets._download import download, teb_state
+from pvgenome.datasets._locate import Source, checked_split, locate
+from pvgenome.datasets._one_file import LabelledFile
+
+__all__ = [
+    "BACKGROUND_FILE",
+    "BUNDLED",
+    "TEB",
+    "Dataset",
+    "LabelledFile",
+    "Origin",
+    "Source",
+    "Split",
+    "announce",
+    "audit",
+    "build",
+    "checked_split",
+    "data_folder",
+    "describe",
+    "download",
+    "elements_and_background",
+    "locate",
+    "read_dataset",
+    "teb_state",
+    "with_background",
+]

@@ -9,8 +9,7 @@ import pandas as pd
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets._dataset import Dataset, Split
-from pvgenome.sequence._alphabet import canonical
-from pvgenome.sequence._record import MIN_KNOWN_BASES, UNCLASSIFIED, why_unscorable
+from pvgenome.sequence import MIN_KNOWN_BASES, UNCLASSIFIED, canonical, why_unscorable
 
 
 def audit(dataset: Dataset) -> list[str]:

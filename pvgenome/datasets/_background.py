@@ -9,11 +9,10 @@ import pandas as pd
 
 from pvgenome._errors import InputError
 from pvgenome.datasets._dataset import Dataset, Split
-from pvgenome.datasets._splitting import SHARES
-from pvgenome.sequence._alphabet import UNKNOWN, Codes
-from pvgenome.sequence._contigs import read_contigs
-from pvgenome.sequence._labels import BACKGROUND
-from pvgenome.sequence._store import Sequences
+from pvgenome.datasets._splitting import SPLIT_FRACTIONS
+from pvgenome.formats import read_contigs
+from pvgenome.labels import BACKGROUND
+from pvgenome.sequence import UNKNOWN, Codes, Sequences
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +28,7 @@ def with_background(dataset: Dataset, path: Path) -> Dataset:
     if dataset.has_background:
         return replace(dataset, background=bases)
     rng, splits = np.random.default_rng(0), {}
-    stretches = np.split(bases, (SHARES.cumsum()[:-1] * len(bases)).astype(int))
+    stretches = np.split(bases, (SPLIT_FRACTIONS.cumsum()[:-1] * len(bases)).astype(int))
     for (name, split), stretch in zip(dataset.splits.items(), stretches, strict=True):
         lengths = split.sequences.lengths.clip(max=len(stretch))
         starts = rng.integers(len(stretch) - lengths + 1)

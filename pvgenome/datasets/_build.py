@@ -10,21 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pvgenome._atomic import filling
+from pvgenome._atomic import atomic_directory
 from pvgenome._errors import InputError, listed, quoted
-from pvgenome.config._schema import MAX_CLASSES
+from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._background import BACKGROUND_FILE, MOST_BACKGROUND
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.datasets._similarity import similarity_groups
 from pvgenome.datasets._splitting import assign_splits, folded, tidy_label
 from pvgenome.datasets._unannotated import Unannotated, merged
-from pvgenome.sequence._alphabet import encode
-from pvgenome.sequence._annotation import check_within, read_intervals
-from pvgenome.sequence._cells import table_text
-from pvgenome.sequence._genome import Genome, open_genome
-from pvgenome.sequence._labels import BACKGROUND, known_part
-from pvgenome.sequence._record import why_unscorable
-from pvgenome.sequence._store import Sequences
+from pvgenome.formats import Genome, check_within, open_genome, read_intervals, table_text
+from pvgenome.labels import BACKGROUND, known_part
+from pvgenome.sequence import Sequences, encode, why_unscorable
 
 _log = logging.getLogger(__name__)
 
@@ -63,7 +58,7 @@ def build(genome_path: Path, annotation: Path, out: Path, label: str | None, see
             frac=1, random_state=rng
         )
         table["source"] = [f"{c}:{s + 1}-{e}" for c, s, e in zip(table.contig, table.start, table.end, strict=True)]
-        with filling(out) as folder:
+        with atomic_directory(out) as folder:
             for split, part in table.groupby("split"):
                 text = table_text(part[["sequence", "label", "source"]], spreadsheet=True)
                 (folder / f"{split!s}_elements.csv").write_bytes(text.encode())
@@ -102,6 +97,8 @@ def _elements(genome: Genome, rows: pd.DataFrame, rng: np.random.Generator) -> p
 
 def _splits(elements: pd.DataFrame, annotation: Path) -> NDArray[np.str_]:
     """By similarity or, where a few families hold nearly all copies, by place alone. Overlaps always stay together."""
+    from pvgenome.datasets._similarity import similarity_groups  # SciPy loads slowly
+
     labels, loci = elements.label.tolist(), merged(elements)[0]
     groups = similarity_groups(Sequences(map(encode, elements.sequence)), list(map(str, loci)))
     splits = assign_splits(labels, groups)

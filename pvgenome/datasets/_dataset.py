@@ -12,13 +12,11 @@ from typing import Literal
 import pandas as pd
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.config._schema import MAX_CLASSES
+from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._locate import Source
-from pvgenome.sequence._alphabet import Codes, decode
-from pvgenome.sequence._labels import BACKGROUND
-from pvgenome.sequence._reader import read_records
-from pvgenome.sequence._record import Record
-from pvgenome.sequence._store import Sequences
+from pvgenome.formats import read_records
+from pvgenome.labels import BACKGROUND
+from pvgenome.sequence import Codes, Record, Sequences, decode
 
 _LONGEST_LABEL = 500
 

@@ -13,9 +13,8 @@ from pvgenome._errors import InputError, listed
 from pvgenome.datasets._catalogue import SPLITS
 from pvgenome.datasets._dataset import Dataset, Split, checked_records
 from pvgenome.datasets._splitting import assign_splits, folded, tidy_label
-from pvgenome.sequence._labels import lineage, split_id
-from pvgenome.sequence._record import Record
-from pvgenome.sequence._store import Sequences
+from pvgenome.labels import lineage, split_id
+from pvgenome.sequence import Record, Sequences
 
 _log = logging.getLogger(__name__)
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pvgenome.sequence._alphabet import canonical, words
-from pvgenome.sequence._store import Sequences
+from pvgenome.sequence import Sequences, canonical, kmers
 
 _WORD = 14
 # Copies that are 90% identical share 0.9^14 = 23% of their words, and at 87% this much.
@@ -45,7 +44,7 @@ def _word_sets(sequences: Sequences) -> sparse.csr_array:
     thinning = min(math.ceil(len(sequences.codes) / _MOST_WORDS), _THINNEST_SAMPLE)
     sets = []
     for row in sequences:
-        found = np.unique(words(row, _WORD, both_strands=True))
+        found = np.unique(kmers(row, _WORD, both_strands=True))
         sets.append(found[(found * 2654435761 >> 16) % thinning == 0].astype(np.int32))
     columns, distinct = pd.factorize(np.concatenate(sets))
     starts = np.cumsum([0, *map(len, sets)])

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from pvgenome._errors import listed
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.sequence._labels import known_part, translated
+from pvgenome.labels import known_part, translated
 
 _log = logging.getLogger(__name__)
 
-SHARES = np.array([0.7, 0.15, 0.15])
+SPLIT_FRACTIONS = np.array([0.7, 0.15, 0.15])
 
 _FEWEST_RECORDS = 10
 
@@ -45,7 +45,7 @@ def assign_splits(labels: Sequence[str], groups: NDArray[np.int64]) -> NDArray[n
     """
     classes = pd.factorize(pd.Series(labels))[0]
     totals = np.bincount(classes)
-    wanted, held = SHARES[:, None] * totals, np.zeros((len(SPLITS), len(totals)))
+    wanted, held = SPLIT_FRACTIONS[:, None] * totals, np.zeros((len(SPLITS), len(totals)))
     members = list(pd.Series(classes).groupby(groups).indices.values())
     shuffled = [members[index] for index in np.random.default_rng(0).permutation(len(members))]
     chosen = np.zeros(len(classes), np.int64)

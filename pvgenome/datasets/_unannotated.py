@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from pvgenome._errors import InputError
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.datasets._splitting import SHARES
-from pvgenome.sequence._genome import Genome
-from pvgenome.sequence._labels import BACKGROUND
-from pvgenome.sequence._record import MIN_KNOWN_BASES
+from pvgenome.datasets._splitting import SPLIT_FRACTIONS
+from pvgenome.formats import Genome
+from pvgenome.labels import BACKGROUND
+from pvgenome.sequence import MIN_KNOWN_BASES
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Unannotated:
         self._by_split: dict[str, list[tuple[str, int, int]]] = {split: [] for split in SPLITS}
         bases = np.zeros(len(SPLITS))
         for name, start, end in sorted((pieces[i] for i in rng.permutation(len(pieces))), key=lambda p: p[1] - p[2]):
-            split = int((bases / SHARES).argmin())
+            split = int((bases / SPLIT_FRACTIONS).argmin())
             bases[split] += end - start
             self._by_split[SPLITS[split]].append((name, start, end))
         if not bases.all():
@@ -77,7 +77,7 @@ class Unannotated:
                 places = (
                     (pieces[index][0], pieces[index][1] + shift) for index, shift in zip(chosen, shifts, strict=True)
                 )
-                if window := self._nearest(places, length, _gc_share(text)):
+                if window := self._nearest(places, length, _gc_fraction(text)):
                     rows.append((*window, BACKGROUND, split))
         if not rows:
             raise InputError(f"Outside the annotation, {self._genome.source} is only N. Give the unmasked genome.")
@@ -90,12 +90,12 @@ class Unannotated:
         for name, start in places:
             text = self._genome.fetch(name, start, start + length)
             unknown = text.count("N") / length
-            if unknown < 0.1 and (miss := abs(_gc_share(text) - gc) + unknown) < least:
+            if unknown < 0.1 and (miss := abs(_gc_fraction(text) - gc) + unknown) < least:
                 best, least = (name, start, start + length, text), miss
             if least <= _GC_TOLERANCE:
                 break
         return best
 
 
-def _gc_share(text: str) -> float:
+def _gc_fraction(text: str) -> float:
     return (text.count("G") + text.count("C")) / max(len(text) - text.count("N"), 1)

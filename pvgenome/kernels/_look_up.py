@@ -50,7 +50,7 @@ class _PooledConv(torch.autograd.Function):
         (batch, length), (filters, _, width) = codes.shape, terms[0].shape
         bases = codes.new_empty(batch, length + width + 4)
         words, counts = torch.empty_like(bases), torch.empty_like(bases)
-        _spell(1, codes, lengths, width, bases, words, counts)
+        _encode_kmers(1, codes, lengths, width, bases, words, counts)
         values = terms[0].new_empty(batch, math.ceil(length / pool), filters)
         winners = values.new_empty(values.numel() if learning and pool > 1 else 0)
         parts = parts_for(codes.numel() * filters // 8)
@@ -91,7 +91,9 @@ def _encode(parts: int, x: Array, codes: Array) -> None:
 
 
 @kernel
-def _spell(parts: int, codes: Array, lengths: Array, width: int, bases: Array, words: Array, counts: Array) -> None:
+def _encode_kmers(
+    parts: int, codes: Array, lengths: Array, width: int, bases: Array, words: Array, counts: Array
+) -> None:
     """For the window that is centred on each position: its first base, its first three as a word, and m."""
     for row in range(len(codes)):
         padded, known = bases[row], 0

@@ -1,3 +1,27 @@
-"""The network and its file. Internal."""
+"""The networks and the model file. Internal."""
 
-__all__: list[str] = []
+from pvgenome.model._archive import damaged, read_archive, write_archive
+from pvgenome.model._device import exact_inference, memory_advice, pick_device, use_threads
+from pvgenome.model._file import load_model, save_model, weights_of
+from pvgenome.model._header import Header, TrainingData
+from pvgenome.model._locator import Locator
+from pvgenome.model._network import Network
+from pvgenome.model._rows import one_hot
+
+__all__ = [
+    "Header",
+    "Locator",
+    "Network",
+    "TrainingData",
+    "damaged",
+    "exact_inference",
+    "load_model",
+    "memory_advice",
+    "one_hot",
+    "pick_device",
+    "read_archive",
+    "save_model",
+    "use_threads",
+    "weights_of",
+    "write_archive",
+]

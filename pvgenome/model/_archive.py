@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from pvgenome._atomic import write_whole
+from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 
 _LONGEST_DOCUMENT = 20_000_000
@@ -24,7 +24,7 @@ def write_archive(path: Path, key: str, document: Mapping[str, Any], tensors: Ma
     if not all(tensor.isfinite().all() for tensor in copies.values()):
         raise NotFiniteError(f"The weights are not finite, so {path} was not written. Lower training.learning_rate.")
     text = json.dumps({**document, "checksum": _checksum(copies)}, allow_nan=False)
-    write_whole(path, safetensors.torch.save(copies, {key: text}))
+    write_atomically(path, safetensors.torch.save(copies, {key: text}))
 
 
 def read_archive(path: Path, key: str, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -3,11 +3,11 @@
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.config._schema import ModelConfig
+from pvgenome.config import ModelConfig
 from pvgenome.model._eager import Eager
 from pvgenome.model._layers import Layers
 from pvgenome.model._rows import cleared, max_pool, pooled_lengths
-from pvgenome.nn._conv import Conv
+from pvgenome.nn import Conv
 
 
 class Block(nn.Module):

@@ -3,13 +3,21 @@
 import torch
 from torch import Tensor, nn
 
-from pvgenome.kernels._look_up import as_codes, pooled_conv
+from pvgenome.kernels import as_codes, pooled_conv
 from pvgenome.model import _fused_layers as layers
 from pvgenome.model._eager import Eager
 from pvgenome.model._layers import AnyConv, EuclideanConv
-from pvgenome.nn import PVMLR, DirectActivation, GyroBatchNorm, PVConv1d, PVLinear, TangentActivation, TangentBatchNorm
-from pvgenome.nn._activation import activate
-from pvgenome.nn._flat_norm import MaskedBatchNorm
+from pvgenome.nn import (
+    PVMLR,
+    DirectActivation,
+    GyroBatchNorm,
+    MaskedBatchNorm,
+    PVConv1d,
+    PVLinear,
+    TangentActivation,
+    TangentBatchNorm,
+    activate,
+)
 
 # glibc hands freed memory back to the system unless it has freed a larger block before, and each batch would then
 # pay for fresh pages. This one is never touched.

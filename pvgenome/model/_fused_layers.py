@@ -5,13 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from pvgenome.geometry._numerics import cap
-from pvgenome.kernels._planes import plane_map
-from pvgenome.kernels._points import measure, mix
-from pvgenome.kernels._products import products_and_lengths
+from pvgenome.geometry import cap
+from pvgenome.kernels import measure, mix, plane_map, products_and_lengths
 from pvgenome.model._rows import max_pool
-from pvgenome.nn import GyroBatchNorm, PVConv1d
-from pvgenome.nn._families import Hyperplanes
+from pvgenome.nn import GyroBatchNorm, Hyperplanes, PVConv1d
 
 _CAP = 40  # float32's, as the results must fit it
 # Under a root that only even functions see. It changes no value, and keeps the derivative at 0 finite.

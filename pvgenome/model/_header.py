@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pvgenome.config._schema import MAX_CLASSES, Config, ModelConfig
-from pvgenome.datasets._dataset import Origin, describe
-from pvgenome.sequence._labels import BACKGROUND
+from pvgenome.config import MAX_CLASSES, Config, ModelConfig
+from pvgenome.datasets import Origin, describe
+from pvgenome.labels import BACKGROUND
 
 FORMAT = 2
 

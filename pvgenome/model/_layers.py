@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import nn as pvnn
-from pvgenome.config._schema import ModelConfig
-from pvgenome.nn._conv import Conv, convolve
-from pvgenome.nn._flat_norm import MaskedBatchNorm
+from pvgenome.config import ModelConfig
+from pvgenome.nn import Conv, MaskedBatchNorm, convolve
 
 _CONVS = {
     "pv": pvnn.PVConv1d,

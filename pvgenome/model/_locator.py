@@ -5,10 +5,10 @@ import math
 import torch
 from torch import Tensor
 
-from pvgenome.config._schema import ModelConfig
+from pvgenome.config import ModelConfig
 from pvgenome.model._layers import Layers
 from pvgenome.model._network import Body
-from pvgenome.model._rows import other_strand
+from pvgenome.model._rows import reverse_complement
 
 
 class Locator(Body):
@@ -25,7 +25,7 @@ class Locator(Body):
     def forward(self, codes: Tensor) -> Tensor:
         """Codes (batch, bins * bin) -> logits (batch, bins): the larger of the two strands'."""
         engine = self._engine(codes)
-        x, _ = engine.prepared(torch.cat([codes, other_strand(codes, None)]), None, next(self.parameters()).dtype)
+        x, _ = engine.prepared(torch.cat([codes, reverse_complement(codes, None)]), None, next(self.parameters()).dtype)
         for block in self.blocks:
             x, _ = block(x, None, engine)
         forward, reverse = engine.run(self.head, x.mT.flatten(0, 1)).view(2, len(codes), -1)

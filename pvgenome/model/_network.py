@@ -5,14 +5,14 @@ import math
 import torch
 from torch import Tensor, nn
 
-from pvgenome.config._schema import ModelConfig
-from pvgenome.geometry._numerics import autocasting
+from pvgenome.config import ModelConfig
+from pvgenome.geometry import autocasting
 from pvgenome.model._block import Block
 from pvgenome.model._eager import Eager
 from pvgenome.model._layers import AnyConv, EuclideanConv, Layers
-from pvgenome.model._rows import before_end, other_strand
+from pvgenome.model._rows import before_end, reverse_complement
 from pvgenome.model._spectrum import Spectrum
-from pvgenome.nn._curvature import CurvedLayer
+from pvgenome.nn import CurvedLayer
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
 _CPU_BATCH = 2**16, 2**21
@@ -129,7 +129,7 @@ class Network(Body):
             features = self._features(engine, x, lengths)
         else:
             # Both strands share the filters, and each feature takes the strand on which it is stronger.
-            strands = torch.cat([x.movedim(-1, 1), other_strand(x, lengths).movedim(-1, 1)]).movedim(1, -1)
+            strands = torch.cat([x.movedim(-1, 1), reverse_complement(x, lengths).movedim(-1, 1)]).movedim(1, -1)
             features = self._features(engine, strands, None if lengths is None else lengths.repeat(2))
             features = torch.maximum(*features.unflatten(0, (2, -1)))
         if self.spectrum:

@@ -41,7 +41,7 @@ def one_hot(codes: Tensor, dtype: torch.dtype) -> Tensor:
     return (codes.unsqueeze(-1) == torch.arange(4, device=codes.device)).to(dtype).mT
 
 
-def other_strand(x: Tensor, lengths: Tensor | None) -> Tensor:
+def reverse_complement(x: Tensor, lengths: Tensor | None) -> Tensor:
     """The reverse complement of each row of codes or channels, with its padding still at the end."""
     if lengths is None:
         x = x.flip(-1)

@@ -5,9 +5,9 @@ import math
 import torch
 from torch import Tensor, nn
 
-from pvgenome.model._rows import before_end, other_strand
-from pvgenome.nn._flat_norm import MaskedBatchNorm
-from pvgenome.sequence._alphabet import UNKNOWN
+from pvgenome.model._rows import before_end, reverse_complement
+from pvgenome.nn import MaskedBatchNorm
+from pvgenome.sequence import UNKNOWN
 
 _END, _END_WORD = 12, 4
 
@@ -26,7 +26,7 @@ class Spectrum(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor | None) -> Tensor:
         """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input."""
         codes = x if x.dim() == 2 else x.argmax(1).masked_fill(x.amax(1) < 0.5, UNKNOWN)
-        strands = torch.stack([codes, other_strand(codes, lengths)], dim=1)
+        strands = torch.stack([codes, reverse_complement(codes, lengths)], dim=1)
         if lengths is not None:
             strands = strands.masked_fill(~before_end(codes, lengths), UNKNOWN)
         whole = self.whole(strands if self.both_strands else strands[:, :1])
@@ -34,7 +34,7 @@ class Spectrum(nn.Module):
 
     def shares(self, codes: Tensor, credit: Tensor) -> Tensor:
         """Spreads each word's ``credit`` (width) evenly over its bases in one row of codes: (length)."""
-        strands = torch.stack([codes, other_strand(codes.unsqueeze(0), None)[0]])
+        strands = torch.stack([codes, reverse_complement(codes.unsqueeze(0), None)[0]])
         read, shares = 2 if self.both_strands else 1, credit.new_zeros(strands.shape)
         shares[:read] += self.whole.shares(strands[:read], credit[: self.whole.count])
         shares[:, :_END] += self.ends.shares(strands[:, :_END], credit[self.whole.count :])

@@ -1,6 +1,7 @@
 """Hyperbolic layers for any PyTorch model. Points are plain tensors in PV coordinates; parameters are Euclidean."""
 
 from pvgenome.nn._activation import DirectActivation, TangentActivation
+from pvgenome.nn._activation import activate as activate
 from pvgenome.nn._charts import Exp0, Log0
 from pvgenome.nn._conv import (
     BusemannConv1d,
@@ -12,15 +13,22 @@ from pvgenome.nn._conv import (
     PVConv1d,
     PVConv2d,
 )
+from pvgenome.nn._conv import Conv as Conv
+from pvgenome.nn._conv import convolve as convolve
 from pvgenome.nn._curvature import Curvature
+from pvgenome.nn._curvature import CurvedLayer as CurvedLayer
+from pvgenome.nn._families import Hyperplanes as Hyperplanes
+from pvgenome.nn._flat_norm import MaskedBatchNorm as MaskedBatchNorm
 from pvgenome.nn._flat_norm import TangentBatchNorm
 from pvgenome.nn._heads import PVMLR, BusemannMLR, GaneaMLR, LorentzMLR, PseudoBusemannMLR, ShimizuMLR
 from pvgenome.nn._linear import BusemannLinear, GatedLorentzLinear, LorentzLinear, PoincareLinear, PVLinear
 from pvgenome.nn._norm import GyroBatchNorm, LorentzBatchNorm
+from pvgenome.nn._norm import PointNorm as PointNorm
 from pvgenome.nn._residual import GyroResidual, Residual
 from pvgenome.nn._sharing import share_statistics
 from pvgenome.nn._tangent_linear import KleinLinear, MobiusLinear, TangentLinear
 
+# The public names. Those imported as `x as x` serve pvgenome's other packages, and may change.
 __all__ = [
     "PVMLR",
     "BusemannConv1d",

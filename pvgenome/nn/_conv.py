@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.geometry._numerics import cap, sinhc
+from pvgenome.geometry import cap, sinhc
 from pvgenome.nn._activation import Nonlinearity, checked
 from pvgenome.nn._curvature import Curvature
 from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, LorentzMaps

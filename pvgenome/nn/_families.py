@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pvgenome.geometry._numerics import asinh, cap, norm, unit
+from pvgenome.geometry import asinh, cap, norm, unit
 from pvgenome.nn._activation import Nonlinearity, activate
 from pvgenome.nn._units import NewParameter, Units
 

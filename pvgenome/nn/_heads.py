@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 
 from pvgenome import geometry
-from pvgenome.geometry._gyro import excess
-from pvgenome.geometry._numerics import asinh, asinhc, dot, norm, unit
+from pvgenome.geometry import asinh, asinhc, dot, excess, norm, unit
 from pvgenome.nn._charts import Chart, checked_chart, from_chart
 from pvgenome.nn._curvature import Curvature
 from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, horospheric_bound

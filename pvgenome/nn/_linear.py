@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from pvgenome import geometry
-from pvgenome.geometry._numerics import unit
+from pvgenome.geometry import unit
 from pvgenome.nn._activation import Nonlinearity, activate, checked
 from pvgenome.nn._charts import Chart, checked_chart, from_chart, to_chart
 from pvgenome.nn._curvature import Curvature

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.geometry._means import joint_mean
-from pvgenome.geometry._numerics import asinhc, cap, dot, norm, sinhc
+from pvgenome.geometry import asinhc, cap, dot, joint_mean, norm, sinhc
 from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
 from pvgenome.nn._precision import full_precision
 from pvgenome.nn._sharing import BatchStatistics

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import Tensor
 
-from pvgenome.geometry._numerics import autocasting
+from pvgenome.geometry import autocasting
 
 _Method = TypeVar("_Method", bound=Callable[..., Tensor])
 

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.geometry._gyro import excess
-from pvgenome.geometry._numerics import cap
+from pvgenome.geometry import cap, excess
 from pvgenome.nn._activation import Nonlinearity, activate
 from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
 

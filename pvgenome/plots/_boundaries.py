@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from pvgenome._errors import InputError
-from pvgenome.analysis import Projection
-from pvgenome.analysis._points import from_chart
+from pvgenome.analysis import Projection, from_chart
 from pvgenome.plots._disk import disk, groups, rim_radius
 from pvgenome.plots._style import GREY, canvas
 

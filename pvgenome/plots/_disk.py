@@ -11,8 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from pvgenome._errors import InputError
-from pvgenome.analysis import Projection, radii
-from pvgenome.analysis._points import Floats
+from pvgenome.analysis import Floats, Projection, radii
 from pvgenome.plots._style import GREY, PLAIN, STYLES, Style, canvas, short
 
 OTHER = "(other classes)"

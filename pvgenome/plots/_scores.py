@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from pvgenome.analysis._points import Floats
-from pvgenome.inference._metrics import calibration_bins
+from pvgenome.analysis import Floats
+from pvgenome.evaluation import calibration_bins
 from pvgenome.plots._style import COLOURS, GREY, PLAIN, short
 
 _MOST_NAMED, _MOST_COUNTED, _HIGHLIGHTED = 60, 12, 4

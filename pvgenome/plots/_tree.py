@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pvgenome.analysis._points import Floats
+from pvgenome.analysis import Floats
 from pvgenome.plots._style import COLOURS, PLAIN, canvas, short
 
 

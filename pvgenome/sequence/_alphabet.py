@@ -54,7 +54,7 @@ def count_known(codes: bytes) -> int:
     return len(codes) - (codes.count(UNKNOWN) if UNKNOWN in codes else 0)
 
 
-def gc_share(codes: Codes) -> float:
+def gc_fraction(codes: Codes) -> float:
     """The share of G and C among the known bases, or NaN if there are none."""
     row = codes.tobytes()
     return (row.count(1) + row.count(2)) / (count_known(row) or np.nan)
@@ -73,7 +73,7 @@ def decode(codes: Codes) -> str:
     return codes.tobytes().translate(_LETTERS).decode()
 
 
-def words(codes: Codes, size: int, *, both_strands: bool) -> NDArray[np.int64]:
+def kmers(codes: Codes, size: int, *, both_strands: bool) -> NDArray[np.int64]:
     """Each run of ``size`` known bases as a number; for both strands, the smaller of it and its reverse complement."""
     if len(codes) < size:
         return np.zeros(0, np.int64)

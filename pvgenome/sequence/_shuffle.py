@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from pvgenome.sequence._alphabet import UNKNOWN, Codes, words
+from pvgenome.sequence._alphabet import UNKNOWN, Codes, kmers
 from pvgenome.sequence._store import Sequences
 
 _Rows = NDArray[np.int64]
@@ -68,6 +68,6 @@ def _change_by_shuffling(sequences: Sequences, rows: _Rows) -> float:
     sample = Sequences(sequences[row] for row in rng.permutation(rows)[:_SAMPLE])
     shuffled = with_shuffled(sample, np.arange(len(sample)), rng)
     before, after = (
-        np.bincount(words(codes, _WORD, both_strands=False), minlength=4**_WORD) for codes in (sample.codes, shuffled)
+        np.bincount(kmers(codes, _WORD, both_strands=False), minlength=4**_WORD) for codes in (sample.codes, shuffled)
     )
     return float(((before - after) ** 2 / np.maximum(before + after, 1)).mean())

@@ -1,3 +1,5 @@
-"""Training runs; the only place that imports Lightning and torchmetrics. Internal."""
+"""The training loop and its tasks; the only package that imports Lightning and torchmetrics. Internal."""
 
-__all__: list[str] = []
+from pvgenome.training._run import run_training
+
+__all__ = ["run_training"]

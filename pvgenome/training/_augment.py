@@ -6,8 +6,8 @@ Everything happens on the batch's device, and no shape depends on a drawn value.
 import torch
 from torch import Tensor
 
-from pvgenome.config._schema import TrainingConfig
-from pvgenome.sequence._alphabet import UNKNOWN
+from pvgenome.config import TrainingConfig
+from pvgenome.sequence import UNKNOWN
 
 _SHORTEST_CROP = 40
 
@@ -45,7 +45,7 @@ class Augmenter:
         random = (self._uniform(count, width, 1) > bounds[..., :3] / bounds[..., 3:]).sum(-1)
         return torch.where(kind < 1 / 3, repeats, random).to(torch.uint8)
 
-    def aged(self, codes: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    def mutate(self, codes: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
         """Mutated copies, of ``width`` bases at most."""
         # Each copy has its own age, so its rates lie anywhere from 0 to twice the configured mean.
         age = 2 * self._uniform(*lengths.shape)

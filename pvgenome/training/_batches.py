@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pvgenome.config._schema import TrainingConfig
-from pvgenome.inference._evaluate import Exam
-from pvgenome.sequence._labels import BACKGROUND
-from pvgenome.sequence._record import why_unscorable
-from pvgenome.sequence._shuffle import shuffled_class, with_shuffled
+from pvgenome.config import TrainingConfig
+from pvgenome.evaluation import LabelledSequences
+from pvgenome.labels import BACKGROUND
+from pvgenome.planning import steps_per_epoch
+from pvgenome.sequence import shuffled_class, why_unscorable, with_shuffled
 from pvgenome.training._augment import Augmenter
-from pvgenome.training._plan import steps_per_epoch
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ _log = logging.getLogger(__name__)
 class Batches:
     """Gives (codes, lengths, classes) for the epoch in ``epoch``, made on the device that holds the data set."""
 
-    def __init__(self, rows: Exam, config: TrainingConfig, window: int) -> None:
+    def __init__(self, rows: LabelledSequences, config: TrainingConfig, window: int) -> None:
         self.rows, self._config, self._window = rows, config, window
         self._usable = np.flatnonzero([not why_unscorable(row.tobytes()) for row in rows.sequences])
         self._bases = torch.from_numpy(rows.sequences.codes)
@@ -55,7 +54,7 @@ class Batches:
             if BACKGROUND in names and (count := int(rng.binomial(len(batch), self._config.decoys))):
                 codes[:count] = augmenter.decoys(count, codes.shape[1])
                 truth[:count].fill_(names.index(BACKGROUND))
-            codes, lengths = augmenter.aged(codes, lengths, min(longest + longest // 8, self._window))
+            codes, lengths = augmenter.mutate(codes, lengths, min(longest + longest // 8, self._window))
             yield codes, lengths.squeeze(1), truth
 
     def _bases_for_epoch(self, rng: np.random.Generator) -> Tensor:

@@ -4,15 +4,15 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from pvgenome.inference._evaluate import Exam
-from pvgenome.inference._score import Tiles, probabilities
-from pvgenome.model._network import Network
+from pvgenome.evaluation import LabelledSequences
+from pvgenome.model import Network
+from pvgenome.prediction import Tiles, probabilities
 
 _BOUNDS = 0.25, 4.0
 _MOST_ROWS = 4096
 
 
-def best_temperature(network: Network, valid: Exam) -> float:
+def best_temperature(network: Network, valid: LabelledSequences) -> float:
     """The divisor of the logits that gives whole records the least cross-entropy. The network has none yet."""
     known = np.flatnonzero(valid.truth < network.num_classes)
     rows = np.random.default_rng(0).permutation(known)[:_MOST_ROWS]

@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from torch import Tensor
 
-from pvgenome.config._schema import Config
-from pvgenome.model._archive import damaged, read_archive, write_archive
+from pvgenome.config import Config
+from pvgenome.model import damaged, read_archive, write_archive
 
 Tensors = dict[str, Tensor]
 

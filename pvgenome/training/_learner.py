@@ -11,16 +11,14 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import MulticlassConfusionMatrix
 
 from pvgenome._errors import InputError, NotFiniteError
-from pvgenome.inference._evaluate import Exam
-from pvgenome.inference._metrics import mcc
-from pvgenome.inference._score import score
-from pvgenome.model._network import Network
-from pvgenome.nn._flat_norm import MaskedBatchNorm
-from pvgenome.nn._norm import PointNorm
+from pvgenome.evaluation import LabelledSequences, mcc
+from pvgenome.model import Network
+from pvgenome.nn import MaskedBatchNorm, PointNorm
+from pvgenome.planning import Ranks
+from pvgenome.prediction import score
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._optimizer import learning_rate, make_optimizer
-from pvgenome.training._ranks import Ranks
 from pvgenome.training._step import Step
 
 _STATISTICS_BATCHES = 8
@@ -33,7 +31,7 @@ class Learner(LightningModule):
         self,
         network: Network,
         batches: Batches,
-        valid: Exam,
+        valid: LabelledSequences,
         checkpoint: Checkpoint,
         ranks: Ranks,
         epoch_ended: Callable[[], None],

@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pvgenome._errors import NotFiniteError
-from pvgenome.config._resolve import resolve
-from pvgenome.config._schema import Config
-from pvgenome.inference._track import tracks
-from pvgenome.model._locator import Locator
-from pvgenome.sequence._alphabet import UNKNOWN, Codes
-from pvgenome.sequence._record import Record
-from pvgenome.sequence._store import Sequences
+from pvgenome.annotation import tracks
+from pvgenome.config import Config, resolve
+from pvgenome.model import Locator
+from pvgenome.sequence import UNKNOWN, Codes, Record, Sequences
 from pvgenome.training._augment import Augmenter
 from pvgenome.training._optimizer import learning_rate, make_optimizer
 
@@ -91,7 +88,7 @@ class _Mosaics:
         codes, covered = self._flanks(), torch.zeros(_ROWS, _LENGTH)
         chosen = rng.choice(len(self._sizes), int(_ELEMENT_SHARE * _ROWS), p=self._odds)
         starts, sizes = (torch.from_numpy(values[chosen, None]) for values in (self._starts, self._sizes))
-        copies, lengths = self._augmenter.aged(*self._augmenter.cut(self._elements, starts, sizes, _LENGTH), _LENGTH)
+        copies, lengths = self._augmenter.mutate(*self._augmenter.cut(self._elements, starts, sizes, _LENGTH), _LENGTH)
         # A piece from inside a long element has no flank.
         shifts = ((_LENGTH - lengths) * torch.from_numpy(rng.random(lengths.shape))).long()
         inside = (at >= shifts) & (at < shifts + lengths)
@@ -113,4 +110,4 @@ class _Mosaics:
         decoys = int(_DECOY_SHARE * _ROWS)
         codes[-decoys:] = self._augmenter.decoys(decoys, _LENGTH)
         # The background mutates as the elements do, so that mutation is no sign of either.
-        return self._augmenter.aged(codes, torch.full((_ROWS, 1), _LENGTH), _LENGTH)[0]
+        return self._augmenter.mutate(codes, torch.full((_ROWS, 1), _LENGTH), _LENGTH)[0]

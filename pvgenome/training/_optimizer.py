@@ -5,7 +5,7 @@ import math
 import torch
 from torch import nn
 
-from pvgenome.config._schema import TrainingConfig
+from pvgenome.config import TrainingConfig
 from pvgenome.nn import Curvature
 
 _WARM_UP = 0.2

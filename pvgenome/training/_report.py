@@ -9,15 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pvgenome.analysis import project
-from pvgenome.config._resolve import to_yaml
-from pvgenome.config._schema import Config
-from pvgenome.inference._embed import embed
-from pvgenome.inference._evaluate import Exam
-from pvgenome.model._header import TrainingData
-from pvgenome.model._network import Network
-from pvgenome.plots import disk
-from pvgenome.plots._scores import confusion, learning_curves, probability_curves
-from pvgenome.plots._style import Figure, picture
+from pvgenome.config import Config, to_yaml
+from pvgenome.evaluation import LabelledSequences
+from pvgenome.model import Network, TrainingData
+from pvgenome.plots import Figure, confusion, disk, learning_curves, picture, probability_curves
+from pvgenome.prediction import embed
 
 _MOST_ROWS = 5000
 _STYLE = """
@@ -30,7 +26,9 @@ tr > :first-child { text-align: left }
 """
 
 
-def report_page(network: Network, test: Exam, config: Config, history: pd.DataFrame, metrics: dict[str, Any]) -> str:
+def report_page(
+    network: Network, test: LabelledSequences, config: Config, history: pd.DataFrame, metrics: dict[str, Any]
+) -> str:
     """``metrics`` is the content of ``metrics.json``."""
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
     title = escape(f"A pvgenome model of {data}")
@@ -69,7 +67,7 @@ def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
         yield [name, *(split[key] for split in splits)]
 
 
-def _test_pictures(network: Network, test: Exam) -> Iterator[str]:
+def _test_pictures(network: Network, test: LabelledSequences) -> Iterator[str]:
     rows = np.sort(np.random.default_rng(0).permutation(len(test.truth))[:_MOST_ROWS])
     x, scores = embed(network, [test.sequences[row] for row in rows])
     scored = scores.calls() >= 0

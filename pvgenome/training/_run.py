@@ -14,27 +14,41 @@ from typing import NoReturn
 import pandas as pd
 import torch
 
-from pvgenome._atomic import write_whole
+from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError
-from pvgenome.config._resolve import to_yaml
-from pvgenome.datasets._background import elements_and_background
-from pvgenome.inference._baseline import baselines
-from pvgenome.inference._evaluate import make_exam, sit
-from pvgenome.inference._find import METRICS_FILE, MODEL_FILE, REPORT_FILE
-from pvgenome.model._device import memory_advice, pick_device, use_threads
-from pvgenome.model._file import save_model, weights_of
-from pvgenome.model._header import Header, TrainingData
-from pvgenome.model._locator import Locator
-from pvgenome.model._network import Network
-from pvgenome.sequence._cells import table_text
+from pvgenome.config import to_yaml
+from pvgenome.datasets import elements_and_background
+from pvgenome.evaluation import baselines, evaluate_network, labelled_sequences
+from pvgenome.formats import table_text
+from pvgenome.model import (
+    Header,
+    Locator,
+    Network,
+    TrainingData,
+    memory_advice,
+    pick_device,
+    save_model,
+    use_threads,
+    weights_of,
+)
+from pvgenome.planning import Plan, refuse_other_config, why_no_locator
+from pvgenome.runs import (
+    CHECKPOINT_FILE,
+    CONFIG_FILE,
+    HISTORY_FILE,
+    METRICS_FILE,
+    MODEL_FILE,
+    REPORT_FILE,
+    SPLIT_FILE,
+    claimed,
+    new_folder,
+)
 from pvgenome.training._batches import Batches
 from pvgenome.training._calibrate import best_temperature
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
 from pvgenome.training._fit import fit
-from pvgenome.training._folder import CHECKPOINT_FILE, CONFIG_FILE, HISTORY_FILE, SPLIT_FILE, claimed, new_folder
 from pvgenome.training._learner import Learner
 from pvgenome.training._locator import train_locator, usual_steps
-from pvgenome.training._plan import Plan, refuse_other_config, why_no_locator
 from pvgenome.training._progress import counted_steps
 
 _log = logging.getLogger(__name__)
@@ -42,7 +56,7 @@ _log = logging.getLogger(__name__)
 _SMALLER = "start a new run with a lower training.batch_size, model.window or model.widths."
 
 
-def carry_out(plan: Plan, device_name: str, threads: int | None, *, progress: bool, report: bool) -> Path:
+def run_training(plan: Plan, device_name: str, threads: int | None, *, progress: bool, report: bool) -> Path:
     """Train, test the best epoch, and return the model file. The caller's random state is left as it was."""
     ranks = plan.ranks
     device = pick_device(device_name, ranks.devices)
@@ -93,7 +107,7 @@ def _fit(
     progress: bool,
 ) -> None:
     if len(checkpoint.history) < plan.config.training.epochs:
-        train, valid = (make_exam(plan.dataset, split, plan.classes) for split in ("train", "valid"))
+        train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
         batches = Batches(train, plan.config.training, network.window)
         with memory_advice(_SMALLER):
             fit(Learner(network, batches, valid, checkpoint, plan.ranks, epoch_ended), device, progress=progress)
@@ -136,20 +150,20 @@ class _Run:
         else:
             if plan.resume:
                 _log.info("No epoch had finished, so the run starts afresh.")
-            write_whole(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
+            write_atomically(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
             if plan.dataset.assignment is not None:
-                write_whole(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
+                write_atomically(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
         _fit(plan, self.network, self.checkpoint, self.device, self._save_epoch, progress=progress)
 
     def finish(self, *, progress: bool, report: bool) -> None:
         """Calibrate the best epoch, train the locator if there is to be one, test, and report."""
         dataset, network = self.plan.dataset, self.network
         network.load_state_dict(self.checkpoint.best_weights)
-        exams = {split: make_exam(dataset, split, self.plan.classes) for split in ("valid", "test")}
+        exams = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
         network.temperature = best_temperature(network.to(self.device).eval(), exams["valid"])
         locator = self._locator(progress=progress)
         beside = baselines(dataset, list(exams), both_strands=network.config.strand == "both")
-        scores = {split: sit(network, exam, beside[split]) for split, exam in exams.items()}
+        scores = {split: evaluate_network(network, exam, beside[split]) for split, exam in exams.items()}
         self._save_model({split: scores[split]["mcc"] for split in scores}, weights_of(network, locator), locator)
         metrics = {
             **scores,
@@ -163,8 +177,8 @@ class _Run:
             from pvgenome.training._report import report_page  # matplotlib loads slowly
 
             page = report_page(network, exams["test"], self.plan.config, pd.DataFrame(self.checkpoint.history), metrics)
-            write_whole(self.folder / REPORT_FILE, page.encode(errors="replace"))
-        write_whole(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
+            write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
+        write_atomically(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
 
     def _locator(self, *, progress: bool) -> Locator | None:
         config, dataset = self.plan.config, self.plan.dataset
@@ -181,7 +195,7 @@ class _Run:
     def _save_epoch(self) -> None:
         self._save_model({"valid": self.checkpoint.best["valid_mcc"]}, self.checkpoint.best_weights)
         save_checkpoint(self.folder / CHECKPOINT_FILE, self.checkpoint)
-        write_whole(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
+        write_atomically(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
 
     def _save_model(self, scores: dict[str, float], weights: Tensors, locator: Locator | None = None) -> None:
         classes = self.plan.classes

@@ -7,11 +7,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pvgenome.config._schema import TrainingConfig
-from pvgenome.inference._metrics import Counts
-from pvgenome.model._network import Network
+from pvgenome.config import TrainingConfig
+from pvgenome.evaluation import Counts
+from pvgenome.model import Network
 from pvgenome.nn import share_statistics
-from pvgenome.training._ranks import Ranks
+from pvgenome.planning import Ranks
 
 _UNEVEN = 3
 

@@ -5,7 +5,7 @@ import pytest
 from samples import dna, shuffled_negatives
 
 from pvgenome.config._resolve import resolve
-from pvgenome.inference._evaluate import Exam
+from pvgenome.evaluation._evaluate import LabelledSequences
 from pvgenome.sequence._alphabet import UNKNOWN, encode
 from pvgenome.sequence._store import Sequences
 from pvgenome.training._batches import Batches
@@ -15,7 +15,7 @@ PLAIN = {"substitutions": 0, "indels": 0, "crop": 0, "decoys": 0, "batch_size": 
 
 def epoch(texts, window=600, number=0, **changes):
     """Each row's codes and class. Record i has the class i + 1, and 0 is the background."""
-    exam = Exam(Sequences(map(encode, texts)), np.arange(1, len(texts) + 1), ["background"])
+    exam = LabelledSequences(Sequences(map(encode, texts)), np.arange(1, len(texts) + 1), ["background"])
     batches = Batches(exam, resolve("default", PLAIN | changes).training, window)
     batches.epoch = number
     rows = itertools.chain.from_iterable(zip(*batch, strict=True) for batch in batches)
@@ -70,7 +70,7 @@ def test_decoys_are_background_and_a_third_of_them_repeats():
 
 def test_reshuffle_draws_a_class_of_shuffles_anew_in_each_epoch_and_no_other():
     real, negatives = shuffled_negatives(200)
-    exam = Exam(Sequences(map(encode, real + negatives)), np.repeat([0, 1], 200), ["bound", "control"])
+    exam = LabelledSequences(Sequences(map(encode, real + negatives)), np.repeat([0, 1], 200), ["bound", "control"])
 
     def texts(number, reshuffle=True):
         batches = Batches(exam, resolve("default", PLAIN | {"reshuffle": reshuffle}).training, 70)

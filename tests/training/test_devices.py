@@ -10,12 +10,12 @@ from torch.testing import assert_close
 import pvgenome
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
-from pvgenome.inference._evaluate import Exam
+from pvgenome.evaluation._evaluate import LabelledSequences
 from pvgenome.model._network import Network
+from pvgenome.planning._ranks import find_ranks
 from pvgenome.sequence._alphabet import encode
 from pvgenome.sequence._store import Sequences
 from pvgenome.training._batches import Batches
-from pvgenome.training._ranks import find_ranks
 from pvgenome.training._step import Step
 
 
@@ -25,7 +25,9 @@ def gpu(test):
 
 def setting(preset, device, **changes):
     config = resolve(preset, {"window": 64, "batch_size": 8, **changes})
-    exam = Exam(Sequences(encode(dna(30 + n, n)) for n in range(24)), np.arange(24) % 2, ["background", "other"])
+    exam = LabelledSequences(
+        Sequences(encode(dna(30 + n, n)) for n in range(24)), np.arange(24) % 2, ["background", "other"]
+    )
     batches = Batches(exam, config.training, 64)
     batches.move_to(torch.device(device))
     torch.manual_seed(0)

@@ -16,8 +16,8 @@ from samples import COMMAND, TINY_FLAGS, motif_rows, write_set
 from torch.testing import assert_close
 
 from pvgenome import InputError
+from pvgenome.planning._ranks import Ranks, find_ranks
 from pvgenome.training._checkpoint import load_checkpoint
-from pvgenome.training._ranks import Ranks, find_ranks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named as on Linux")
 

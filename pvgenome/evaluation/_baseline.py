@@ -1,0 +1,105 @@
+"""How far simple models get on a data set: the scores that a network has to beat."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pvgenome.datasets import Dataset, Split
+from pvgenome.evaluation._metrics import confusion_matrix, mcc
+from pvgenome.labels import is_tree, lineage
+from pvgenome.sequence import gc_fraction, kmers
+
+_LEAVES = (8, 32, 128, 512)
+_WORD, _PENALTIES = 6, (1, 10, 100)
+_MOST_WORDS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
+_MOST_ROWS = 20_000
+_ROWS_AT_ONCE = 2048
+
+Rows = NDArray[np.int64]
+Scores = dict[str, float]
+
+_known: dict[tuple[object, ...], dict[str, Scores]] = {}  # so that a sweep over seeds fits each baseline once
+
+
+class _Baseline(NamedTuple):
+    features: Callable[[Split, Rows], Any]
+    candidates: list[Any]
+    training_rows: Rows
+
+
+def baselines(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
+    """For each of the splits, the MCC of each baseline. All are fitted on ``train``, and tuned on ``valid``."""
+    key = dataset.fingerprint(), both_strands, *splits
+    if key not in _known:
+        _known[key] = _fitted(dataset, splits, both_strands=both_strands)
+    return _known[key]
+
+
+def _fitted(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
+    jobs: dict[str, tuple[Callable[[str], str], _Baseline]]
+    jobs = {"length_gc": (str, _length_gc(dataset)), "kmer": (str, _kmer(dataset, both_strands=both_strands))}
+    if is_tree(dataset.splits["train"].distinct_labels()):
+        jobs["top_kmer"] = (lambda label: lineage(label)[0]), _kmer(dataset, both_strands=both_strands)
+    scores = {key: _best(dataset, splits, name, baseline) for key, (name, baseline) in jobs.items()}
+    return {split: {key: by_split[split] for key, by_split in scores.items()} for split in splits}
+
+
+def _length_gc(dataset: Dataset) -> _Baseline:
+    from sklearn.tree import DecisionTreeClassifier
+
+    def features(split: Split, rows: Rows) -> NDArray[np.float64]:
+        shares = np.nan_to_num([gc_fraction(split.sequences[row]) for row in rows])
+        return np.column_stack([split.sequences.lengths[rows], shares])
+
+    trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
+    return _Baseline(features, list(trees), np.arange(len(dataset.splits["train"].labels)))
+
+
+def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
+    """Logistic regression on the roots of the words' frequencies."""
+    from scipy import sparse
+    from sklearn.linear_model import LogisticRegression
+
+    def features(split: Split, rows: Rows) -> Any:
+        found = [
+            np.unique(kmers(split.sequences[row], _WORD, both_strands=both_strands), return_counts=True) for row in rows
+        ]
+        values = np.concatenate([np.sqrt(counts / counts.sum(), dtype=np.float32) for _, counts in found])
+        columns = np.concatenate([word.astype(np.int32) for word, _ in found])
+        starts = np.cumsum([0, *(len(word) for word, _ in found)], dtype=np.int32)
+        return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_WORD))
+
+    train = dataset.splits["train"]
+    order = np.random.default_rng(0).permutation(len(train.labels))[:_MOST_ROWS]
+    work = train.sequences.lengths[order].clip(max=4**_WORD // 2).cumsum() * max(len(train.labels.categories), 20)
+    models = (LogisticRegression(C=penalty, max_iter=100, tol=1e-3 / penalty) for penalty in _PENALTIES)
+    return _Baseline(features, list(models), order[work <= _MOST_WORDS])
+
+
+def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], baseline: _Baseline) -> Scores:
+    """``name`` gives the class of a label."""
+    features, models, rows = baseline
+    names = {name(label) for split in dataset.splits.values() for label in split.distinct_labels()}
+    index = {label: at for at, label in enumerate(sorted(names))}
+    truth = {
+        key: np.array([index[name(label)] for label in split.labels.categories])[split.labels.codes]
+        for key, split in dataset.splits.items()
+    }
+    if len(set(truth["train"][rows])) < 2:
+        return dict.fromkeys(splits, 0.0)
+    with warnings.catch_warnings(action="ignore"):  # that an optimiser was cut short
+        known = features(dataset.splits["train"], rows)
+        fitted = [model.fit(known, truth["train"][rows]) for model in models]
+
+    def scores(key: str, candidates: list[Any]) -> list[float]:
+        pieces = np.array_split(np.arange(len(truth[key])), len(truth[key]) // _ROWS_AT_ONCE + 1)
+        tables = (features(dataset.splits[key], piece) for piece in pieces)
+        calls = np.concatenate([[model.predict(table) for model in candidates] for table in tables], axis=1)
+        return [mcc(confusion_matrix(truth[key], called, len(index))) for called in calls]
+
+    on_valid = scores("valid", fitted)
+    best = int(np.argmax(on_valid))
+    return {key: on_valid[best] if key == "valid" else scores(key, [fitted[best]])[0] for key in splits}

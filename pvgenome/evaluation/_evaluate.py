@@ -1,0 +1,120 @@
+"""Scores a network on a labelled split."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pvgenome._errors import InputError, quoted
+from pvgenome.datasets import Dataset, LabelledFile, Source, announce, read_dataset
+from pvgenome.evaluation._metrics import Counts, calibration_error, confusion_matrix, mcc, summary
+from pvgenome.labels import BACKGROUND, TREE_THRESHOLD, is_tree, lineage
+from pvgenome.model import Header, Network
+from pvgenome.prediction import score
+from pvgenome.sequence import UNCLASSIFIED, Codes, Sequences
+
+_log = logging.getLogger(__name__)
+
+_CHUNK_RECORDS = 4096
+
+
+@dataclass(frozen=True)
+class LabelledSequences:
+    """Sequences with their true classes, as indices of ``names``.
+
+    The names are a model's classes, then those that it does not know, and last the call of an unscored record.
+    """
+
+    sequences: Sequences
+    truth: Counts
+    names: list[str]
+
+    def starts(self) -> range:
+        """Where each chunk starts. A chunk's probabilities fit in memory."""
+        return range(0, len(self.truth), _CHUNK_RECORDS)
+
+    def chunk(self, start: int) -> tuple[list[Codes], Counts]:
+        """The sequences and classes of one chunk."""
+        truth = self.truth[start : start + _CHUNK_RECORDS]
+        return [self.sequences[start + offset] for offset in range(len(truth))], truth
+
+
+def labelled_sequences(dataset: Dataset, split: str, classes: dict[str, str]) -> LabelledSequences:
+    """The split for a model whose classes, in order, are the values of ``classes``, keyed by the data set's label."""
+    rows = dataset.splits[split]
+    named = {label: classes.get(label, dataset.class_name(label)) for label in rows.distinct_labels()}
+    known = dict.fromkeys([*classes.values(), *named.values()])
+    names = [*(name for name in known if name != UNCLASSIFIED), UNCLASSIFIED]
+    index = {name: position for position, name in enumerate(names)}
+    truth = np.array([index[named[label]] for label in rows.labels.categories], dtype=np.int64)[rows.labels.codes]
+    return LabelledSequences(rows.sequences, truth, names)
+
+
+def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str]:
+    """The model's classes by the data set's label: matched by name if any do, else as the training files wrote them."""
+    labels = dataset.splits[split].distinct_labels()
+    by_name = {dataset.class_name(label): label for label in labels}
+    if len(set(labels) & set(header.labels)) > len(set(by_name) & set(header.classes)):
+        classes = dict(zip(header.labels, header.classes, strict=True))
+        pairs = [(dataset.class_name(label), classes[label]) for label in labels if label in classes]
+        _log.info("Reading %s.", ", ".join(f"{quoted(a)} as the model's {quoted(b)}" for a, b in pairs if a != b))
+    else:
+        # A class that the split lacks gets a key that no label can be.
+        classes = {by_name.get(name, f"\0{name}"): name for name in header.classes}
+
+    strangers = [quoted(dataset.class_name(label)) for label in labels if label not in classes]
+    if len(strangers) == len(labels):
+        known = ", ".join(map(quoted, header.classes[:5]))
+        raise InputError(
+            f"The model knows none of the labels of {dataset.name} (such as {', '.join(strangers[:5])}); "
+            f"its classes include {known}. Choose a model that was trained on these classes."
+        )
+    if strangers:
+        message = "The model does not know %d of the %s labels (such as %s), so their rows count as errors."
+        _log.warning(message, len(strangers), split, ", ".join(strangers[:5]))
+    return classes
+
+
+def evaluate_network(network: Network, exam: LabelledSequences, baselines: dict[str, float]) -> dict[str, Any]:
+    """The scores of the network. A record that cannot be scored counts as an error."""
+    size = len(exam.names)
+    tops, top_names = pd.factorize(pd.Series([lineage(name)[0] for name in exam.names]))
+    to_top = np.eye(len(top_names))[tops[: network.num_classes]]
+    parts = []
+    for start in exam.starts():
+        scores = score(network, exam.chunk(start)[0])
+        summed = scores.probabilities @ to_top
+        parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
+    calls, chances, top_calls, top_chances = map(np.concatenate, zip(*parts, strict=True))
+
+    confusion, scored = confusion_matrix(exam.truth, calls, size), ~np.isnan(chances)
+    used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
+    result = summary(confusion[:used, :used], exam.names[:used], baselines)
+    result["calibration_error"] = calibration_error(chances[scored], (calls == exam.truth)[scored])
+    if network.config.library or is_tree(exam.names[: network.num_classes]):
+        top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[exam.truth]
+        unknown = (top_names[top_calls] == BACKGROUND) & bool(network.config.library)
+        sure = (top_chances >= TREE_THRESHOLD) & ~unknown
+        result["top_level"] = {
+            "mcc": mcc(confusion_matrix(truth, top_calls, len(top_names))),
+            "kmer_mcc": baselines.get("top_kmer", baselines.get("kmer")),
+            "classified": float(sure.mean()),
+            "right": float((top_calls == truth)[sure].mean()) if sure.any() else None,
+        }
+    return result
+
+
+def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
+    """The data set to score on. The one file that a model learned from is split as it was then; any other is a test."""
+    if not source.is_one_file:
+        return announce(read_dataset(source), source)
+    file, translate = LabelledFile.read(source.files["test"]), header.config.training.translate
+    if header.data.file and header.data.file == file.whole().fingerprint():
+        return announce(file.split(translate=translate), source)
+    if split != "test":
+        raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")
+    if file.is_library or header.data.file:
+        file = file.known(translate=translate).within(header.classes)
+    return announce(file.whole(), source)

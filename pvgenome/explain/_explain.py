@@ -1,0 +1,73 @@
+"""The table of each base's importance, a record at a time."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from pvgenome._errors import NotFiniteError
+from pvgenome.analysis import Floats
+from pvgenome.explain._attribution import Integral, integrated_gradients, mutagenesis
+from pvgenome.model import Network
+from pvgenome.prediction import score, window_starts
+from pvgenome.sequence import Codes, Record, canonical, count_known, decode, why_unscorable
+
+_LONGEST = 100_000
+
+
+def columns(method: str) -> list[str]:
+    """The table's column names."""
+    return ["id", "position", "base", "class", "importance", *("ACGT" if method == "ism" else ""), "note"]
+
+
+def explanations(
+    network: Network, classes: list[str], records: Iterable[Record], method: str, target: str | None
+) -> Iterator[pd.DataFrame]:
+    """For each record a row a base or, if it cannot be explained, one row with the reason."""
+    for record in records:
+        codes = record.codes
+        too_long = f"too long: explain pieces of up to {_LONGEST:,} bases" * (len(codes) > _LONGEST)
+        if reason := why_unscorable(codes.tobytes()) or too_long:
+            cells = {"position": pd.array([None], "Int64"), "base": "", "class": "", "note": reason}
+        else:
+            scores = score(network, [codes])
+            index = int(scores.calls()[0]) if target is None else classes.index(target)
+            values, doubt = (_mutated if method == "ism" else _integrated)(network, codes, index)
+            if not np.isfinite(values["importance"]).all():
+                raise NotFiniteError("The network gave an importance that is not finite.")
+            cells = {
+                "position": pd.array(np.arange(1, len(codes) + 1), "Int64"),
+                "base": list(decode(codes)),
+                "class": classes[index],
+                "note": "; ".join(filter(None, [scores.notes[0], doubt])),
+                **values,
+            }
+        yield pd.DataFrame({"id": record.id, **cells}).reindex(columns=columns(method))
+
+
+def _mutated(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
+    changes = np.zeros((len(codes), 4))
+    for span, weight in _windows(network, codes):
+        changes[span] += weight * mutagenesis(network, codes[span], target)
+    return {"importance": -changes.mean(1), **dict(zip("ACGT", changes.T, strict=True))}, ""
+
+
+def _integrated(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
+    shares, change = np.zeros(len(codes)), 0.0
+    for span, weight in _windows(network, codes):
+        part = integrated_gradients(network, codes[span], target)
+        shares[span] += weight * part.shares
+        change += weight * part.change
+    doubt = f"inexact: the importances sum to {shares.sum():.3f}, and the logit changes by {change:.3f}"
+    whole = Integral(shares, change)
+    return {"importance": shares}, doubt if whole.error > whole.tolerance else ""
+
+
+def _windows(network: Network, codes: Codes) -> list[tuple[slice, float]]:
+    """The windows that score the record, on its own strand, each with its share of the weight."""
+    row, width = codes.tobytes(), min(network.window, len(codes))
+    mirrored = network.config.strand == "both" and canonical(row) != row
+    starts = [len(row) - width - start if mirrored else start for start in window_starts(len(row), network.window)]
+    known = {start: count_known(row[start : start + width]) for start in starts}
+    total = sum(known.values())
+    return [(slice(start, start + width), count / total) for start, count in known.items()]

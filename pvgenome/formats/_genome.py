@@ -1,0 +1,52 @@
+"""Random access to a genome."""
+
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyfaidx
+
+from pvgenome._errors import listed
+from pvgenome.formats._contigs import read_contigs
+from pvgenome.formats._text import source_name
+from pvgenome.sequence import decode
+
+_LINE = 2**16
+
+
+class Genome:
+    """Contigs by name, in upper case and with N for every unknown base."""
+
+    def __init__(self, source: str, lengths: dict[str, int], index: pyfaidx.Fasta | None) -> None:
+        self.source, self.lengths, self._index = source, lengths, index
+        self._keys = {name: f"c{number}" for number, name in enumerate(lengths)}
+
+    def fetch(self, contig: str, start: int, end: int) -> str:
+        """The bases from ``start`` up to ``end``, counted from 0, which must lie within the contig."""
+        return str(self._index[self._keys[contig]][start:end]) if self._index is not None and start < end else ""
+
+    def lacks(self, names: Collection[str]) -> str:
+        """A sentence that names the contigs which the genome does not have."""
+        return f"{self.source} has no contig named {listed(names)}; its names include {listed(self.lengths)}."
+
+
+@contextmanager
+def open_genome(path: Path) -> Iterator[Genome]:
+    """Index a tidy copy in the temporary folder.
+
+    pyfaidx refuses gzip and ragged lines, counts spaces as bases, writes beside the file, and believes a stale index.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        copy, lengths = Path(scratch, "genome.fa"), {}
+        with copy.open("w", encoding="ascii", newline="\n") as file:
+            for number, (name, codes, *_) in enumerate(read_contigs(path)):
+                lengths[name] = len(codes)
+                if len(codes):
+                    file.write(f">c{number}\n")
+                    file.writelines(f"{decode(codes[at : at + _LINE])}\n" for at in range(0, len(codes), _LINE))
+        if not any(lengths.values()):
+            yield Genome(source_name(path), lengths, None)
+            return
+        with pyfaidx.Fasta(copy, as_raw=True) as index:
+            yield Genome(source_name(path), lengths, index)

@@ -1,3 +1,0 @@
-"""What a trained model does. Internal."""
-
-__all__: list[str] = []

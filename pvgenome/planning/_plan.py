@@ -1,0 +1,157 @@
+"""Everything about a run that can be settled, or refused, before torch loads."""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pvgenome._errors import InputError
+from pvgenome.config import Config, TrainingConfig, differences, resolve
+from pvgenome.datasets import (
+    BACKGROUND_FILE,
+    Dataset,
+    LabelledFile,
+    Source,
+    announce,
+    audit,
+    locate,
+    read_dataset,
+    with_background,
+)
+from pvgenome.labels import BACKGROUND, is_tree
+from pvgenome.planning._ranks import Ranks
+from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
+from pvgenome.sequence import why_unscorable
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_AUTOMATIC_WINDOW = 2048
+_FEWEST_STEPS = 48
+_FULL_BATCH, _FULL_RATE = 128, 0.015
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked config and data set. ``folder`` is None if the run is to get a new one."""
+
+    config: Config
+    dataset: Dataset
+    folder: Path | None
+    resume: bool
+    ranks: Ranks
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """The class names by label, in the order of the logits."""
+        classes = {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
+        learned_from_decoys = self.config.model.library and not self.dataset.has_background
+        return classes | {BACKGROUND: BACKGROUND} if learned_from_decoys else classes
+
+
+def make_plan(
+    dataset: str | Path,
+    data_dir: str | Path | None,
+    background: str | Path | None,
+    preset: str | Path | None,
+    overrides: Mapping[str, object],
+    out: str | Path | None,
+    ranks: Ranks,
+    *,
+    resume: bool,
+) -> Plan:
+    """Check the names, the config, the folder and then the data. A resumed run's own config is its default."""
+    if ranks.rank:
+        logging.getLogger("pvgenome").setLevel(logging.ERROR)
+    source = locate(dataset, data_dir)
+    folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
+    stored = _stored_config(folder) if folder and resume else None
+    config = resolve(preset or stored or "default", overrides)
+    if folder and not ranks.rank:
+        refuse_if_taken(folder, resume=resume)
+
+    data, is_library = _read(source, background, config)
+    if is_library and not (preset or stored):
+        _log.info("This is a repeat library, so the preset is 'library'.")
+        config = resolve("library", overrides)
+    for warning in audit(data):
+        _log.warning("%s", warning)
+    config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
+    if ranks.size > 1:
+        _refuse_idle_ranks(config, data, ranks)
+    if folder and stored:
+        refuse_other_config(folder, stored, config)
+    if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
+        raise InputError(f"This run cannot learn to scan, as {reason}.")
+    return Plan(config, data, folder, resume, ranks)
+
+
+def why_no_locator(config: Config, dataset: Dataset) -> str:
+    """What keeps the run from learning to scan, with the cure, or nothing."""
+    if not dataset.has_background:
+        return "it has no background. Give --background FASTA, or name one class 'background'"
+    if (config.model.readout, config.model.strand) != ("pool", "both"):
+        return "its network is bound to a position or strand. Set readout=pool and strand=both"
+    return ""
+
+
+def _stored_config(folder: Path) -> Config | None:
+    if not (folder / CONFIG_FILE).exists():
+        return None
+    config = resolve(folder / CONFIG_FILE, {})
+    return resolve(config, {"model.library": bool(config.model.library)})  # format 1 has no such key
+
+
+def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, bool]:
+    """The data set, and whether it is a repeat library: one file, labelled as those are, and without background."""
+    if source.is_one_file:
+        file = LabelledFile.read(source.files["test"])
+        data = file.split(translate=config.training.translate)
+        is_library = (file.is_library or is_tree(data.splits["train"].distinct_labels())) and not data.has_background
+    elif config.training.translate:
+        raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
+    else:
+        data, is_library = read_dataset(source), False
+    beside = source.files["test"].with_name(BACKGROUND_FILE)
+    if background or (not source.is_one_file and data.has_background and beside.exists()):
+        data = with_background(data, Path(background or beside))
+    return announce(data, source), is_library
+
+
+def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
+    """A run goes on only under the settings that it began with."""
+    if changes := differences(old, new):
+        raise InputError(
+            f"{folder} cannot be resumed with another config: {'; '.join(changes)}. "
+            "Use the run's own settings and data, or start a new run with another --out."
+        )
+
+
+def steps_per_epoch(rows: int, config: TrainingConfig) -> int:
+    """How many batches, of nearly equal size, the rows make. A norm needs two rows in each."""
+    assert config.batch_size is not None
+    return min(math.ceil(rows / config.batch_size), rows // 2)
+
+
+def _refuse_idle_ranks(config: Config, dataset: Dataset, ranks: Ranks) -> None:
+    usable = sum(not why_unscorable(row.tobytes()) for row in dataset.splits["train"].sequences)
+    if ranks.size > (rows := usable // steps_per_epoch(usable, config.training)):
+        raise InputError(
+            f"The {ranks.size} processes share each batch, which has only {rows} rows. "
+            "Raise training.batch_size, or use fewer --devices."
+        )
+
+
+def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
+    """Settle what is not set: a window of the longest training record and, for a small set, many gentle steps."""
+    lengths = dataset.splits["train"].sequences.lengths
+    window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
+    if longer := int((lengths > window).sum()):
+        _log.warning(
+            f"{longer:,} of {len(lengths):,} training records are longer than the window of {window:,} bases, so each "
+            "epoch sees a random window of each. Set model.window to change that."
+        )
+    batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), _FULL_BATCH)
+    rate = config.training.learning_rate or _FULL_RATE * min(batch_size / _FULL_BATCH, 1) ** 0.5
+    library = library if config.model.library is None else config.model.library
+    return resolve(config, {"window": window, "batch_size": batch_size, "learning_rate": rate, "library": library})

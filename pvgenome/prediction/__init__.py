@@ -1,0 +1,24 @@
+"""Scoring records with a trained network: predict, relabel, embed and export. Internal."""
+
+from pvgenome.prediction._embed import embed, embedding_tables
+from pvgenome.prediction._export import export
+from pvgenome.prediction._predict import SequenceInput, as_records, region_records, tables, warning_of_duplicates
+from pvgenome.prediction._relabel import Relabelled, relabel
+from pvgenome.prediction._score import Tiles, probabilities, score, window_starts
+
+__all__ = [
+    "Relabelled",
+    "SequenceInput",
+    "Tiles",
+    "as_records",
+    "embed",
+    "embedding_tables",
+    "export",
+    "probabilities",
+    "region_records",
+    "relabel",
+    "score",
+    "tables",
+    "warning_of_duplicates",
+    "window_starts",
+]

@@ -1,0 +1,52 @@
+"""One point for each record, in the space where the head classifies it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import torch
+
+from pvgenome.analysis import Floats, point_columns
+from pvgenome.labels import Tree, split_id
+from pvgenome.model import Network, exact_inference
+from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
+from pvgenome.prediction._score import Scores, Tiles, as_batch, softmax
+from pvgenome.sequence import Codes, Record, gc_fraction
+
+
+def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
+    """The records' PV points, NaN where there is none, and their scores. A tiled record has its windows' centroid."""
+    tiles, c, width = Tiles(network, rows), network.embedding_c(), network.config.fc_width
+
+    def results() -> Iterator[Floats]:
+        for windows in tiles.batches():
+            with exact_inference():
+                points = network.embed(*as_batch(network, windows))
+                chances = softmax(network.classify(points))
+            x = points.to("cpu", torch.float64).numpy()
+            yield np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), chances])
+
+    space, time, chances = np.hsplit(tiles.means(results(), width + 1 + network.num_classes), [width, width + 1])
+    interval = (np.square(time) - c * np.square(space).sum(1, keepdims=True)).clip(min=1)
+    return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), Scores(chances, tiles.notes)
+
+
+def embedding_tables(
+    network: Network, classes: list[str], records: Iterable[Record], threshold: float, chart: str
+) -> Iterator[pd.DataFrame]:
+    """A row for each record, in order."""
+    tree, c, pieces = Tree(classes), network.embedding_c(), chunks(warning_of_duplicates(records))
+    for chunk in chain([next(pieces, [])], pieces):
+        x, scores = embed(network, [record.codes for record in chunk])
+        labels, chances, notes = calls(network, tree, scores, threshold)
+        about = {
+            "id": [record.id for record in chunk],
+            "label": labels,
+            "probability": chances,
+            "given": [record.label or split_id(record.id)[1] for record in chunk],
+            "length": [len(record.codes) for record in chunk],
+            "gc": [gc_fraction(record.codes) for record in chunk],
+            "curvature": 0.0 - c,
+        }
+        yield pd.concat([pd.DataFrame(about), point_columns(chart, x, c), pd.DataFrame({"note": notes})], axis=1)

@@ -1,0 +1,137 @@
+"""The table of predictions, a chunk of records at a time."""
+
+import logging
+from array import array
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+from numpy.typing import NDArray
+
+from pvgenome.formats import check_within, open_genome, read_intervals, read_records
+from pvgenome.labels import BACKGROUND, UNKNOWN_LABEL, Tree
+from pvgenome.model import Network
+from pvgenome.prediction._score import Scores, Tiles, probabilities, score
+from pvgenome.sequence import UNCLASSIFIED, Record, encode, is_dna, make_record, reverse_complement
+
+SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqRecord]
+
+_log = logging.getLogger(__name__)
+
+_NO_REPEAT = "more like background than like any class"
+_THREADS_TO_SPARE_ONE = 4  # with fewer, a thread for reading only gets in the way of the network's
+_CHUNK_RECORDS = 4096
+_CHUNK_CHARACTERS = 4_000_000
+
+
+def as_records(sequences: SequenceInput) -> Iterator[Record]:
+    """The records of a path, of one sequence, of sequences by id, or of a series of sequences or SeqRecords."""
+    if isinstance(sequences, Seq | SeqRecord) or (isinstance(sequences, str) and is_dna(sequences)):
+        sequences = [sequences]
+    if isinstance(sequences, str | Path):
+        yield from read_records(Path(sequences))
+        return
+    if isinstance(sequences, pd.DataFrame):
+        raise TypeError("pass the table's column of sequences, or a dict of them by id, not the whole table")
+    named = sequences.items() if isinstance(sequences, Mapping) else ((None, item) for item in sequences)
+    for number, (id_, item) in enumerate(named, start=1):
+        if isinstance(item, SeqRecord):
+            id_, item = id_ or item.id, item.seq
+        if not isinstance(item, str | Seq):
+            raise TypeError(f"sequence {number} is a {type(item).__name__}, not text, a Seq or a SeqRecord")
+        yield make_record(f"Sequence {number}", str(number if id_ is None else id_), str(item))
+
+
+def region_records(genome_path: Path, regions: Path) -> Iterator[Record]:
+    """The genome's bases in each interval, on its strand. All intervals are checked before the first is given."""
+    intervals = list(read_intervals(regions))
+    with open_genome(genome_path) as genome:
+        for interval in intervals:
+            check_within(genome, interval, regions)
+        for _, contig, start, end, name, _, reverse in intervals:
+            codes = encode(genome.fetch(contig, start, end))
+            codes = np.frombuffer(reverse_complement(codes.tobytes()), np.uint8) if reverse else codes
+            yield Record(name or f"{contig}:{start}-{end}", codes)
+
+
+def columns(classes: list[str]) -> list[str]:
+    """The table's column names."""
+    return ["id", "length", "label", "probability", *(f"p_{name}" for name in classes), "note"]
+
+
+def tables(
+    network: Network, classes: list[str], records: Iterable[Record], threshold: float, shard: tuple[int, int]
+) -> Iterator[pd.DataFrame]:
+    """A row for each of the shard's records, in order."""
+    tree, chunk = Tree(classes), None
+    for chunk, scores in _scored(network, chunks(islice(warning_of_duplicates(records), shard[0] - 1, None, shard[1]))):
+        labels, best, notes = calls(network, tree, scores, threshold)
+        ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
+        values = [ids, lengths, labels, best, *scores.probabilities.T, notes]
+        yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
+    if chunk is None:
+        yield pd.DataFrame(columns=columns(classes))
+
+
+def calls(
+    network: Network, tree: Tree, scores: Scores, threshold: float
+) -> tuple[NDArray[np.object_], NDArray[np.float64], list[str]]:
+    """Each record's label, its probability, and the note."""
+    (labels, best), notes = tree.calls(scores.probabilities, threshold), scores.notes
+    labels[np.isnan(best)] = UNCLASSIFIED
+    for index in np.flatnonzero(labels == BACKGROUND) if network.config.library else ():
+        labels[index], notes[index] = UNKNOWN_LABEL, "; ".join(filter(None, [_NO_REPEAT, notes[index]]))
+    return labels, best, notes
+
+
+def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
+    """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
+    if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
+        yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in pieces)
+        return
+    waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()
+    worker = ThreadPoolExecutor(1)
+    try:
+        for chunk in chain(pieces, [[]]):
+            tiles = Tiles(network, [record.codes for record in chunk])
+            waiting.append((chunk, tiles, [worker.submit(probabilities, network, batch) for batch in tiles.batches()]))
+            if len(waiting) > 1:
+                ready, tiles, futures = waiting.popleft()
+                yield ready, tiles.scores(future.result() for future in futures)
+    finally:
+        worker.shutdown(cancel_futures=True)
+
+
+def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Runs of records that fit in memory."""
+    chunk: list[Record] = []
+    size = 0
+    for record in records:
+        chunk.append(record)
+        size += len(record.codes) + len(record.id)
+        if len(chunk) == _CHUNK_RECORDS or size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def warning_of_duplicates(records: Iterable[Record]) -> Iterator[Record]:
+    """The records, and after the last a warning if an id occurs twice. That keeps 8 bytes of each."""
+    seen = array("q")
+    for record in records:
+        seen.append(hash(record.id))
+        yield record
+    id_hashes = pd.Series(np.asarray(seen))
+    repeats = np.flatnonzero(id_hashes.duplicated())
+    if len(repeats):
+        first = (id_hashes == id_hashes[repeats[0]]).argmax()
+        message = "%d record(s) have a duplicate id, such as records %d and %d. Each keeps its own row."
+        _log.warning(message, len(repeats), first + 1, repeats[0] + 1)

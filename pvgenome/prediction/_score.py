@@ -1,0 +1,119 @@
+"""Class probabilities of whole records: the one path of prediction, validation and evaluation."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from pvgenome._errors import NotFiniteError
+from pvgenome.model import Network, exact_inference
+from pvgenome.sequence import Codes, canonical, count_known, padded, why_unscorable
+
+_CHROMOSOME_SIZED = 100_000
+
+
+class Scores(NamedTuple):
+    """``probabilities`` is (records, classes), and NaN in the row of a record that was not scored."""
+
+    probabilities: NDArray[np.float64]
+    notes: list[str]
+
+    def calls(self) -> NDArray[np.int64]:
+        """The likeliest class of each record, or -1 where there is none."""
+        return np.where(np.isnan(self.probabilities[:, 0]), -1, self.probabilities.argmax(1))
+
+
+def score(network: Network, rows: Sequence[Codes]) -> Scores:
+    """Score each record as the mean over its windows, weighted by their known bases. The network is in eval mode."""
+    tiles = Tiles(network, rows)
+    return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+
+
+class Tiles:
+    """The distinct windows of some records. Equal ones are scored once, and so alike to the last bit."""
+
+    def __init__(self, network: Network, rows: Sequence[Codes]) -> None:
+        self._network, self.notes = network, []
+        owners: list[int] = []
+        tiles: list[bytes] = []
+        both, window = network.config.strand == "both", network.window
+        for index, row in enumerate(map(np.ndarray.tobytes, rows)):
+            if not (note := why_unscorable(row)):
+                # One strand stands for both, so that a reverse complement is cut at the same places.
+                row = canonical(row) if both else row
+                windows = [row[start : start + window] for start in window_starts(len(row), window)]
+                tiles += windows
+                owners += [index] * len(windows)
+                note = _tiling_note(len(row), len(windows), window)
+            self.notes.append(note)
+        self._distinct = sorted(dict.fromkeys(tiles), key=len, reverse=True)
+        place = {tile: index for index, tile in enumerate(self._distinct)}
+        self._places, self._owners = np.array([place[tile] for tile in tiles]), np.array(owners, np.int64)
+        self._weights = np.array(list(map(count_known, tiles)))
+
+    def batches(self) -> Iterator[list[bytes]]:
+        """Runs of windows, longest first, that fit the network's budget once padded."""
+        start = 0
+        while start < len(self._distinct):
+            size = self._network.rows_at_once(len(self._distinct[start]))
+            yield self._distinct[start : start + size]
+            start += size
+
+    def tiled(self) -> NDArray[np.bool_]:
+        """Which records have several windows."""
+        return np.bincount(self._owners, minlength=len(self.notes)) > 1
+
+    def means(self, results: Iterable[NDArray[np.float64]], width: int) -> NDArray[np.float64]:
+        """Each record's weighted mean of its windows' values, from (windows, width) for each batch."""
+        totals = np.zeros((len(self.notes), width))
+        places, owners, weights, start = self._places, self._owners, self._weights, 0
+        for result in results:
+            here = (places >= start) & (places < start + len(result))
+            np.add.at(totals, owners[here], weights[here, None] * result[places[here] - start])
+            start += len(result)
+        mass = np.bincount(owners, weights, len(totals))[:, None]
+        return totals / np.where(mass > 0, mass, np.nan)
+
+    def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
+        """The records' scores, from the ``probabilities`` of each batch."""
+        return Scores(self.means(results, self._network.num_classes), self.notes)
+
+
+def window_starts(length: int, window: int) -> Sequence[int]:
+    """Where the fewest full windows start that cover every base, evenly spaced."""
+    if length <= window:
+        return (0,)
+    steps = math.ceil(length / window) - 1
+    return [step * (length - window) // steps for step in range(steps + 1)]
+
+
+def _tiling_note(length: int, windows: int, window: int) -> str:
+    if windows == 1:
+        return ""
+    note = f"tiled: mean of {windows} windows of {window} bases"
+    if length >= _CHROMOSOME_SIZED:
+        note += "; one label says little about so long a record: to find its elements use pvgenome scan"
+    return note
+
+
+def probabilities(network: Network, windows: list[bytes]) -> NDArray[np.float64]:
+    """(windows, classes)."""
+    with exact_inference():
+        return softmax(network(*as_batch(network, windows)))
+
+
+def as_batch(network: Network, windows: list[bytes]) -> list[torch.Tensor]:
+    """The windows' codes and lengths, on the network's device."""
+    return [torch.from_numpy(array).to(network.device) for array in padded(windows)]
+
+
+def softmax(logits: torch.Tensor) -> NDArray[np.float64]:
+    """The probabilities, if the logits are finite."""
+    logits = logits.cpu()
+    if not logits.isfinite().all():
+        raise NotFiniteError("The network gave a score that is not finite. Train with a lower training.learning_rate.")
+    result: NDArray[np.float64] = logits.double().softmax(-1).numpy()
+    return result
