@@ -12,13 +12,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def own_folders(tmp_path, monkeypatch):
-    """No test sees the developer's runs or downloads."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PVGENOME_DATA", str(tmp_path / "downloads"))
-
-
 @pytest.fixture
 def seeded_doubles():
     torch.manual_seed(0)

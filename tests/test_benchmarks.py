@@ -9,6 +9,8 @@ import pytest
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 
+pytestmark = pytest.mark.slow
+
 
 def results(script, *arguments):
     command = [sys.executable, BENCHMARKS / script, "--json", *map(str, arguments)]

@@ -20,6 +20,7 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_example_of_the_layers_runs():
     names = {}
     torch.manual_seed(0)
@@ -27,6 +28,7 @@ def test_the_example_of_the_layers_runs():
     assert names["accuracy"] > 0.9
 
 
+@pytest.mark.slow
 def test_the_example_of_the_measures_runs():
     names = {}
     exec(re.search(r"```python\n(.*?)```", page("looking-inside.md"), re.DOTALL)[1], names)
@@ -49,6 +51,7 @@ def test_links_lead_to_files(path):
     assert [target for target in targets if not (path.parent / target).exists()] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["own-data.md", "library.md", "scan.md"])
 def test_the_commands_of_a_how_to_run(cli, name):
     records, rows = planted_genome({"chr1": 15, "chr2": 5}, 0)

@@ -47,6 +47,7 @@ def script(*arguments, status=0):
     return done
 
 
+@pytest.mark.slow
 def test_the_script_learns_and_runs_only_what_it_lacks_for_these_data(graph, arrays):
     flags = ["--dataset", "airport", "--epochs", 10, "--json"]
     first = json.loads(script(*flags, "--seeds", 1).stdout)
@@ -59,17 +60,20 @@ def test_the_script_learns_and_runs_only_what_it_lacks_for_these_data(graph, arr
     assert json.loads(script(*flags, "--seeds", 1).stdout)["accuracy"] < 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", pvnn.NETWORKS | pvnn.ABLATIONS)
 def test_every_network_learns_the_clusters(graph, model):
     (best,) = pvnn.classify(graph, model, "sound", [0], Budget(20, 20))
     assert best.score > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", hgcn.HEADS)
 def test_hgcn_learns_them_with_every_head(graph, model):
     assert hgcn.classify(graph._replace(name="toy"), model, "", [0], Budget(40, 40))[0].score > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", hgcn.FC_LAYERS)
 def test_every_fc_layer_learns_the_links(graph, model):
     """With the features hidden in noise, an untrained network gets little. The clusters allow 0.875."""
@@ -79,6 +83,7 @@ def test_every_fc_layer_learns_the_links(graph, model):
     assert after > max(0.8, before + 0.1)
 
 
+@pytest.mark.slow
 def test_seeds_side_by_side_train_as_one_does_in_a_plain_loop(graph):
     rows, built = pvnn.rows_of(graph, "sound"), []
     rows = rows._replace(features=rows.features + torch.randn(400, 6, generator=torch.Generator().manual_seed(0)))
@@ -140,5 +145,6 @@ def test_the_docs_tables_are_those_of_the_results_file():
         assert f"<!-- {name} -->\n{Results(file).table(cells, 5)}\n<!-- end -->" in page
 
 
+@pytest.mark.slow
 def test_a_missing_graph_is_named():
     assert "There is no airport.npz" in script(status=2).stderr

@@ -46,12 +46,14 @@ def contents(split):
     return sorted((int(label), split.picture(index).tobytes()) for index, label in enumerate(split.labels))
 
 
+@pytest.mark.slow
 def test_the_recipe_learns_from_an_image_folder():
     write_folders("set/train", colours(12))
     write_folders("set/val", colours(30, seed=1))
     assert images("recipe", "--data", "set", "--head", "BMLR-P", "--epochs", 25) > 90
 
 
+@pytest.mark.slow
 def test_a_head_learns_on_the_features_of_given_weights():
     torch.manual_seed(0)
     save_file(ResNet18(small=False).state_dict() | {"fc.bias": torch.zeros(1000)}, "weights.safetensors")
@@ -62,6 +64,7 @@ def test_a_head_learns_on_the_features_of_given_weights():
     assert images("frozen", "--data", ".", "--head", "PV", "--weights", "weights.safetensors") > 90
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", HEADS)
 def test_every_head_learns(head):
     torch.manual_seed(0)
@@ -75,6 +78,7 @@ def test_the_network_has_the_published_size_and_the_rate_the_published_steps():
     assert rates == pytest.approx([0.1, 0.1, 0.02, 0.02, 0.004, 0.0008, 0.0008])
 
 
+@pytest.mark.slow
 def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(monkeypatch):
     data = ImageSet("toy", colours(6), colours(3))
     from_scratch(data, "PV", 0, 2, CPU, Path("whole.pt"))

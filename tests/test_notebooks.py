@@ -9,6 +9,8 @@ from samples import dna, with_motif, write_fasta
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 
+pytestmark = pytest.mark.slow
+
 
 def pictures(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

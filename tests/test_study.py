@@ -13,6 +13,8 @@ from scipy.stats import ttest_rel
 ROOT = Path(__file__).parent.parent
 TEB_STEMS = ["sines", "lines", "ltr_copia", "dna_cmc", "dna_hat_ac", "processed_pseudogenes", "unprocessed_pseudogenes"]
 
+pytestmark = pytest.mark.slow
+
 
 def study(*arguments, status=0):
     command = [sys.executable, ROOT / "benchmarks/study.py", "--jobs", "1", *map(str, arguments)]

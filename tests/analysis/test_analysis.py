@@ -50,6 +50,7 @@ def test_without_curvature_all_is_euclidean():
     np.testing.assert_allclose(analysis.class_means(x, labels, 0)[1][1], x[labels == 1].mean(0))
 
 
+@pytest.mark.slow
 def test_neighbours_are_those_of_brute_force_in_far_less_memory():
     x, reference = cloud(6000, 3), cloud(6000, 3, 1)
     labels = np.array([f"class{row % 7}" for row in range(len(reference))])

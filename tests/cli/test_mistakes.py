@@ -9,6 +9,7 @@ import pvgenome
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from pvgenome.cli._main import main; main()"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

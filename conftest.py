@@ -1,0 +1,29 @@
+"""What the tests and the docstring examples have in common. The tests' own fixtures are in tests/conftest.py."""
+
+from pathlib import Path
+
+import pytest
+
+SLOW_FIXTURES = {"trained", "scanner", "librarian", "browser"}
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    """Run in an empty folder, so that nothing sees the developer's runs or downloads."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PVGENOME_DATA", str(tmp_path / "downloads"))
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--quick", action="store_const", dest="markexpr", const="not slow", help='short for -m "not slow"')
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m deselects
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Mark as slow every test that needs a trained model or a browser, and every example that trains a model."""
+    for item in items:
+        trains = isinstance(item, pytest.DoctestItem) and any(
+            "pvgenome.train(" in example.source for example in item.dtest.examples
+        )
+        if trains or SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.slow)
