@@ -1,3 +1,5 @@
-"""The command line, one thin file a command. Internal."""
+"""The command line, with one thin file for each command. Internal."""
 
-__all__: list[str] = []
+from pvgenome.cli._main import main
+
+__all__ = ["main"]
