@@ -16,13 +16,14 @@ from pvgenome.datasets import checked_split, locate
 from pvgenome.evaluation import baselines, evaluate_network, evaluation_dataset, labelled_sequences, match_classes
 from pvgenome.explain import columns, explanations, filter_motifs, meme_text
 from pvgenome.formats import read_contigs
-from pvgenome.labels import TREE_THRESHOLD, is_tree
+from pvgenome.labels import TREE_THRESHOLD
 from pvgenome.model import load_model, pick_device
 from pvgenome.prediction import (
     Relabelled,
     SequenceInput,
     as_records,
     embedding_tables,
+    evaluation_mode,
     export,
     region_records,
     relabel,
@@ -39,6 +40,7 @@ class Model:
     def __init__(self, path: str | Path, device: str = "auto") -> None:
         self._path = Path(path)
         self._header, network, locator = load_model(self._path)
+        self._scheme = self._header.scheme
         self._network = network.to(pick_device(device))
         self._locator = locator.to(self._network.device) if locator else None
 
@@ -90,14 +92,14 @@ class Model:
         regions: str | Path | None = None,
     ) -> Iterator[pd.DataFrame]:
         """The table of ``predict`` in consecutive pieces, so that any number of records fits in memory."""
-        threshold = self._usual_threshold() if threshold is None else threshold
+        threshold = self._scheme.threshold if threshold is None else threshold
         if regions is None:
             records = as_records(sequences)
         elif isinstance(sequences, str | Path):
             records = region_records(Path(sequences), Path(regions))
         else:
             raise TypeError("with regions, pass the path of the genome's FASTA file")
-        return tables(self._network.eval(), self.classes, records, _checked(threshold), checked_shard(*shard))
+        return tables(self._network, self._scheme, records, _checked(threshold), checked_shard(*shard))
 
     def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
         """A row for each record, with the point at which the head sees it.
@@ -111,7 +113,7 @@ class Model:
     def embed_chunks(self, sequences: SequenceInput, *, chart: str = "pv") -> Iterator[pd.DataFrame]:
         """The table of ``embed`` in consecutive pieces."""
         chart, records = checked_chart(chart), as_records(sequences)
-        return embedding_tables(self._network.eval(), self.classes, records, self._usual_threshold(), chart)
+        return embedding_tables(self._network, self._scheme, records, self._scheme.threshold, chart)
 
     def explain(self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None) -> pd.DataFrame:
         """A row for each base: id, position from 1, base, class, its importance for that class's logit, and note.
@@ -130,7 +132,9 @@ class Model:
         if target is not None and target not in self.classes:
             raise InputError(unknown("class", str(target), self.classes))
         records = warning_of_duplicates(as_records(sequences))
-        return explanations(self._network.eval(), self.classes, records, checked_method(method), target)
+        return self._in_evaluation_mode(
+            explanations(self._network, self.classes, records, checked_method(method), target)
+        )
 
     def motifs(self) -> Floats:
         """(filters, width, 4): for each filter of the first layer, the shares of A, C, G and T in what it matches."""
@@ -144,7 +148,8 @@ class Model:
         """Write the network as one ONNX file, and give the largest difference of its logits from PyTorch's."""
         if Path(path).exists() and Path(path).samefile(self._path):
             raise InputError(f"{path} is the model itself, and would be overwritten. Choose another name.")
-        return export(self._network, self._header, Path(path))
+        with evaluation_mode(self._network):
+            return export(self._network, self._header, Path(path))
 
     def relabel(self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False) -> Relabelled:
         """The FASTA library with a class for each Unknown record that reaches ``threshold``, and a table of the calls.
@@ -154,7 +159,7 @@ class Model:
         _checked(threshold)
 
         def calls(records: list[Record]) -> pd.DataFrame:
-            return pd.concat(tables(self._network.eval(), self.classes, records, threshold, (1, 1)))
+            return pd.concat(tables(self._network, self._scheme, records, threshold, (1, 1)))
 
         return relabel(Path(library), calls, translate=translate)
 
@@ -185,7 +190,7 @@ class Model:
         index, count = checked_shard(*shard)
         is_path = isinstance(genome, Path) or (isinstance(genome, str) and not is_dna(genome))
         contigs = read_contigs(Path(str(genome))) if is_path else as_records(genome)
-        scanner = Scanner(self._locator, self._network.eval(), self.classes, _checked(threshold))
+        scanner = Scanner(self._locator, self._network, self._scheme, _checked(threshold))
         return scanner.parts(islice(contigs, index - 1, None, count), advance)
 
     def evaluate(
@@ -194,12 +199,20 @@ class Model:
         """The scores on one split of a data set, or on one labelled file, as in a run's ``metrics.json``."""
         split, both_strands = checked_split(split), self._header.config.model.strand == "both"
         data = evaluation_dataset(self._header, locate(dataset, data_dir), split)
-        exam = labelled_sequences(data, split, match_classes(self._header, data, split))
-        beside = baselines(data, [split], both_strands=both_strands)[split] if "train" in data.splits else {}
-        return evaluate_network(self._network.eval(), exam, beside)
+        rows = labelled_sequences(data, split, match_classes(self._header, data, split))
+        beside = (
+            baselines(data, self._scheme, [split], both_strands=both_strands)[split] if "train" in data.splits else {}
+        )
+        return evaluate_network(self._network, self._scheme, rows, beside)
 
-    def _usual_threshold(self) -> float:
-        return TREE_THRESHOLD if self._header.config.model.library or is_tree(self.classes) else 0.0
+    def _in_evaluation_mode(self, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        """Compute each piece in evaluation mode. Between pieces, the network is in the caller's mode."""
+        while True:
+            with evaluation_mode(self._network):
+                piece = next(pieces, None)
+            if piece is None:
+                return
+            yield piece
 
     def __str__(self) -> str:
         unfinished = "" if "test" in self._header.scores else f" (epoch {self._header.epoch} of an unfinished run)"

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pvgenome.annotation._track import Track, tracks
-from pvgenome.labels import BACKGROUND, TREE_THRESHOLD, Tree
+from pvgenome.labels import TREE_THRESHOLD, LabelScheme
 from pvgenome.model import Locator, Network
 from pvgenome.prediction import score
 from pvgenome.sequence import UNKNOWN, Codes, Record
@@ -64,29 +63,26 @@ class Scanner:
 
     locator: Locator
     network: Network
-    classes: list[str]
+    scheme: LabelScheme
     threshold: float
 
     def parts(self, contigs: Iterable[Record], advance: Callable[[int], object]) -> Iterator[ScanPart]:
         """In the contigs' order. ``advance`` is told of each further number of bases."""
         return map(self._part, tracks(self.locator, contigs, advance))
 
-    @cached_property
-    def _tree(self) -> Tree:
-        return Tree([name for name in self.classes if name != BACKGROUND])
-
     def _part(self, contigs: list[tuple[Record, Track]]) -> ScanPart:
         proposed = [(contig, *found) for contig, track in contigs for found in self._proposals(contig.codes, track)]
+        kept_classes, scheme = self.scheme.reportable()
         rows = []
         for first in range(0, len(proposed), _HITS_AT_ONCE):
             some = proposed[first : first + _HITS_AT_ONCE]
-            chances = score(self.network, [contig.codes[start:end] for contig, start, end, _ in some]).probabilities
-            chances = np.nan_to_num(np.delete(chances, self.classes.index(BACKGROUND), axis=1))
-            mass = chances.sum(1)
-            labels, _ = self._tree.calls(chances / mass.clip(min=1e-300)[:, None], TREE_THRESHOLD)
-            for (contig, start, end, peak), label, chance in zip(some, labels, mass, strict=True):
-                if chance > 0 and peak * chance >= self.threshold:
-                    rows.append((contig.id, start, end, label, peak * chance))
+            scores = score(self.network, [contig.codes[start:end] for contig, start, end, _ in some])
+            probabilities = np.nan_to_num(scores.probabilities[:, kept_classes])
+            totals = probabilities.sum(1)
+            labels = scheme.calls(probabilities / totals.clip(min=1e-300)[:, None], TREE_THRESHOLD).labels
+            for (contig, start, end, peak), label, total in zip(some, labels, totals, strict=True):
+                if total > 0 and peak * total >= self.threshold:
+                    rows.append((contig.id, start, end, label, peak * total))
         kept = [(contig.id, len(contig.codes), track) for contig, track in contigs]
         return ScanPart(hit_table(rows), kept, self.locator.bin)
 

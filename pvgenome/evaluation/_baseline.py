@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pvgenome.datasets import Dataset, Split
 from pvgenome.evaluation._metrics import confusion_matrix, mcc
-from pvgenome.labels import is_tree, lineage
+from pvgenome.labels import LabelScheme
 from pvgenome.sequence import gc_fraction, kmers
 
 _LEAVES = (8, 32, 128, 512)
@@ -30,19 +30,19 @@ class _Baseline(NamedTuple):
     training_rows: Rows
 
 
-def baselines(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
+def baselines(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
     """For each of the splits, the MCC of each baseline. All are fitted on ``train``, and tuned on ``valid``."""
-    key = dataset.fingerprint(), both_strands, *splits
+    key = dataset.fingerprint(), scheme.tree, both_strands, *splits
     if key not in _known:
-        _known[key] = _fitted(dataset, splits, both_strands=both_strands)
+        _known[key] = _fitted(dataset, scheme, splits, both_strands=both_strands)
     return _known[key]
 
 
-def _fitted(dataset: Dataset, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
+def _fitted(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
     jobs: dict[str, tuple[Callable[[str], str], _Baseline]]
     jobs = {"length_gc": (str, _length_gc(dataset)), "kmer": (str, _kmer(dataset, both_strands=both_strands))}
-    if is_tree(dataset.splits["train"].distinct_labels()):
-        jobs["top_kmer"] = (lambda label: lineage(label)[0]), _kmer(dataset, both_strands=both_strands)
+    if any(scheme.top_level(label) != label for label in dataset.splits["train"].distinct_labels()):
+        jobs["top_kmer"] = scheme.top_level, _kmer(dataset, both_strands=both_strands)
     scores = {key: _best(dataset, splits, name, baseline) for key, (name, baseline) in jobs.items()}
     return {split: {key: by_split[split] for key, by_split in scores.items()} for split in splits}
 

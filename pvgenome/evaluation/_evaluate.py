@@ -10,7 +10,7 @@ import pandas as pd
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets import Dataset, LabelledFile, Source, announce, read_dataset
 from pvgenome.evaluation._metrics import Counts, calibration_error, confusion_matrix, mcc, summary
-from pvgenome.labels import BACKGROUND, TREE_THRESHOLD, is_tree, lineage
+from pvgenome.labels import LabelScheme
 from pvgenome.model import Header, Network
 from pvgenome.prediction import score
 from pvgenome.sequence import UNCLASSIFIED, Codes, Sequences
@@ -77,31 +77,33 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
     return classes
 
 
-def evaluate_network(network: Network, exam: LabelledSequences, baselines: dict[str, float]) -> dict[str, Any]:
-    """The scores of the network. A record that cannot be scored counts as an error."""
-    size = len(exam.names)
-    tops, top_names = pd.factorize(pd.Series([lineage(name)[0] for name in exam.names]))
-    to_top = np.eye(len(top_names))[tops[: network.num_classes]]
+def evaluate_network(
+    network: Network, scheme: LabelScheme, rows: LabelledSequences, baselines: dict[str, float]
+) -> dict[str, Any]:
+    """One split of ``metrics.json``. A record that cannot be scored counts as an error."""
+    size = len(rows.names)
+    tops, top_names = pd.factorize(pd.Series([scheme.top_level(name) for name in rows.names]))
+    to_top = scheme.membership(top_names.tolist()).T
     parts = []
-    for start in exam.starts():
-        scores = score(network, exam.chunk(start)[0])
+    for start in rows.starts():
+        scores = score(network, rows.chunk(start)[0])
         summed = scores.probabilities @ to_top
         parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
-    calls, chances, top_calls, top_chances = map(np.concatenate, zip(*parts, strict=True))
+    calls, probabilities, top_calls, top_probabilities = map(np.concatenate, zip(*parts, strict=True))
 
-    confusion, scored = confusion_matrix(exam.truth, calls, size), ~np.isnan(chances)
+    confusion, scored = confusion_matrix(rows.truth, calls, size), ~np.isnan(probabilities)
     used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
-    result = summary(confusion[:used, :used], exam.names[:used], baselines)
-    result["calibration_error"] = calibration_error(chances[scored], (calls == exam.truth)[scored])
-    if network.config.library or is_tree(exam.names[: network.num_classes]):
-        top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[exam.truth]
-        unknown = (top_names[top_calls] == BACKGROUND) & bool(network.config.library)
-        sure = (top_chances >= TREE_THRESHOLD) & ~unknown
+    result = summary(confusion[:used, :used], rows.names[:used], baselines)
+    result["calibration_error"] = calibration_error(probabilities[scored], (calls == rows.truth)[scored])
+    if scheme.tree:
+        top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[rows.truth]
+        unknown = top_names.isin(list(scheme.reported_as_unknown))[top_calls]
+        classified = (top_probabilities >= scheme.threshold) & ~unknown
         result["top_level"] = {
             "mcc": mcc(confusion_matrix(truth, top_calls, len(top_names))),
             "kmer_mcc": baselines.get("top_kmer", baselines.get("kmer")),
-            "classified": float(sure.mean()),
-            "right": float((top_calls == truth)[sure].mean()) if sure.any() else None,
+            "classified": float(classified.mean()),
+            "right": float((top_calls == truth)[classified].mean()) if classified.any() else None,
         }
     return result
 

@@ -1,13 +1,14 @@
 """What class labels mean: their tree, back-off and vocabularies. No torch. Internal."""
 
 from pvgenome.labels._names import BACKGROUND, UNKNOWN_LABEL, is_tree, known_part, lineage, split_id, translated
-from pvgenome.labels._tree import TREE_THRESHOLD, Tree
+from pvgenome.labels._scheme import TREE_THRESHOLD, Calls, LabelScheme
 
 __all__ = [
     "BACKGROUND",
     "TREE_THRESHOLD",
     "UNKNOWN_LABEL",
-    "Tree",
+    "Calls",
+    "LabelScheme",
     "is_tree",
     "known_part",
     "lineage",

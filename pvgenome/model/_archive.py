@@ -15,20 +15,27 @@ from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 
 _LONGEST_DOCUMENT = 20_000_000
+_HEADER_CHECKSUM = "header_checksum"
 
 
 def write_archive(path: Path, key: str, document: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
-    """Write the file whole, with the document and a checksum of the tensors under ``key`` in its metadata."""
+    """Write the file whole, with the document and the checksums of both under ``key`` in its metadata."""
     # Copies, because safetensors refuses tensors that share memory, as a shared curvature's do.
     copies = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
     if not all(tensor.isfinite().all() for tensor in copies.values()):
         raise NotFiniteError(f"The weights are not finite, so {path} was not written. Lower training.learning_rate.")
-    text = json.dumps({**document, "checksum": _checksum(copies)}, allow_nan=False)
+    header = json.loads(json.dumps({**document, "checksum": _checksum(copies)}, allow_nan=False))
+    text = json.dumps({**header, _HEADER_CHECKSUM: _header_checksum(header)})
     write_atomically(path, safetensors.torch.save(copies, {key: text}))
 
 
-def read_archive(path: Path, key: str, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The document and tensors of a ``kind`` of file, whose format may be at most ``newest``."""
+def read_archive(
+    path: Path, key: str, kind: str, newest: int, *, checked_from: int | None = None
+) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The document and tensors of a ``kind`` of file, whose format may be at most ``newest``.
+
+    The header's checksum is verified wherever there is one, and is required from the format ``checked_from`` on.
+    """
     try:
         with safe_open(path, framework="pt") as file:
             text = (file.metadata() or {}).get(key)
@@ -45,6 +52,10 @@ def read_archive(path: Path, key: str, kind: str, newest: int) -> tuple[dict[str
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, json.JSONDecodeError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path} is not a pvgenome {kind}, or is damaged. Check the path, or copy it again.") from None
+    stored = document.pop(_HEADER_CHECKSUM, None)
+    required = checked_from is not None and document["format"] >= checked_from
+    if (required or stored is not None) and stored != _header_checksum(document):
+        raise damaged(path, kind, "its header does not match its checksum")
     if document.pop("checksum", None) != _checksum(tensors):
         raise damaged(path, kind, "its weights do not match their checksum")
     return document, tensors
@@ -53,6 +64,10 @@ def read_archive(path: Path, key: str, kind: str, newest: int) -> tuple[dict[str
 def damaged(path: Path, kind: str, why: str) -> InputError:
     """The refusal of a file that is ours but cannot be trusted."""
     return InputError(f"{path} is a damaged {kind}: {why}. Copy it again, or train anew.")
+
+
+def _header_checksum(document: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
 def _checksum(tensors: Mapping[str, Tensor]) -> str:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
-from pvgenome.model._header import FORMAT, Header
+from pvgenome.model._header import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 
@@ -28,9 +28,9 @@ def save_model(path: Path, header: Header, weights: Mapping[str, Tensor]) -> Non
 
 def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
     """The header, and the networks on the CPU in evaluation mode."""
-    document, weights = read_archive(path, _KEY, "model", FORMAT)
+    document, weights = read_archive(path, _KEY, "model", FORMAT, checked_from=FIRST_FORMAT_WITH_HEADER_CHECKSUM)
     try:
-        header = Header.model_validate(document)
+        header = Header.from_document(document)
     except ValidationError as error:
         first = error.errors()[0]
         raise damaged(path, "model", f"in its header, {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -1,15 +1,16 @@
-"""What a model file says of itself."""
+"""The header of a model file."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pvgenome.config import MAX_CLASSES, Config, ModelConfig
 from pvgenome.datasets import Origin, describe
-from pvgenome.labels import BACKGROUND
+from pvgenome.labels import LabelScheme
 
-FORMAT = 2
+FORMAT = 3
+FIRST_FORMAT_WITH_HEADER_CHECKSUM = 3
 
 
 class _Stored(BaseModel):
@@ -29,29 +30,50 @@ class TrainingData(_Stored):
         return describe(self.name, self.origin)
 
 
-class Header(_Stored):
-    """``labels`` are the classes as the training files wrote them; ``scores`` is the MCC of each scored split.
+class _OlderHeader(_Stored):
+    """The keys from which formats 1 and 2 get their label scheme."""
 
-    Format 1 lacks the keys that have defaults.
+    config: Config
+    classes: list[str]
+
+
+class Header(_Stored):
+    """Everything in a model file but the weights.
+
+    ``labels`` are the classes as the training files wrote them, and ``scores`` is the MCC of each scored split.
+    Format 1 lacks the keys that have defaults. Formats 1 and 2 lack ``scheme``, which ``from_document`` supplies.
     """
 
     format: int = FORMAT
     config: Config
     classes: Annotated[list[str], Field(min_length=2, max_length=MAX_CLASSES)]
     labels: list[str]
+    scheme: LabelScheme
     data: TrainingData
     epoch: int
     scores: dict[str, float]
     temperature: Annotated[float, Field(ge=0.01, le=100)] = 1.0
     locator: ModelConfig | None = None
 
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        """Validate the JSON document of a model file of any format."""
+        if document["format"] < 3 and "scheme" not in document:
+            older = _OlderHeader.model_validate(document)
+            library, translated = bool(older.config.model.library), older.config.training.translate
+            scheme = LabelScheme.of_older_model(older.classes, library=library, translated=translated)
+            document = {**document, "scheme": scheme}
+        return cls.model_validate(document)
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not len(self.classes) == len(set(self.classes)) == len(self.labels):
             raise ValueError("the classes must be distinct, each with one label")
+        if self.scheme.classes != self.classes:
+            raise ValueError("the label scheme must have the model's classes")
         if self.config.model.window is None:
             raise ValueError("the window must be set")
-        if self.locator and not (BACKGROUND in self.classes and _is_bounded(self.locator)):
+        if self.locator and (self.scheme.background is None or not _is_bounded(self.locator)):
             raise ValueError("a locator needs the class background, and a bounded size")
         return self
 

@@ -19,7 +19,7 @@ from pvgenome.datasets import (
     read_dataset,
     with_background,
 )
-from pvgenome.labels import BACKGROUND, is_tree
+from pvgenome.labels import BACKGROUND, LabelScheme, is_tree
 from pvgenome.planning._ranks import Ranks
 from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
@@ -47,6 +47,13 @@ class Plan:
         classes = {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
         learned_from_decoys = self.config.model.library and not self.dataset.has_background
         return classes | {BACKGROUND: BACKGROUND} if learned_from_decoys else classes
+
+    @property
+    def scheme(self) -> LabelScheme:
+        """What the classes mean."""
+        classes, library = list(self.classes.values()), bool(self.config.model.library)
+        tree, translated = library or is_tree(classes), self.config.training.translate
+        return LabelScheme.for_classes(classes, tree=tree, library=library, translated=translated)
 
 
 def make_plan(

@@ -4,7 +4,7 @@ from pvgenome.prediction._embed import embed, embedding_tables
 from pvgenome.prediction._export import export
 from pvgenome.prediction._predict import SequenceInput, as_records, region_records, tables, warning_of_duplicates
 from pvgenome.prediction._relabel import Relabelled, relabel
-from pvgenome.prediction._score import Tiles, probabilities, score, window_starts
+from pvgenome.prediction._score import Tiles, evaluation_mode, probabilities, score, window_starts
 
 __all__ = [
     "Relabelled",
@@ -13,6 +13,7 @@ __all__ = [
     "as_records",
     "embed",
     "embedding_tables",
+    "evaluation_mode",
     "export",
     "probabilities",
     "region_records",

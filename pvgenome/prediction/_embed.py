@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 
 from pvgenome.analysis import Floats, point_columns
-from pvgenome.labels import Tree, split_id
+from pvgenome.labels import LabelScheme, split_id
 from pvgenome.model import Network, exact_inference
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
-from pvgenome.prediction._score import Scores, Tiles, as_batch, softmax
+from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
 from pvgenome.sequence import Codes, Record, gc_fraction
 
 
@@ -21,29 +21,29 @@ def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
 
     def results() -> Iterator[Floats]:
         for windows in tiles.batches():
-            with exact_inference():
+            with evaluation_mode(network), exact_inference():
                 points = network.embed(*as_batch(network, windows))
-                chances = softmax(network.classify(points))
+                probabilities = softmax(network.classify(points))
             x = points.to("cpu", torch.float64).numpy()
-            yield np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), chances])
+            yield np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), probabilities])
 
-    space, time, chances = np.hsplit(tiles.means(results(), width + 1 + network.num_classes), [width, width + 1])
+    space, time, probabilities = np.hsplit(tiles.means(results(), width + 1 + network.num_classes), [width, width + 1])
     interval = (np.square(time) - c * np.square(space).sum(1, keepdims=True)).clip(min=1)
-    return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), Scores(chances, tiles.notes)
+    return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), Scores(probabilities, tiles.notes)
 
 
 def embedding_tables(
-    network: Network, classes: list[str], records: Iterable[Record], threshold: float, chart: str
+    network: Network, scheme: LabelScheme, records: Iterable[Record], threshold: float, chart: str
 ) -> Iterator[pd.DataFrame]:
     """A row for each record, in order."""
-    tree, c, pieces = Tree(classes), network.embedding_c(), chunks(warning_of_duplicates(records))
+    c, pieces = network.embedding_c(), chunks(warning_of_duplicates(records))
     for chunk in chain([next(pieces, [])], pieces):
         x, scores = embed(network, [record.codes for record in chunk])
-        labels, chances, notes = calls(network, tree, scores, threshold)
+        labels, probabilities, notes, _ = calls(scheme, scores, threshold)
         about = {
             "id": [record.id for record in chunk],
             "label": labels,
-            "probability": chances,
+            "probability": probabilities,
             "given": [record.label or split_id(record.id)[1] for record in chunk],
             "length": [len(record.codes) for record in chunk],
             "gc": [gc_fraction(record.codes) for record in chunk],

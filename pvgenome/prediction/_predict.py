@@ -4,7 +4,7 @@ import logging
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,16 +16,15 @@ from Bio.SeqRecord import SeqRecord
 from numpy.typing import NDArray
 
 from pvgenome.formats import check_within, open_genome, read_intervals, read_records
-from pvgenome.labels import BACKGROUND, UNKNOWN_LABEL, Tree
+from pvgenome.labels import Calls, LabelScheme
 from pvgenome.model import Network
-from pvgenome.prediction._score import Scores, Tiles, probabilities, score
+from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score
 from pvgenome.sequence import UNCLASSIFIED, Record, encode, is_dna, make_record, reverse_complement
 
 SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqRecord]
 
 _log = logging.getLogger(__name__)
 
-_NO_REPEAT = "more like background than like any class"
 _THREADS_TO_SPARE_ONE = 4  # with fewer, a thread for reading only gets in the way of the network's
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
@@ -67,12 +66,12 @@ def columns(classes: list[str]) -> list[str]:
 
 
 def tables(
-    network: Network, classes: list[str], records: Iterable[Record], threshold: float, shard: tuple[int, int]
+    network: Network, scheme: LabelScheme, records: Iterable[Record], threshold: float, shard: tuple[int, int]
 ) -> Iterator[pd.DataFrame]:
     """A row for each of the shard's records, in order."""
-    tree, chunk = Tree(classes), None
+    classes, chunk = scheme.classes, None
     for chunk, scores in _scored(network, chunks(islice(warning_of_duplicates(records), shard[0] - 1, None, shard[1]))):
-        labels, best, notes = calls(network, tree, scores, threshold)
+        labels, best, notes, _ = calls(scheme, scores, threshold)
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
         values = [ids, lengths, labels, best, *scores.probabilities.T, notes]
         yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
@@ -80,15 +79,13 @@ def tables(
         yield pd.DataFrame(columns=columns(classes))
 
 
-def calls(
-    network: Network, tree: Tree, scores: Scores, threshold: float
-) -> tuple[NDArray[np.object_], NDArray[np.float64], list[str]]:
-    """Each record's label, its probability, and the note."""
-    (labels, best), notes = tree.calls(scores.probabilities, threshold), scores.notes
-    labels[np.isnan(best)] = UNCLASSIFIED
-    for index in np.flatnonzero(labels == BACKGROUND) if network.config.library else ():
-        labels[index], notes[index] = UNKNOWN_LABEL, "; ".join(filter(None, [_NO_REPEAT, notes[index]]))
-    return labels, best, notes
+def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:
+    """The scheme's calls, with the notes of scoring added. A record that was not scored is ``unclassified``."""
+    called = scheme.calls(scores.probabilities, threshold)
+    unscored = np.isnan(called.probabilities)
+    called.labels[unscored] = called.nodes[unscored] = UNCLASSIFIED
+    notes = [f"{a}; {b}" if a and b else a or b for a, b in zip(called.notes, scores.notes, strict=True)]
+    return called._replace(notes=notes)
 
 
 def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
@@ -101,7 +98,12 @@ def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[
     try:
         for chunk in chain(pieces, [[]]):
             tiles = Tiles(network, [record.codes for record in chunk])
-            waiting.append((chunk, tiles, [worker.submit(probabilities, network, batch) for batch in tiles.batches()]))
+            training = any(module.training for module in network.modules())
+            with evaluation_mode(network):
+                futures = [worker.submit(probabilities, network, batch) for batch in tiles.batches()]
+                if training:
+                    wait(futures)  # the caller's mode must not come back while the worker runs
+            waiting.append((chunk, tiles, futures))
             if len(waiting) > 1:
                 ready, tiles, futures = waiting.popleft()
                 yield ready, tiles.scores(future.result() for future in futures)

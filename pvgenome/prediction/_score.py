@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,24 @@ class Scores(NamedTuple):
         return np.where(np.isnan(self.probabilities[:, 0]), -1, self.probabilities.argmax(1))
 
 
+@contextmanager
+def evaluation_mode(network: torch.nn.Module) -> Iterator[None]:
+    """Put the network in evaluation mode for the block, and afterwards each module back in the mode it was in."""
+    training = [module for module in network.modules() if module.training]
+    if training:
+        network.eval()
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
+
+
 def score(network: Network, rows: Sequence[Codes]) -> Scores:
-    """Score each record as the mean over its windows, weighted by their known bases. The network is in eval mode."""
+    """Score each record as the mean over its windows, weighted by their known bases, in evaluation mode."""
     tiles = Tiles(network, rows)
-    return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+    with evaluation_mode(network):
+        return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
 
 
 class Tiles:

@@ -162,8 +162,10 @@ class _Run:
         exams = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
         network.temperature = best_temperature(network.to(self.device).eval(), exams["valid"])
         locator = self._locator(progress=progress)
-        beside = baselines(dataset, list(exams), both_strands=network.config.strand == "both")
-        scores = {split: evaluate_network(network, exam, beside[split]) for split, exam in exams.items()}
+        beside = baselines(dataset, self.plan.scheme, list(exams), both_strands=network.config.strand == "both")
+        scores = {
+            split: evaluate_network(network, self.plan.scheme, exam, beside[split]) for split, exam in exams.items()
+        }
         self._save_model({split: scores[split]["mcc"] for split in scores}, weights_of(network, locator), locator)
         metrics = {
             **scores,
@@ -203,6 +205,7 @@ class _Run:
             config=self.plan.config,
             classes=list(classes.values()),
             labels=list(classes),
+            scheme=self.plan.scheme,
             data=self.data,
             epoch=int(self.checkpoint.best["epoch"]),
             scores=scores,

@@ -1,4 +1,3 @@
-import json
 import os
 import pickle
 from pathlib import Path
@@ -12,8 +11,9 @@ from samples import FILES
 
 import pvgenome
 from pvgenome import InputError, NotFiniteError
-from pvgenome.model._archive import write_archive
+from pvgenome.model._archive import read_archive, write_archive
 from pvgenome.model._file import load_model, save_model
+from pvgenome.model._header import FORMAT
 
 
 @pytest.mark.parametrize("name", sorted(str(path.parent.relative_to(FILES)) for path in FILES.glob("*/*/model.*")))
@@ -32,20 +32,43 @@ def test_a_stored_locator_still_finds_its_hits():
 
 
 def rewritten(trained, change):
-    with safe_open(trained.path, "pt") as file:
-        header = json.loads(file.metadata()["pvgenome"])
+    """A model file with a changed header, and checksums that fit it."""
+    header, weights = read_archive(trained.path, "pvgenome", "model", FORMAT)
     change(header)
-    safetensors.torch.save_file(safetensors.torch.load_file(trained.path), "model", {"pvgenome": json.dumps(header)})
+    write_archive(Path("model"), "pvgenome", header, weights)
     return "model"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace('"motif"', '"motiv"'),
+        lambda text: text.replace('"threshold": 0.0', '"threshold": 0.5'),
+        lambda text: text.replace(f'"format": {FORMAT}', '"format": 2'),
+        lambda text: text.replace("header_checksum", "header_checksun"),
+    ],
+)
+def test_the_checksum_covers_the_header(trained, change):
+    with safe_open(trained.path, "pt") as file:
+        text = change(file.metadata()["pvgenome"])
+    safetensors.torch.save_file(safetensors.torch.load_file(trained.path), "model", {"pvgenome": text})
+    with pytest.raises(InputError, match="header does not match its checksum"):
+        pvgenome.load("model")
+
+
+def three_classes(header):
+    header["classes"] = header["labels"] = header["scheme"]["classes"] = ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(format=3, config="of another shape"), "newer model format 3.*Upgrade"),
+        (lambda header: header.update(format=99, config="of another shape"), "newer model format 99.*Upgrade"),
         (lambda header: header.update(format="one"), "damaged"),
         (lambda header: header.pop("classes"), "damaged.*classes"),
-        (lambda header: header.update(classes=["a", "b", "c"], labels=["a", "b", "c"]), "do not fit"),
+        (three_classes, "do not fit"),
+        (lambda header: header.update(classes=["a", "b"]), "damaged.*label scheme"),
+        (lambda header: header.pop("scheme"), "damaged.*scheme"),
         (lambda header: header["config"]["model"].update(window=10**12), "damaged.*window"),
         (lambda header: header["config"]["model"].update(widths=[10**9, 8]), "damaged.*widths"),
         (lambda header: header.update(locator=header["config"]["model"]), "damaged.*locator"),

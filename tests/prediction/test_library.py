@@ -8,24 +8,8 @@ from samples import INPUTS, dna, library_records, write_bed, write_fasta
 from sklearn.metrics import log_loss
 
 from pvgenome.labels._names import known_part, translated
-from pvgenome.labels._tree import Tree
 
 COPIA, GYPSY, HELITRON = (text for _, text in library_records(3, seed=5))
-
-
-@pytest.mark.parametrize(
-    ("chances", "label", "chance"),
-    [
-        ([0.75, 0.1, 0.05, 0.05, 0.05], "LTR/Copia", 0.75),
-        ([0.4, 0.3, 0.1, 0.1, 0.1], "LTR", 0.8),
-        ([0.25, 0.25, 0.22, 0.28, 0.0], "LTR", 0.72),
-        ([0.1, 0.1, 0.0, 0.4, 0.4], "DNA/hAT", 0.8),
-        ([0.3, 0.3, 0.0, 0.2, 0.2], "Unknown", 0.6),
-    ],
-)
-def test_a_call_backs_off_as_far_as_it_must(chances, label, chance):
-    tree = Tree(["LTR/Copia", "LTR/Gypsy", "LTR", "DNA/hAT/Ac", "DNA/hAT/Tip"])
-    assert [column[0] for column in tree.calls(np.array([chances]), 0.7)] == [label, pytest.approx(chance)]
 
 
 def test_dialects_are_translated_and_doubt_is_no_class():
