@@ -12,10 +12,10 @@ from measure import measure
 def main() -> None:
     """Print a line for each seed, and the mean."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", default="bundled:SINEs")
-    parser.add_argument("--config", default="default")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--dataset", default="bundled:SINEs", help="as for pvgenome train")
+    parser.add_argument("--config", default="default", help="a preset or a YAML file")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="random seeds, one run for each")
+    parser.add_argument("--epochs", type=int, default=10, help="epochs of each run")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the runs")
     arguments = parser.parse_args()
 

@@ -47,14 +47,14 @@ def explained(model: pvgenome.Model, copies: list[tuple[str, int, int]], method:
 
 
 def summary(table: pd.DataFrame) -> dict[str, dict[str, float]]:
-    """For each part, the mean importance a base, its share of the total, and in how many copies it beats the rest."""
+    """For each part: mean importance per base, fraction of the total, and in how many copies it beats the rest."""
     means, parts = table.pivot_table("importance", "id", "part"), table.groupby("part")["importance"]
     return {
         part: {
             "mean": means[part].mean(),
             "standard error": means[part].std() / len(means) ** 0.5,
-            "share of the bases": parts.size()[part] / len(table),
-            "share of the importance": parts.sum()[part] / table["importance"].sum(),
+            "fraction of the bases": parts.size()[part] / len(table),
+            "fraction of the importance": parts.sum()[part] / table["importance"].sum(),
             "copies above the rest": (means[part] > means["elsewhere"]).mean(),
         }
         for part in means.columns
@@ -83,7 +83,7 @@ def draw(tables: dict[str, pd.DataFrame], path: Path) -> None:
 def main() -> None:
     """Print the figures as JSON."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--copies", type=int, default=200, help="at most")
+    parser.add_argument("--copies", type=int, default=200, help="maximum number of SINE copies to explain")
     parser.add_argument("--figure", type=Path)
     arguments = parser.parse_args()
 

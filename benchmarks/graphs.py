@@ -1,4 +1,4 @@
-"""The papers' graph experiments. Stop it at any time: the same command goes on. See docs/graphs-and-images.md."""
+"""The papers' graph experiments. Stop it at any time: the same command resumes. See docs/graphs-and-images.md."""
 
 import argparse
 import json
@@ -56,7 +56,7 @@ class Job(NamedTuple):
 
 
 def jobs_of(table: Table, arguments: argparse.Namespace) -> Iterator[Job]:
-    """Those of the table that the options leave."""
+    """The table's entries that the options select."""
     budget = Budget(arguments.epochs or table.budget.epochs, arguments.patience or table.budget.patience)
     models = [model for model in table.models if model in (arguments.model or table.models)]
     for name in dict.fromkeys(arguments.dataset or table.graphs):
@@ -76,7 +76,7 @@ def run_training(job: Job, seeds: list[int]) -> tuple[Cell, list[int], list[Best
 
 
 def summary(cell: Cell, scores: list[float]) -> dict[str, object]:
-    """For --json."""
+    """One entry as --json prints it."""
     names = {"dataset": cell.dataset, "model": cell.model, "protocol": cell.protocol}
     spread = round(stdev(scores), 4) if len(scores) > 1 else None
     return names | {TASKS[cell.task][1]: round(mean(scores), 4), "std": spread, "by_seed": scores}
@@ -87,13 +87,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"{', '.join(TABLES)}, or all; default: pvnn")
     parser.add_argument("--data", type=Path, required=True, help="the folder with airport.npz and the others")
-    parser.add_argument("--dataset", action="append", type=str.lower, help="in place of the table's; may be repeated")
+    parser.add_argument(
+        "--dataset", action="append", type=str.lower, help="graph to run instead of the table's; may be repeated"
+    )
     parser.add_argument("--model", action="append", help="only this row of the table; may be repeated")
-    parser.add_argument("--seeds", type=int, default=5, help="how many")
-    parser.add_argument("--epochs", type=int, help="at most, in place of the table's")
-    parser.add_argument("--patience", type=int, help="epochs with no better checkpoint, in place of the table's")
-    parser.add_argument("--jobs", type=int, default=2, help="runs at once")
-    parser.add_argument("--results", type=Path, default=Path("paper-runs/graphs.csv"), help="read, and added to")
+    parser.add_argument("--seeds", type=int, default=5, help="number of seeds")
+    parser.add_argument("--epochs", type=int, help="maximum epochs, instead of the table's")
+    parser.add_argument("--patience", type=int, help="early-stopping patience in epochs, instead of the table's")
+    parser.add_argument("--jobs", type=int, default=2, help="number of parallel runs")
+    parser.add_argument(
+        "--results", type=Path, default=Path("paper-runs/graphs.csv"), help="CSV of finished runs, to append to"
+    )
     parser.add_argument("--json", action="store_true", help="print a line for each entry, with scores from 0 to 1")
     parser.add_argument("--page", type=Path, help="a Markdown file whose marked tables to rewrite")
     arguments = parser.parse_args()

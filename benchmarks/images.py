@@ -1,4 +1,4 @@
-"""The papers' image experiments. Stop it at any time: the same command goes on. See docs/graphs-and-images.md."""
+"""The papers' image experiments. Stop it at any time: the same command resumes. See docs/graphs-and-images.md."""
 
 import argparse
 import sys
@@ -64,14 +64,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables, help="from scratch, as the papers do; or the heads on frozen features")
     parser.add_argument("--data", type=Path, nargs="+", required=True, help="data sets, or a folder of .npz files")
-    parser.add_argument("--head", action="append", choices=HEADS, help="may be repeated; default: all")
-    parser.add_argument("--seeds", type=int, default=5, help="how many")
-    parser.add_argument("--epochs", type=int, help="default: 200, and for frozen at most 100")
+    parser.add_argument("--head", action="append", choices=HEADS, help="head to train; may be repeated; default: all")
+    parser.add_argument("--seeds", type=int, default=5, help="number of seeds")
+    parser.add_argument("--epochs", type=int, help="number of epochs; default: 200, or for frozen at most 100")
     parser.add_argument("--weights", type=Path, help="a ResNet-18's safetensors; default: download timm's")
     parser.add_argument("--device", type=torch.device, default="cuda" if torch.cuda.is_available() else "cpu")
-    parser.add_argument("--workers", type=int, help="that prepare images; default: 8 beside a GPU, and otherwise none")
-    parser.add_argument("--work", type=Path, default=Path("paper-runs"), help="holds checkpoints and features")
-    parser.add_argument("--results", type=Path, help="read, and added to; default: images.csv in --work")
+    parser.add_argument("--workers", type=int, help="data-loading processes; default: 8 with a GPU, otherwise 0")
+    parser.add_argument("--work", type=Path, default=Path("paper-runs"), help="folder for checkpoints and features")
+    parser.add_argument("--results", type=Path, help="CSV of finished runs; default: images.csv in --work")
     parser.add_argument("--page", type=Path, help="a Markdown file whose marked tables to rewrite")
     arguments = parser.parse_args()
     if arguments.seeds < 1 or (arguments.epochs is not None and arguments.epochs < 1):

@@ -25,15 +25,15 @@ def without_ends(library: Path, run: Path) -> Path:
 
 
 def shown(scores: dict[str, float | None]) -> str:
-    """Those that there are."""
+    """Format the scores that are not None."""
     return ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if value is not None)
 
 
 def main() -> None:
     """Print a line for each seed."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("library", type=Path, help="a curated repeat library, as FASTA")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="random seeds, one run for each")
     options = parser.parse_args()
     rng = random.Random(0)
     noise = [random_dna(rng, 1000) for _ in range(500)]

@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def read_bed(path: Path) -> pd.DataFrame:
-    """Its first three columns."""
+    """A BED file's first three columns."""
     return pd.read_csv(path, sep="\t", usecols=[0, 1, 2], names=["contig", "start", "end"], dtype={"contig": str})
 
 
@@ -17,8 +17,8 @@ def overlaps(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return pairs[pairs.shared > 0]
 
 
-def share_overlapped(first: pd.DataFrame, second: pd.DataFrame) -> float:
-    """The share of the first that overlap one of the second."""
+def fraction_overlapped(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The fraction of the first table's intervals that overlap one of the second's."""
     return overlaps(first, second)["index"].nunique() / max(len(first), 1)
 
 

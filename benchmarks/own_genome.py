@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measure import measure
-from overlap import boundary_error, read_bed, share_overlapped
+from overlap import boundary_error, fraction_overlapped, read_bed
 
 
 def main() -> None:
     """Print recall and precision, by element and by base, for each seed."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="has Chr3_2Mb.fa.gz and Chr3_2Mb.out")
+    parser.add_argument("--data", type=Path, required=True, help="folder with Chr3_2Mb.fa.gz and Chr3_2Mb.out")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options = parser.parse_args()
     header, *lines = gzip.decompress((options.data / "Chr3_2Mb.fa.gz").read_bytes()).decode().splitlines()
@@ -42,8 +42,8 @@ def main() -> None:
             hits = read_bed(run / "hits.bed")
             right = sum(annotated[start:end].sum() for start, end in zip(hits.start, hits.end, strict=True))
             print(
-                f"seed {seed}: {len(truth)} elements, recall {share_overlapped(truth, hits):.3f}; "
-                f"{len(hits)} hits, precision {share_overlapped(hits, truth):.3f}; "
+                f"seed {seed}: {len(truth)} elements, recall {fraction_overlapped(truth, hits):.3f}; "
+                f"{len(hits)} hits, precision {fraction_overlapped(hits, truth):.3f}; "
                 f"by base, recall {right / annotated.sum():.3f}, "
                 f"precision {right / (hits.end - hits.start).sum():.3f}, "
                 f"annotated {annotated.mean():.3f}; boundary error {boundary_error(truth, hits):.0f}; "

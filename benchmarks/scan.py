@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from measure import measure
-from overlap import boundary_error, read_bed, share_overlapped
+from overlap import boundary_error, fraction_overlapped, read_bed
 
 import pvgenome
 
@@ -22,8 +22,8 @@ def loci(data: Path, model: str) -> None:
     every, strong = (read_bed(data / f"arenosa_chr1.{name}.bed") for name in ("all", "strong"))
     print(
         f"{len(hits)} hits, {(hits.end - hits.start).sum():,} bases; strong loci overlapped "
-        f"{share_overlapped(strong, hits):.3f}, all loci {share_overlapped(every, hits):.3f}; hits on a locus "
-        f"{share_overlapped(hits, every):.3f}; median boundary error {boundary_error(every, hits):.0f} bases"
+        f"{fraction_overlapped(strong, hits):.3f}, all loci {fraction_overlapped(every, hits):.3f}; hits on a locus "
+        f"{fraction_overlapped(hits, every):.3f}; median boundary error {boundary_error(every, hits):.0f} bases"
     )
 
 
@@ -39,7 +39,7 @@ def write_genome(path: Path, contigs: list[str]) -> int:
 def main() -> None:
     """Print a line for each figure."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="has arenosa_chr1.* and crucifer_sines.hmm.gz")
+    parser.add_argument("--data", type=Path, required=True, help="folder with arenosa_chr1.* and crucifer_sines.hmm.gz")
     parser.add_argument("--model", default="SINEs")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()

@@ -1,6 +1,6 @@
 # The list of runs for study.py. A study runs each of its arms on each of its data sets, with the seeds from 0 on.
 # A run's settings are the study's, then the data set's, the variant's and the arm's.
-# `config` is its preset, `share` the part of the training split that it gets, and `candidates` are tried at seed 0, to
+# `config` is its preset, `fraction` the part of the training split that it gets, and `candidates` are tried at seed 0, to
 # keep the one with the best validation MCC.
 
 geometries: &geometries
@@ -62,7 +62,7 @@ studies:
     panel: A tenth of the training data
     seeds: 5
     datasets:
-      bundled:SINE-families: {<<: *small, share: 0.1, epochs: 12, batch_size: 64, candidates: *rates}
+      bundled:SINE-families: {<<: *small, fraction: 0.1, epochs: 12, batch_size: 64, candidates: *rates}
     arms:
       <<: *geometries
       PV from small weights: {initial_scale: 0.2}

@@ -1,4 +1,4 @@
-"""Runs the studies in studies.yaml, and prints their tables. Stop it at any time: the same command goes on."""
+"""Runs the studies in studies.yaml, and prints their tables. Stop it at any time: the same command resumes."""
 
 import argparse
 import json
@@ -21,7 +21,7 @@ def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, A
     """One training. Its time is the CPU's, or unknown if it was resumed."""
     logging.getLogger("pvgenome").setLevel(logging.ERROR)
     cell, out = run.cell, work / run.key
-    resumed, dataset = out.exists(), _with_less_training(cell, out) if cell.share < 1 else cell.source
+    resumed, dataset = out.exists(), _with_less_training(cell, out) if cell.fraction < 1 else cell.source
     settings = {"locator_steps": 0, **run.settings}
     start = time.process_time()
     model = pvgenome.train(
@@ -52,12 +52,12 @@ def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, A
 
 
 def _with_less_training(cell: Cell, out: Path) -> Path:
-    """The set with the same share of each class's training rows, whatever the seed."""
+    """The set with the same fraction of each class's training rows, whatever the seed."""
     folder = out / "data"
     folder.mkdir(parents=True, exist_ok=True)
     for split in ("train", "valid", "test"):
         rows = pvgenome.load_dataset(cell.source, split=split, data_dir=cell.data_dir)
-        rows = rows.groupby("label").sample(frac=cell.share, random_state=0) if split == "train" else rows
+        rows = rows.groupby("label").sample(frac=cell.fraction, random_state=0) if split == "train" else rows
         rows.to_csv(folder / f"{split}.csv", index=False)
     return folder
 
@@ -90,13 +90,13 @@ def main() -> None:
     parser.add_argument("studies", nargs="*", help="names in the list of runs; default: all whose data are present")
     parser.add_argument("--gue", type=Path, help="a GUE task's folder, or one with any number of them below it")
     parser.add_argument("--teb", type=Path, help="the folder with TEB's files; default: pvgenome's data folder")
-    parser.add_argument("--list", type=Path, default=STUDIES, help="another list of runs")
-    parser.add_argument("--results", type=Path, help="read, and added to; default: results.csv in --work")
-    parser.add_argument("--work", type=Path, default=Path("study-runs"), help="holds the unfinished runs")
-    parser.add_argument("--epochs", type=int, help="in place of every run's own, for a trial")
-    parser.add_argument("--seeds", type=int, help="in place of every study's own")
-    parser.add_argument("--jobs", type=int, default=2, help="runs at once")
-    parser.add_argument("--threads", type=int, default=1, help="for each run")
+    parser.add_argument("--list", type=Path, default=STUDIES, help="YAML list of runs")
+    parser.add_argument("--results", type=Path, help="CSV of finished runs; default: results.csv in --work")
+    parser.add_argument("--work", type=Path, default=Path("study-runs"), help="folder for unfinished runs")
+    parser.add_argument("--epochs", type=int, help="override every run's epochs, for a short trial")
+    parser.add_argument("--seeds", type=int, help="override every study's number of seeds")
+    parser.add_argument("--jobs", type=int, default=2, help="number of parallel runs")
+    parser.add_argument("--threads", type=int, default=1, help="CPU threads for each run")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--no-runs", action="store_true", help="only make the tables of what has been run")
     parser.add_argument("--page", type=Path, help="a Markdown file whose marked tables to rewrite")

@@ -37,7 +37,7 @@ class Cell:
     arm: str
     source: str
     data_dir: Path | None
-    share: float
+    fraction: float
     candidates: list[Settings]
     settings: Settings
     seeds: int
@@ -59,7 +59,7 @@ class Run:
     @property
     def key(self) -> str:
         """Changes with the run's entry in the list, so that an edited one is run anew. Equal runs share it."""
-        described = json.dumps([self.cell.dataset, self.cell.share, self.settings, self.seed], sort_keys=True)
+        described = json.dumps([self.cell.dataset, self.cell.fraction, self.settings, self.seed], sort_keys=True)
         return hashlib.sha256(described.encode()).hexdigest()[:12]
 
     @property
@@ -76,7 +76,7 @@ class Run:
 
 
 def read_studies(path: Path, names: list[str]) -> dict[str, Any]:
-    """Those of that name, or all."""
+    """The studies with those names, or all."""
     studies = yaml.safe_load(path.read_bytes())["studies"]
     if unknown := set(names) - set(studies):
         raise pvgenome.InputError(f"There is no study {unknown.pop()!r}. Choose from {', '.join(studies)}.")
@@ -99,10 +99,10 @@ def cells(studies: dict[str, Any], arguments: argparse.Namespace) -> Iterator[Ce
                 study.get("variants", {"": {}}).items(), study["arms"].items()
             ):
                 settings = study.get("settings", {}) | own | shared | changes
-                candidates, share = settings.pop("candidates", [{}]), settings.pop("share", 1)
+                candidates, fraction = settings.pop("candidates", [{}]), settings.pop("fraction", 1)
                 settings |= {"epochs": arguments.epochs} if arguments.epochs else {}
                 seeds = arguments.seeds or study["seeds"]
-                yield Cell(name, short, variant, arm, source, arguments.teb, share, candidates, settings, seeds)
+                yield Cell(name, short, variant, arm, source, arguments.teb, fraction, candidates, settings, seeds)
 
 
 def _gue_tasks(root: Path | None) -> dict[str, Path]:
@@ -146,13 +146,13 @@ def final_runs(cell: Cell, results: pd.DataFrame) -> list[Run]:
 
 
 def runs_needed(cell: Cell, results: pd.DataFrame) -> list[Run]:
-    """Those that can start now and have no result."""
+    """The runs that can start now and have no result."""
     runs = final_runs(cell, results) or _trials(cell)
     return [run for run in runs if run.key not in results.index]
 
 
 def read_results(path: Path) -> pd.DataFrame:
-    """By key."""
+    """The finished runs, by their keys."""
     table = pd.read_csv(path, dtype={"key": str}) if path.exists() else pd.DataFrame(columns=COLUMNS)
     return table.drop_duplicates("key", keep="last").set_index("key")
 

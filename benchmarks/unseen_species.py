@@ -17,7 +17,7 @@ CANDIDATES = 5000
 
 
 def matched_windows(chromosome: str, loci: list[tuple[int, int]], seed: int) -> list[str]:
-    """For each locus, windows of its length and within 1% of its GC share that touch no locus and no gap."""
+    """For each locus, windows of its length and within 1% of its GC content that touch no locus and no gap."""
     rng, letters = np.random.default_rng(seed), np.frombuffer(chromosome.encode(), np.uint8)
     barred = ~np.isin(letters, list(b"ACGT"))
     for start, end in loci:
@@ -36,7 +36,9 @@ def matched_windows(chromosome: str, loci: list[tuple[int, int]], seed: int) -> 
 def main() -> None:
     """Print the MCC over several draws of the windows."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="has arenosa_chr1.fa.gz and arenosa_chr1.all.bed")
+    parser.add_argument(
+        "--data", type=Path, required=True, help="folder with arenosa_chr1.fa.gz and arenosa_chr1.all.bed"
+    )
     parser.add_argument("--model", default="SINEs")
     parser.add_argument("--draws", type=int, default=10)
     arguments = parser.parse_args()

@@ -98,7 +98,7 @@ def assign_splits(sequences: "pd.Series[str]", rng: np.random.Generator) -> NDAr
 
 
 def matched_windows(copies: pd.DataFrame, chromosomes: list[Chromosome], rng: np.random.Generator) -> pd.DataFrame:
-    """For each copy, two real windows of its length, nearest its GC share, from the blocks of its split."""
+    """For each copy, two real windows of its length, nearest its GC content, from the blocks of its split."""
     rows = []
     for pair, (sequence, split) in enumerate(zip(copies.sequence, copies.split, strict=True)):
         n, target = len(sequence), sequence.count("G") + sequence.count("C")

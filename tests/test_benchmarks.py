@@ -3,13 +3,14 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+import measure
 import pytest
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
-
-pytestmark = pytest.mark.slow
 
 
 def results(script, *arguments):
@@ -17,6 +18,7 @@ def results(script, *arguments):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+@pytest.mark.slow
 def test_every_model_of_the_stability_benchmark_meets_its_true_values_near_the_origin():
     models = results("stability.py", "--batch", 8)
     assert list(models) == ["PV", "ball", "hyperboloid"]
@@ -26,7 +28,22 @@ def test_every_model_of_the_stability_benchmark_meets_its_true_values_near_the_o
         assert model["gradients"][3]["got"] == pytest.approx(model["gradients"][3]["true"], rel=1e-4)
 
 
-def test_the_speed_benchmark_compares_every_preset_with_its_twin():
+@pytest.mark.slow
+def test_the_speed_benchmark_times_three_networks_for_every_preset_and_task():
     figures = results("speed.py", "--parts", "layers", "--length", 40, "--batch", 4, "--rounds", 1)
     assert list(figures) == [f"{p}, {task}" for p in ("default", "paper") for task in ("inference", "training step")]
-    assert all(case["pv / twin"] == pytest.approx(case["pv ms"] / case["twin ms"]) for case in figures.values())
+    for case in figures.values():
+        assert {"pv ms", "twin ms", "bare ms", "pv / twin"} <= set(case)
+
+
+def test_interleaved_jobs_take_turns_and_each_gets_its_median(monkeypatch):
+    clock, order = SimpleNamespace(now=0), []
+    durations = {"a": iter([1, 90, 2]), "b": iter([7, 5, 6])}
+
+    def job(name):
+        order.append(name)
+        clock.now += next(durations[name])
+
+    monkeypatch.setattr(measure, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    assert measure.interleaved({name: partial(job, name) for name in "ab"}, 3) == {"a": 2, "b": 6}
+    assert order == list("ababab")

@@ -59,7 +59,9 @@ def test_the_commands_of_a_how_to_run(cli, name):
     write_bed("repeats.bed", rows)
     write_fasta("curated.fa", library_records(45))
     write_fasta("families.fa", [(name.split("#")[0] + "#Unknown", text) for name, text in library_records(5, seed=1)])
-    for line in re.findall(r"^pvgenome (.*)", page(f"howto/{name}"), re.MULTILINE):
+    lines = re.findall(r"^pvgenome (.*)", page(f"howto/{name}"), re.MULTILINE)
+    assert lines
+    for line in lines:
         words = line.split()
         brief = ["--epochs", 2, *["--set", "locator_steps=3"] * ("my-set" in words)] if words[0] == "train" else []
         assert cli(*words, *brief).status == 0, line

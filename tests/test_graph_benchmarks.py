@@ -52,7 +52,7 @@ def test_the_script_learns_and_runs_only_what_it_lacks_for_these_data(graph, arr
     flags = ["--dataset", "airport", "--epochs", 10, "--json"]
     first = json.loads(script(*flags, "--seeds", 1).stdout)
     assert (first["model"], first["protocol"]) == ("PVNN", "published")
-    assert 0.9 < first["accuracy"] <= 1
+    assert 0.9 < first["accuracy"] <= 1  # a fraction, not a percentage
     assert json.loads(script(*flags, "--seeds", 2).stdout)["by_seed"][0] == first["accuracy"]
     assert len(Path("paper-runs/graphs.csv").read_text().splitlines()) == 3
 

@@ -44,7 +44,7 @@ def test_teb_and_any_gue_task_are_run_and_set_beside_the_published_scores(tmp_pa
 
 def test_a_comparison_chooses_on_validation_pairs_its_seeds_and_resumes(tmp_path):
     write_motif_set(tmp_path / "gue/toy", train=96)
-    settings = TINY | {"epochs": 3, "share": 0.5, "candidates": [{"learning_rate": 1e-9}, {"learning_rate": 0.02}]}
+    settings = TINY | {"epochs": 3, "fraction": 0.5, "candidates": [{"learning_rate": 1e-9}, {"learning_rate": 0.02}]}
     plan = {"panel": "Toy", "seeds": 3, "datasets": {"gue:toy": settings}}
     plan["arms"] = {"Euclidean": {"config": "euclidean"}, "PV": {}}
     Path("list.yaml").write_text(yaml.safe_dump({"studies": {"toy": plan}}, sort_keys=False))
@@ -69,7 +69,9 @@ def test_a_comparison_chooses_on_validation_pairs_its_seeds_and_resumes(tmp_path
 def test_the_docs_tables_are_those_of_the_results_file():
     text = (ROOT / "docs/study.md").read_text(encoding="utf-8")
     tables = study("--no-runs", "--results", ROOT / "benchmarks/results.csv").stdout
-    for name, table in (part.strip().split("\n\n") for part in tables.split("## ")[1:]):
+    printed = dict(part.strip().split("\n\n") for part in tables.split("## ")[1:])
+    assert {"gue", "geometry", "tenth", "dimensions", "ablation", "presets"} <= set(printed)
+    for name, table in printed.items():
         assert f"<!-- {name} -->\n{table}\n<!-- end -->" in text
 
 

@@ -62,10 +62,12 @@ def standardised(features: Tensor) -> Tensor:
     return ((features - features.mean(0)) / features.std(0).clamp_min(1e-8)).clamp(-10, 10)
 
 
-def split_off(nodes: Tensor, labels: Tensor, share: float, seed: int) -> tuple[Tensor, Tensor]:
-    """The rest, and that share of each class."""
+def split_off(nodes: Tensor, labels: Tensor, fraction: float, seed: int) -> tuple[Tensor, Tensor]:
+    """The rest, and that fraction of each class."""
     try:
-        rest, part = train_test_split(nodes.numpy(), test_size=share, stratify=labels[nodes].numpy(), random_state=seed)
+        rest, part = train_test_split(
+            nodes.numpy(), test_size=fraction, stratify=labels[nodes].numpy(), random_state=seed
+        )
     except ValueError as error:
-        raise InputError(f"There are too few rows to set {share:.0%} of each class aside: {error}") from error
+        raise InputError(f"There are too few rows to set {fraction:.0%} of each class aside: {error}") from error
     return torch.from_numpy(rest), torch.from_numpy(part)

@@ -176,5 +176,5 @@ def non_edges(edges: Tensor, nodes: int, count: int) -> Tensor:
 def mean_of_neighbours(edges: Tensor, nodes: int) -> Tensor:
     """The sparse matrix that averages over each node and its neighbours."""
     pairs = torch.cat([edges, edges.flip(1), torch.arange(nodes).unsqueeze(1).expand(-1, 2)]).T
-    shares = 1 / pairs[0].bincount()[pairs[0]]
-    return torch.sparse_coo_tensor(pairs, shares, (nodes, nodes), check_invariants=True).coalesce()
+    weights = 1 / pairs[0].bincount()[pairs[0]]
+    return torch.sparse_coo_tensor(pairs, weights, (nodes, nodes), check_invariants=True).coalesce()

@@ -88,8 +88,8 @@ class Squares(torch.utils.data.Dataset[tuple[Tensor, int]]):
         if self.side <= SMALL:
             left, top = torch.randint(-4, 5, (2,)).tolist()
             return ImageOps.fit(picture, size).crop((left, top, left + self.side, top + self.side))
-        share, shape, across, down = torch.rand(4).tolist()
-        area, aspect = (0.08 + 0.92 * share) * picture.width * picture.height, (4 / 3) ** (2 * shape - 1)
+        fraction, shape, across, down = torch.rand(4).tolist()
+        area, aspect = (0.08 + 0.92 * fraction) * picture.width * picture.height, (4 / 3) ** (2 * shape - 1)
         width, height = min((area * aspect) ** 0.5, picture.width), min((area / aspect) ** 0.5, picture.height)
         left, top = int(across * (picture.width - width)), int(down * (picture.height - height))
         return picture.resize(size, box=(left, top, left + width, top + height))

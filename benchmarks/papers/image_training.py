@@ -61,7 +61,7 @@ class Machine(NamedTuple):
 
 
 def learning_rate(epoch: int, epochs: int) -> float:
-    """0.1, and a fifth of that after each of epochs 60, 120 and 160 of 200, or the same shares of another number."""
+    """0.1, and a fifth of that after each of epochs 60, 120 and 160 of 200, or the same fractions of another run."""
     return 0.1 * 0.2 ** sum(200 * epoch >= milestone * epochs for milestone in (60, 120, 160))
 
 

@@ -1,7 +1,9 @@
-"""Measures of a set of points that respect their geometry.
+"""Distances, nearest neighbours, class means and 2-D projections of embeddings.
 
-Points are rows of a NumPy array in PV coordinates, and ``c`` = -K. With c = 0 every function is the Euclidean one,
-so that a hyperbolic model and its twin are measured by the same code. All work is in float64.
+Embeddings lie in a curved space, where Euclidean formulas give wrong distances. These functions use the right ones.
+Points are the rows of a NumPy array in PV coordinates, and `c` is minus the curvature K; `points` takes both from a
+table of `Model.embed`. With `c=0` every function is its Euclidean counterpart, so the same code serves both kinds of
+model. All computation is in float64.
 """
 
 from pvgenome.analysis._classes import class_means, class_tree, neighbours

@@ -12,19 +12,48 @@ _PAIRS_AT_ONCE = 2**20
 
 
 def radii(x: ArrayLike, c: float) -> Floats:
-    """Each point's distance from the origin."""
+    """Compute each point's distance from the origin.
+
+    Args:
+        x: Points in PV coordinates, shape (points, dimensions).
+        c: Minus the curvature, or 0 for Euclidean space.
+
+    Returns:
+        The geodesic distances, shape (points,).
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> analysis.radii([[3, 4]], c=0), analysis.radii([[3, 4]], c=1.0).round(3)
+        (array([5.]), array([2.312]))
+    """
     lengths: Floats = np.linalg.norm(checked_points(x, c), axis=1)
     return np.arcsinh(c**0.5 * lengths) / c**0.5 if c else lengths
 
 
 def directions(x: Floats) -> Floats:
-    """Unit vectors, and 0 for the origin."""
+    """Scale each point to length 1. The origin stays 0."""
     lengths = np.linalg.norm(x, axis=-1, keepdims=True)
     return x / np.where(lengths > 0, lengths, 1)
 
 
 def distance_blocks(x: ArrayLike, y: ArrayLike, c: float) -> Iterator[Floats]:
-    """The matrix of ``distances`` in consecutive blocks of rows, each of about a million pairs."""
+    """Compute the matrix of `distances` in blocks of rows, for when it does not fit in memory.
+
+    Args:
+        x: Points in PV coordinates, shape (n, dimensions).
+        y: Points in PV coordinates, shape (m, dimensions).
+        c: Minus the curvature, or 0 for Euclidean space.
+
+    Returns:
+        An iterator over consecutive blocks, each of shape (rows, m) and about a million distances (8 MB).
+
+    Example:
+        >>> import numpy as np
+        >>> from pvgenome import analysis
+        >>> x = np.random.default_rng(0).normal(size=(1200, 2))
+        >>> [block.shape for block in analysis.distance_blocks(x, x, c=1.0)]
+        [(600, 1200), (600, 1200)]
+    """
     from scipy.spatial.distance import cdist
 
     x, y, s = checked_points(x, c), checked_points(y, c), c**0.5
@@ -46,7 +75,23 @@ def distance_blocks(x: ArrayLike, y: ArrayLike, c: float) -> Iterator[Floats]:
 
 
 def distances(x: ArrayLike, y: ArrayLike, c: float) -> Floats:
-    """(len(x), len(y)). It needs little memory besides the result; if that is too large, use ``distance_blocks``."""
+    """Compute the geodesic distance, the length of the shortest path, from each point of x to each point of y.
+
+    It needs little memory besides the result. If the result is too large, use `distance_blocks`.
+
+    Args:
+        x: Points in PV coordinates, shape (n, dimensions).
+        y: Points in PV coordinates, shape (m, dimensions).
+        c: Minus the curvature, or 0 for Euclidean space.
+
+    Returns:
+        The distances, shape (n, m).
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> analysis.distances([[3, 4]], [[0, 0], [-3, -4]], c=1.0).round(3)
+        array([[2.312, 4.625]])
+    """
     x, y = checked_points(x, c), checked_points(y, c)
     result, start = np.empty((len(x), len(y))), 0
     for block in distance_blocks(x, y, c):

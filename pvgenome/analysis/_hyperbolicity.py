@@ -12,9 +12,22 @@ from pvgenome.analysis._points import Floats, checked_points, from_chart, to_cha
 
 @dataclass(frozen=True)
 class Hyperbolicity:
-    """2 delta / diameter, which is 0 for a tree and 1 at most: its mean and standard deviation over the samples.
+    """The result of `hyperbolicity`: how tree-like the distances between points are.
 
-    Any points in a curved space have a small delta, so only ``delta`` below ``control`` speaks for their arrangement.
+    Any points in a strongly curved space have a small delta. Only a `delta` below `control` suggests that the points
+    are arranged like a tree.
+
+    Attributes:
+        delta: Twice Gromov's delta over the diameter, averaged over the samples. It is 0 for a tree and at most 1.
+        delta_spread: Its standard deviation over the samples.
+        control: The same measure after shuffling each coordinate independently, which destroys any arrangement.
+        control_spread: The control's standard deviation over the samples.
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> corners = [[0, 0], [0, 1], [1, 1], [1, 0]]
+        >>> round(analysis.hyperbolicity(corners, c=0).delta, 3)  # a square is far from a tree
+        0.586
     """
 
     delta: float
@@ -24,7 +37,28 @@ class Hyperbolicity:
 
 
 def hyperbolicity(x: ArrayLike, c: float, *, size: int = 200, samples: int = 10, seed: int = 0) -> Hyperbolicity:
-    """Delta of random samples of ``size`` points, and of the same with each tangent coordinate shuffled on its own."""
+    """Estimate how tree-like the distances between points are, by Gromov's delta on random samples.
+
+    Delta is measured from one base point of each sample, which gives at least half of the exact value. The control
+    shuffles each tangent coordinate independently across the sample.
+
+    Args:
+        x: Points in PV coordinates, shape (points, dimensions). There must be four or more.
+        c: Minus the curvature, or 0 for Euclidean space.
+        size: The number of points in each sample.
+        samples: The number of samples.
+        seed: Random seed for sampling and shuffling.
+
+    Returns:
+        The relative delta and its shuffled control, each with its standard deviation.
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> line = [[step, 2 * step] for step in range(20)]  # a line is a tree without branches
+        >>> result = analysis.hyperbolicity(line, c=0)
+        >>> round(result.delta, 3), result.control > 0.1
+        (0.0, True)
+    """
     x, rng = checked_points(x, c), np.random.default_rng(seed)
     if min(len(x), size) < 4 or samples < 1:
         raise InputError("Gromov's delta needs at least one sample, of four or more points.")

@@ -1,4 +1,4 @@
-"""Points as arrays, and as the columns of a table of embeddings."""
+"""Converts points between arrays, coordinate systems (charts) and the columns of a table of embeddings."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ _MAPS: dict[str, tuple[_Map, _Map]] = {
 
 
 def checked_points(x: ArrayLike, c: float) -> Floats:
-    """(points, n) in float64."""
+    """Validate the points and c, and return the points as a float64 array (points, dimensions)."""
     array = np.array(x, dtype=np.float64, ndmin=2)
     if array.ndim != 2 or not array.size:
         raise InputError(f"Points are the rows of a matrix, and there must be some. These have shape {array.shape}.")
@@ -57,7 +57,23 @@ def point_columns(chart: str, x: Floats, c: float) -> pd.DataFrame:
 
 
 def points(table: pd.DataFrame) -> tuple[Floats, float]:
-    """The PV points and c of a table from ``embed``, in whichever chart it is. A record without a point gives NaN."""
+    """Take the points and the curvature from a table of embeddings, in the form that the other functions need.
+
+    Args:
+        table: A table from `Model.embed` or `pvgenome embed`, in any chart, from one model.
+
+    Returns:
+        The points in PV coordinates, shape (rows, dimensions), and c, which is minus the curvature. An unclassified
+            record gives a row of NaN; drop those first with `table.dropna(subset="probability")`.
+
+    Example:
+        >>> import pandas as pd
+        >>> from pvgenome import analysis
+        >>> table = pd.DataFrame({"curvature": [-1.0], "poincare_1": [0.5], "poincare_2": [0.0]})
+        >>> x, c = analysis.points(table)
+        >>> x.round(3), c
+        (array([[1.333, 0.   ]]), 1.0)
+    """
     charts = [chart for chart in _MAPS if f"{chart}_1" in table]
     if len(charts) != 1 or "curvature" not in table or table["curvature"].nunique() != 1:
         raise InputError("Give a table from `embed` with one or more rows, all from one model and in one chart.")

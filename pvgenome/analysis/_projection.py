@@ -1,4 +1,4 @@
-"""Puts points in a plane of the same curvature. Each keeps its distance from the origin, and only angles are chosen."""
+"""Projects points to a plane of the same curvature. Distances from the origin are kept, and angles are fitted."""
 
 import warnings
 from dataclasses import dataclass
@@ -10,20 +10,31 @@ from numpy.typing import ArrayLike
 from pvgenome.analysis._distances import directions, distances
 from pvgenome.analysis._points import Floats, checked_points, to_chart
 
-_JUDGED, _NEIGHBOURS = 1000, 10
-_CELLS, _FITTED = 200, 5000
-_GAPS = 0.35  # the share of the circle that is left between cells
+_EVALUATED, _NEIGHBOURS = 1000, 10
+_CLUSTERS, _FITTED = 200, 5000
+_GAPS = 0.35  # the fraction of the circle that is left empty between clusters
 
 Method = Literal["exact", "plane", "circle"]
 
 
 @dataclass(frozen=True)
 class Projection:
-    """``points`` are (points, 2) in PV coordinates. The distortion is measured on up to 1,000 of them.
+    """The result of `project`: points in two dimensions, and how much they were distorted.
 
-    ``stress`` is the error of all their distances, as a share of the distances, both as roots of sums of squares.
-    ``neighbours_kept`` is the share of each point's ten nearest that are still among its ten nearest. Under 40
-    points, a quarter of them stand for the ten.
+    The distortion is measured on a sample of up to 1,000 points. `str()` describes it in a sentence.
+
+    Attributes:
+        points: The projected points in PV coordinates, shape (points, 2).
+        c: Minus the curvature, or 0 for Euclidean space.
+        method: The layout that was chosen: `plane`, `circle`, or `exact` if the input had at most two dimensions.
+        stress: The root-mean-square error of the pairwise distances, relative to their root mean square.
+        neighbours_kept: The fraction of each point's ten nearest neighbours that are still among its ten nearest.
+            With under 40 points, a quarter of the points are used instead of ten.
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> print(analysis.project([[0, 1], [2, 0]], c=1.0))
+        Nothing is projected: all distances are exact.
     """
 
     points: Floats
@@ -34,7 +45,13 @@ class Projection:
 
     @property
     def disk(self) -> Floats:
-        """Where to draw the points: in the Poincaré disk at radius 1 or, for c = 0, as they are."""
+        """The coordinates to plot, shape (points, 2): in the Poincaré disk of radius 1, or unchanged if c is 0.
+
+        Example:
+            >>> from pvgenome import analysis
+            >>> analysis.project([[0, 1], [100, 0]], c=1.0).disk.round(2).tolist()
+            [[0.0, 0.41], [0.99, 0.0]]
+        """
         return self.c**0.5 * to_chart("poincare", self.points, self.c) if self.c else self.points
 
     def __str__(self) -> str:
@@ -47,49 +64,64 @@ class Projection:
 
 
 def project(x: ArrayLike, c: float, *, seed: int = 0) -> Projection:
-    """The better of two layouts, by neighbours kept less stress. Neither sees any label.
+    """Project points to two dimensions for plotting, keeping each point's distance from the origin.
 
-    ``plane`` takes the angles in the plane that fits the points' directions best. ``circle`` clusters the directions
-    and lays them round the circle, similar ones side by side, which keeps many classes apart.
+    Two layouts of the angles are tried, and neither uses labels. `plane` takes the angles in the plane that best fits
+    the points' directions. `circle` clusters the directions and places similar clusters side by side around the
+    circle, which keeps many classes apart. The layout with the higher `neighbours_kept - stress` is returned.
+
+    Args:
+        x: Points in PV coordinates, shape (points, dimensions).
+        c: Minus the curvature, or 0 for Euclidean space.
+        seed: Random seed for sampling and clustering.
+
+    Returns:
+        The projected points and their distortion.
+
+    Example:
+        >>> from pvgenome import analysis
+        >>> projection = analysis.project([[1, 0, 0], [0, 2, 0], [-3, 1, 0], [1, -1, 0]], c=1.0)
+        >>> projection.points.shape, projection.method, round(projection.stress, 3)
+        ((4, 2), 'plane', 0.0)
     """
     x = checked_points(x, c)
     if x.shape[1] <= 2:
         return Projection(np.pad(x, ((0, 0), (0, 2 - x.shape[1]))), c, "exact", 0.0, 1.0)
-    order, towards = np.random.default_rng(seed).permutation(len(x)), directions(x)
-    judged, fitted = order[:_JUDGED], towards[order[:_FITTED]]
-    true = distances(x[judged], x[judged], c)
+    order, units = np.random.default_rng(seed).permutation(len(x)), directions(x)
+    evaluated, fitted = order[:_EVALUATED], units[order[:_FITTED]]
+    true = distances(x[evaluated], x[evaluated], c)
 
     def laid_out(method: Method, angles: Floats) -> Projection:
         flat = np.linalg.norm(x, axis=1, keepdims=True) * np.column_stack([np.cos(angles), np.sin(angles)])
-        drawn = distances(flat[judged], flat[judged], c)
+        drawn = distances(flat[evaluated], flat[evaluated], c)
         stress = float(np.linalg.norm(drawn - true) / (np.linalg.norm(true) or 1))
         return Projection(flat, c, method, stress, _neighbours_kept(true, drawn))
 
-    layouts = [laid_out("plane", _in_plane(towards, fitted))]
-    if (cells := min(_CELLS, len(np.unique(fitted.round(6), axis=0)))) > 2:
-        layouts.append(laid_out("circle", _round_circle(towards, fitted, cells, seed)))
+    layouts = [laid_out("plane", _in_plane(units, fitted))]
+    if (count := min(_CLUSTERS, len(np.unique(fitted.round(6), axis=0)))) > 2:
+        layouts.append(laid_out("circle", _round_circle(units, fitted, count, seed)))
     return max(layouts, key=lambda layout: layout.neighbours_kept - layout.stress)
 
 
-def _in_plane(towards: Floats, fitted: Floats) -> Floats:
+def _in_plane(units: Floats, fitted: Floats) -> Floats:
     axes = np.linalg.eigh(fitted.T @ fitted).eigenvectors
-    angles: Floats = np.arctan2(towards @ axes[:, -2], towards @ axes[:, -1])
+    angles: Floats = np.arctan2(units @ axes[:, -2], units @ axes[:, -1])
     return angles
 
 
-def _round_circle(towards: Floats, fitted: Floats, cells: int, seed: int) -> Floats:
+def _round_circle(units: Floats, fitted: Floats, count: int, seed: int) -> Floats:
     from scipy.cluster.hierarchy import leaves_list, linkage
     from sklearn.cluster import KMeans
 
-    with warnings.catch_warnings(action="ignore"):  # that nearly equal points left a cell empty
-        clusters = KMeans(cells, n_init=1, max_iter=20, random_state=seed).fit(fitted)
+    with warnings.catch_warnings(action="ignore"):  # that nearly equal points left a cluster empty
+        clusters = KMeans(count, n_init=1, max_iter=20, random_state=seed).fit(fitted)
         order = leaves_list(linkage(clusters.cluster_centers_, "average", optimal_ordering=True))
-    centres, cell = clusters.cluster_centers_[order], order.argsort()[clusters.predict(towards)]
+    centres, cluster = clusters.cluster_centers_[order], order.argsort()[clusters.predict(units)]
     before, after = np.roll(centres, 1, axis=0), np.roll(centres, -1, axis=0)
-    # Within its cell, a point leans to the neighbouring cell that it is more like.
-    ranks = np.lexsort((np.einsum("ij,ij->i", towards, (after - before)[cell]), cell)).argsort()
+    # Within its cluster, a point is placed units the neighbouring cluster that it resembles more.
+    ranks = np.lexsort((np.einsum("ij,ij->i", units, (after - before)[cluster]), cluster)).argsort()
     gaps = np.square(centres - before).sum(1).cumsum()
-    turns: Floats = (1 - _GAPS) * ranks / len(ranks) + _GAPS * gaps[cell] / gaps[-1]
+    turns: Floats = (1 - _GAPS) * ranks / len(ranks) + _GAPS * gaps[cluster] / gaps[-1]
     return 2 * np.pi * turns
 
 

@@ -16,7 +16,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, downl
 
 @app.command("list")
 def list_sets(data_dir: DataDirOption = None) -> None:
-    """Show the data sets that have names, and which are present."""
+    """List the named data sets, and show which are on this machine."""
     from pvgenome.datasets import BUNDLED, TEB, data_folder, teb_state
 
     folder = data_folder(data_dir)
@@ -31,10 +31,12 @@ def list_sets(data_dir: DataDirOption = None) -> None:
 
 @app.command()
 def download(
-    names: Annotated[list[str] | None, typer.Argument(help="TEB sets. Default: all seven.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Names of the TEB data sets to download. Default: all seven.")
+    ] = None,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Fetch the Transposable Elements Benchmark (TEB) from its authors' public folder."""
+    """Download the Transposable Elements Benchmark (TEB) from its authors' public folder."""
     from pvgenome.datasets import data_folder, download
 
     download(names or [], data_folder(data_dir))
@@ -42,16 +44,21 @@ def download(
 
 @app.command()
 def build(
-    genome: Annotated[Path, typer.Option(metavar="FASTA", help="Plain or compressed.")],
-    annotation: Annotated[Path, typer.Option(metavar="FILE", help="BED, GFF3 or RepeatMasker's .out.")],
+    genome: Annotated[Path, typer.Option(metavar="FASTA", help="The genome as a FASTA file, plain or compressed.")],
+    annotation: Annotated[
+        Path, typer.Option(metavar="FILE", help="The annotated elements, as BED, GFF3 or RepeatMasker .out.")
+    ],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Default: the genome's name, and -set.")
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="Folder for the new data set. Default: <genome name>-set."),
     ] = None,
-    label: Annotated[str | None, typer.Option(metavar="NAME", help="Make all intervals this one class.")] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give every interval this label, instead of its annotated class.")
+    ] = None,
     translate: TranslateOption = False,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the draws of background.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Random seed for sampling background regions.")] = 0,
 ) -> None:
-    """Make a data set from a genome and its annotation."""
+    """Build a training data set from a genome and its annotation."""
     out = out or Path(f"{genome.name.split('.')[0].strip('-') or 'genome'}-set")
     pvgenome.build_dataset(genome, annotation, out, label=label, translate=translate, seed=seed)
     write_stdout(f"Next: pvgenome train --dataset {printable(shlex.quote(str(out)))}\n")

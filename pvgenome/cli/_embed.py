@@ -13,23 +13,37 @@ from pvgenome.cli._output import check_outputs, write_bytes, write_tables
 from pvgenome.runs import find_model
 
 _PICTURES = (".png", ".svg", ".pdf", ".html")
-_DIGITS = ".12g"  # far points of the ball differ only in their later digits
+_DIGITS = ".12g"  # points near the rim of the Poincaré ball differ only in their later digits
 
 
 def embed(
     sequences: SequencesArgument,
     model: ModelOption = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="TSV, .csv or .npz. Default: stdout.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Output file: TSV, or by its name .csv or .npz. Default: standard output.",
+        ),
     ] = None,
-    chart: Annotated[str, typer.Option(metavar="|".join(CHARTS), help="The coordinates to write.")] = "pv",
+    chart: Annotated[
+        str,
+        typer.Option(
+            metavar="|".join(CHARTS), help="Coordinate system. Choose tangent for Euclidean tools such as PCA or UMAP."
+        ),
+    ] = "pv",
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also draw the disk: .png, .svg, .pdf, or .html to explore it.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also plot the embeddings: .png, .svg, .pdf, or .html for an interactive page."
+        ),
     ] = None,
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Give each record's point in the model's hyperbolic space."""
+    """Write each sequence's embedding, a point in the model's hyperbolic space."""
     chart, path = checked_chart(chart), find_model(model)
     check_outputs(output, plot, "--plot", inputs=[sequences, path])
     if plot and plot.suffix.lower() not in _PICTURES:
@@ -48,4 +62,4 @@ def embed(
     else:
         write_tables(tables, output, floats=_DIGITS)
     if plot:
-        write_bytes(plot, sample.drawn(plot.suffix.lower()[1:], sequences))
+        write_bytes(plot, sample.plot(plot.suffix.lower()[1:], sequences))

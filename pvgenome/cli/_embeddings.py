@@ -1,4 +1,4 @@
-"""The forms of ``embed``'s output besides the table."""
+"""The .npz and plot outputs of ``pvgenome embed``. They live apart because they import NumPy and torch."""
 
 import io
 import logging
@@ -20,7 +20,7 @@ _MOST_DRAWN = 20_000
 
 
 def as_npz(tables: Iterable[pd.DataFrame], chart: str) -> bytes:
-    """An array for each column, with the coordinates as one matrix. None needs pickle."""
+    """An .npz file with an array for each column and the coordinates as one matrix. It loads without pickle."""
     table, file = pd.concat(tables), io.BytesIO()
     coordinates = table.filter(like=f"{chart}_")
     arrays: dict[Any, Any] = {name: np.array(table[name].tolist()) for name in table if name not in coordinates}
@@ -29,20 +29,20 @@ def as_npz(tables: Iterable[pd.DataFrame], chart: str) -> bytes:
 
 
 class Sample:
-    """A seeded, even sample of the records that have a point, kept while the tables pass."""
+    """A seeded, uniform sample of the embedded records, collected while the tables stream past."""
 
     def __init__(self) -> None:
         self._rng, self._rows, self._seen = np.random.default_rng(0), pd.DataFrame(), 0
 
     def add(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Gives the table back."""
-        placed = table.dropna(subset="probability")
-        rows = pd.concat([self._rows, placed.assign(lot=self._rng.random(len(placed)))], ignore_index=True)
-        self._rows, self._seen = rows.nsmallest(_MOST_DRAWN, "lot").sort_index(), self._seen + len(placed)
+        """Add the table's rows to the sample, and return the table unchanged."""
+        embedded = table.dropna(subset="probability")
+        rows = pd.concat([self._rows, embedded.assign(priority=self._rng.random(len(embedded)))], ignore_index=True)
+        self._rows, self._seen = rows.nsmallest(_MOST_DRAWN, "priority").sort_index(), self._seen + len(embedded)
         return table
 
-    def drawn(self, form: str, source: Path) -> bytes:
-        """The disk, by the input's own labels if every record has a known one, and otherwise by the model's."""
+    def plot(self, form: str, source: Path) -> bytes:
+        """The plot file, coloured by the input's labels if every record has one, or else by the predicted ones."""
         from pvgenome.plots import disk, disk_page, picture
 
         rows = self._rows

@@ -16,20 +16,23 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME|PATH",
-            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled file.",
+            help="The labelled data: a name from `pvgenome data list`, a folder in TEB or GUE layout, "
+            "or one FASTA library or table.",
         ),
     ],
     model: ModelOption = None,
-    split: Annotated[str, typer.Option(metavar="train|valid|test", help="The split to score.")] = "test",
-    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as in metrics.json.")] = False,
+    split: Annotated[str, typer.Option(metavar="train|valid|test", help="The split to evaluate on.")] = "test",
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the scores as JSON, with the keys of metrics.json.")
+    ] = False,
     data_dir: DataDirOption = None,
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Score a model on a labelled data set."""
+    """Evaluate a model on labelled data: MCC, precision, recall and baselines."""
     from pvgenome.datasets import checked_split, locate
 
     split = checked_split(split)
-    locate(dataset, data_dir)  # a wrong name is refused without the wait for torch
+    locate(dataset, data_dir)  # refuses a wrong name before torch is imported
     scores = pvgenome.load(model, device=device, threads=threads).evaluate(dataset, split=split, data_dir=data_dir)
     write_stdout(f"{json.dumps(scores) if as_json else report(split, scores)}\n")

@@ -26,21 +26,36 @@ _log = logging.getLogger(__name__)
 def explain(
     sequences: Annotated[Path | None, typer.Argument(help=SEQUENCES_HELP)] = None,
     model: ModelOption = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Output table, with a row for each base. Default: standard output."
+        ),
+    ] = None,
     method: Annotated[
-        str, typer.Option(metavar="|".join(METHODS), help="In-silico mutagenesis, or integrated gradients.")
+        str,
+        typer.Option(
+            metavar="|".join(METHODS),
+            help="Attribution method: in-silico mutagenesis (ism) or integrated gradients (ig).",
+        ),
     ] = "ism",
     target: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="The class to explain. Default: each record's likeliest.")
+        str | None,
+        typer.Option(metavar="CLASS", help="The class to explain. Default: each sequence's most probable class."),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="DIR", help="Also draw each record's sequence logo.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also draw a sequence logo for each sequence, in this folder.")
+    ] = None,
     motifs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the first layer's motifs in MEME format.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write the first layer's filters as motifs in MEME format. Needs no sequences."
+        ),
     ] = None,
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Show which bases a call rests on, and which motifs the model looks for."""
+    """Score the importance of each base, and export the model's motifs."""
     method, path = checked_method(method), find_model(model)
     if not sequences and (output or plot or not motifs):
         raise InputError("Name a file of sequences to explain. Only --motifs FILE works without one.")
@@ -53,13 +68,13 @@ def explain(
     loaded = pvgenome.load(path, device=device, threads=threads)
     if sequences:
         tables = loaded.explain_chunks(sequences, method=method, target=target)
-        write_tables(_counted(_drawn(tables, plot) if plot else tables, shown=not is_stdout(output)), output)
+        write_tables(_with_progress(_with_logos(tables, plot) if plot else tables, shown=not is_stdout(output)), output)
     if motifs:
         with writing(motifs) as write:
             write(loaded.meme())
 
 
-def _drawn(tables: Iterable[pd.DataFrame], folder: Path) -> Iterator[pd.DataFrame]:
+def _with_logos(tables: Iterable[pd.DataFrame], folder: Path) -> Iterator[pd.DataFrame]:
     from pvgenome.plots import logo, picture
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +86,7 @@ def _drawn(tables: Iterable[pd.DataFrame], folder: Path) -> Iterator[pd.DataFram
     _log.info("The logos are in %s.", folder)
 
 
-def _counted(tables: Iterable[pd.DataFrame], *, shown: bool) -> Iterator[pd.DataFrame]:
+def _with_progress(tables: Iterable[pd.DataFrame], *, shown: bool) -> Iterator[pd.DataFrame]:
     from pvgenome._bar import bar
 
     with bar(shown=shown) as progress:

@@ -16,10 +16,12 @@ _log = logging.getLogger(__name__)
 
 
 def export(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Such as model.onnx.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The ONNX file to write, such as model.onnx.")
+    ],
     model: ModelOption = None,
 ) -> None:
-    """Write a model as one ONNX file."""
+    """Export a model to ONNX, for use without PyTorch."""
     path = find_model(model)
     check_output(output, inputs=[path])
     if is_stdout(output) or is_stream(output):

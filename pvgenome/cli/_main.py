@@ -1,4 +1,4 @@
-"""The ``pvgenome`` command: its subcommands, and how each kind of ending becomes an exit status."""
+"""The ``pvgenome`` command: its subcommands, and the exit status for each kind of error."""
 
 import errno
 import gc
@@ -44,14 +44,14 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Classify DNA with hyperbolic neural networks in the Proper Velocity model."""
 
 
 def run(arguments: list[str]) -> int:
-    """Run one command line, and give its exit status."""
+    """Run one command line, and return its exit status."""
     with log_to_stderr():
         try:
             app(arguments, prog_name="pvgenome")
@@ -75,7 +75,7 @@ def main() -> None:
     """The entry point."""
     # An exception, unlike the default action, lets files that are half written be removed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    # The libraries' objects live to the end. Searching them for cycles would take a third of a short job's time.
+    # Imported modules live until exit, and collecting garbage among them would take a third of a short job's time.
     gc.set_threshold(1_000_000)
     status = run(sys.argv[1:])
     gc.freeze()

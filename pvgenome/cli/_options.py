@@ -8,35 +8,46 @@ import typer
 
 from pvgenome._errors import InputError, checked_shard, quoted
 
-SEQUENCES_HELP = "FASTA, or a table with a 'sequence' column; plain or gzipped; - is stdin."
+SEQUENCES_HELP = "A FASTA file, or a table with a 'sequence' column, plain or compressed. Use - for standard input."
 SequencesArgument = Annotated[Path, typer.Argument(help=SEQUENCES_HELP)]
 ModelOption = Annotated[
     str | None,
     typer.Option(
         "--model",
         metavar="MODEL",
-        help="A model file, a run folder or a shipped model's name. "
+        help="The model to use: a model file, a run folder or the name of a shipped model. "
         "Default: the newest finished run under ./runs, else the shipped SINEs model.",
     ),
 ]
 DataDirOption = Annotated[
     Path | None,
     typer.Option(
-        "--data-dir", metavar="DIR", help="Where downloads are. Default: PVGENOME_DATA, else your data directory."
+        "--data-dir",
+        metavar="DIR",
+        help="Folder for downloaded data sets. Default: $PVGENOME_DATA, or else your user data directory.",
     ),
 ]
-DeviceOption = Annotated[str, typer.Option("--device", metavar="auto|cpu|cuda", help="auto takes CUDA when present.")]
-ThreadsOption = Annotated[
-    int | None, typer.Option("--threads", min=1, metavar="N", help="Default: the cores that the job was given.")
+DeviceOption = Annotated[
+    str,
+    typer.Option("--device", metavar="auto|cpu|cuda", help="Where to compute. auto uses a CUDA GPU if there is one."),
 ]
-TranslateOption = Annotated[bool, typer.Option("--translate", help="Write labels in RepeatMasker's words.")]
+ThreadsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--threads", min=1, metavar="N", help="Number of CPU threads. Default: the cores available to the job."
+    ),
+]
+TranslateOption = Annotated[
+    bool, typer.Option("--translate", help="Translate labels to RepeatMasker's names, such as RLC to LTR/Copia.")
+]
 ShardOption = Annotated[
-    str, typer.Option("--shard", metavar="I/N", help="Take every Nth record from the Ith on, for job arrays.")
+    str,
+    typer.Option("--shard", metavar="I/N", help="For job arrays: process only the records I, I + N, I + 2N and so on."),
 ]
 
 
 def check_sequences(path: Path) -> None:
-    """Refuse the wrong file without the wait for torch. A stream can be read only once, so it is left alone."""
+    """Refuse an unreadable input before torch is imported. A stream is not checked, as it can be read only once."""
     from pvgenome.formats import read_records
 
     if str(path) != "-" and not (path.is_fifo() or path.is_char_device()):
@@ -44,7 +55,7 @@ def check_sequences(path: Path) -> None:
 
 
 def parse_shard(text: str) -> tuple[int, int]:
-    """(I, N)."""
+    """Parse the value of ``--shard`` into (I, N)."""
     if not (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())):
         raise InputError(f"--shard takes I/N, as in 1/4, not {quoted(text)}.")
     return checked_shard(int(match[1]), int(match[2]))

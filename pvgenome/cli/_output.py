@@ -1,4 +1,4 @@
-"""Writes results: to stdout, or to a file that is whole or absent."""
+"""Writes results to stdout, or atomically to a file: it is either complete or absent."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def write_stdout(text: str) -> None:
-    """Write UTF-8 whatever the locale. A reader that has left, as ``head`` does, ends the command quietly."""
+    """Write UTF-8 whatever the locale. A closed pipe, as after ``head``, ends the command quietly."""
     try:
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
@@ -56,7 +56,7 @@ def write_tables(tables: Iterable[pd.DataFrame], output: Path | None, *, floats:
 
 
 def write_bytes(output: Path, content: bytes) -> None:
-    """Write a file whole, or into a pipe or a device."""
+    """Write a file atomically, or write into a pipe or device."""
     if is_stream(output):
         output.write_bytes(content)
     else:
@@ -64,13 +64,13 @@ def write_bytes(output: Path, content: bytes) -> None:
 
 
 def has_suffix(output: Path | None, pattern: str) -> bool:
-    """Whether the file's name ends so, or so and then in ``.gz``."""
+    """Whether the file's extension, before any ``.gz``, matches the regular expression."""
     return output is not None and re.search(rf"\.({pattern})(\.gz)?$", output.name.lower()) is not None
 
 
 @contextmanager
 def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
-    """What to call with each piece of text for stdout, or for a file that appears once the block has succeeded."""
+    """Yield a function that writes text. A file appears only once the ``with`` block has succeeded."""
     if is_stdout(output):
         yield write_stdout
     elif output and is_stream(output):
@@ -82,12 +82,12 @@ def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
 
 
 def is_stream(output: Path) -> bool:
-    """Whether that is a pipe or a device, which must not be replaced."""
+    """Whether the path is a pipe or device, which must be written to and not replaced."""
     return output.exists() and not output.is_file()
 
 
 def is_stdout(output: Path | None) -> bool:
-    """Whether that means the standard output."""
+    """Whether the path stands for standard output."""
     return output is None or str(output) == "-" or output == Path("/dev/stdout")
 
 

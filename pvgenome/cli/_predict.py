@@ -24,7 +24,12 @@ def predict(
     model: ModelOption = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Default: stdout. A .csv file is for spreadsheets."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Output table: TSV, or CSV if the name ends in .csv. Default: standard output.",
+        ),
     ] = None,
     threshold: Annotated[
         float | None,
@@ -32,17 +37,19 @@ def predict(
             min=0,
             max=1,
             metavar="P",
-            help="Below this probability, back off to the parent label or Unknown. Default: 0.7 for a tree, else none.",
+            help="Minimum probability of a label. Below it, the parent label (LTR for LTR/Copia) or Unknown is "
+            "reported. Default: 0.7 for hierarchical labels, otherwise no threshold.",
         ),
     ] = None,
     regions: Annotated[
-        Path | None, typer.Option(metavar="BED", help="Score these intervals of the input, which is then a genome.")
+        Path | None,
+        typer.Option(metavar="BED", help="Treat the input as a genome, and classify the intervals in this BED file."),
     ] = None,
     shard: ShardOption = "1/1",
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Label sequences: one row for each record, in order."""
+    """Classify sequences, and write a row for each, in the input order."""
     part, path = parse_shard(shard), find_model(model)
     check_output(output, inputs=[sequences, path, regions or path])
     if not regions:

@@ -1,4 +1,4 @@
-"""One split's scores, for people."""
+"""The text report of one split's scores, which ``train`` and ``evaluate`` print."""
 
 import heapq
 from typing import Any
@@ -20,18 +20,19 @@ def report(split: str, scores: dict[str, Any]) -> str:
         lines.append(f"Baseline from k-mers (6-mer regression): MCC {scores['kmer_mcc']:.3f}")
     if top := scores.get("top_level"):
         lines.append(
-            f"At the top level of the labels: MCC {top['mcc']:.3f}, and {_share(top['kmer_mcc'])} from k-mers. "
-            f"At threshold 0.7, {top['classified']:.3f} of the rows are classified, {_share(top['right'])} rightly."
+            f"At the top level of the labels: MCC {top['mcc']:.3f} (k-mer baseline {_decimal(top['kmer_mcc'])}). "
+            f"At threshold 0.7, the fraction classified is {top['classified']:.3f}, "
+            f"with precision {_decimal(top['right'])}."
         )
     classes = [
-        (name, _share(counts["precision"]), _share(counts["recall"]), f"{counts['rows']:,}")
+        (name, _decimal(counts["precision"]), _decimal(counts["recall"]), f"{counts['rows']:,}")
         for name, counts in scores["classes"].items()
     ]
     by_class = table([("class", "precision", "recall", "rows"), *classes])
     return "\n".join([*lines, "", by_class, "", _confusion(list(scores["classes"]), scores["confusion"])])
 
 
-def _share(value: float | None) -> str:
+def _decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
@@ -40,7 +41,7 @@ def _confusion(names: list[str], matrix: list[list[int]]) -> str:
     if len(names) <= _WIDEST_MATRIX:
         grid = table([("", *names), *((name, *counts) for name, counts in rows)])
         return f"Confusion matrix (rows are true, columns predicted)\n{grid}"
-    cells = ((true, called, n) for true, counts in rows for called, n in zip(names, counts, strict=True) if n)
+    cells = ((true, predicted, n) for true, counts in rows for predicted, n in zip(names, counts, strict=True) if n)
     errors = heapq.nlargest(_CONFUSIONS_SHOWN, (cell for cell in cells if cell[0] != cell[1]), key=lambda cell: cell[2])
-    title = "Confusion matrix, largest errors (the whole is in metrics.json, and in evaluate --json)"
+    title = "Confusion matrix, largest errors (the full matrix is in metrics.json and evaluate --json)"
     return f"{title}\n{table([('true', 'predicted', 'rows'), *errors], left=2)}"

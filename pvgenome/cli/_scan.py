@@ -17,21 +17,34 @@ _log = logging.getLogger(__name__)
 
 
 def scan(
-    genome: Annotated[Path, typer.Argument(help="FASTA, plain or compressed; - is stdin.")],
+    genome: Annotated[Path, typer.Argument(help="The genome as FASTA, plain or compressed. Use - for standard input.")],
     model: ModelOption = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Output file for the hits. Default: standard output."),
+    ] = None,
     form: Annotated[
-        str | None, typer.Option("--format", metavar="bed|gff3", help="Default: by the output's name, else bed.")
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="bed|gff3",
+            help="Output format. Default: gff3 if the name ends in .gff or .gff3, else bed.",
+        ),
     ] = None,
     track: Annotated[
-        Path | None, typer.Option("--bedgraph", metavar="FILE", help="Also write the locator's track.")
+        Path | None,
+        typer.Option(
+            "--bedgraph", metavar="FILE", help="Also write the element score along the genome, as bedGraph."
+        ),
     ] = None,
-    threshold: Annotated[float, typer.Option(min=0, max=1, metavar="P", help="The least score of a hit.")] = 0.5,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth contig from the Ith on.")] = "1/1",
+    threshold: Annotated[float, typer.Option(min=0, max=1, metavar="P", help="Minimum score of a reported hit.")] = 0.5,
+    shard: Annotated[
+        str, typer.Option(metavar="I/N", help="For job arrays: scan only the contigs I, I + N, I + 2N and so on.")
+    ] = "1/1",
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Find the elements in a genome."""
+    """Find elements in a genome, and write them as BED or GFF3."""
     from pvgenome._bar import bar
     from pvgenome.formats import GFF3_HEADER, bed, bedgraph, gff3
 
@@ -62,7 +75,7 @@ def scan(
 
 
 def _bases_expected(genome: Path, shards: int) -> float | None:
-    """A guess, for the progress bar. DNA compresses to about 0.3 of its size."""
+    """An estimate for the progress bar. DNA compresses to about 0.3 of its size."""
     if not genome.is_file():
         return None
     return genome.stat().st_size / shards / (0.3 if has_suffix(genome, "b?gz|bz2|xz") else 1)

@@ -1,4 +1,4 @@
-"""Writes to the terminal. Users' text is never read as markup, and its control characters are shown, not obeyed."""
+"""Messages and aligned tables. Control characters in users' text are escaped, and markup is not interpreted."""
 
 import logging
 import sys
@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def table(rows: Iterable[Sequence[object]], *, left: int = 1) -> str:
-    """Aligned columns that are never cut: the first ``left`` to the left, and the rest to the right."""
+    """Align rows in columns without truncating. The first ``left`` columns are left-aligned, the rest right-aligned."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 

@@ -21,35 +21,50 @@ def train(
         str,
         typer.Option(
             metavar="NAME|PATH",
-            help="A name from `pvgenome data list`, a folder in TEB or GUE layout, or one labelled library or table.",
+            help="The training data: a name from `pvgenome data list`, a folder in TEB or GUE layout, "
+            "or one labelled FASTA library or table.",
         ),
     ],
     config: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help=f"A preset ({', '.join(presets())}) or a YAML file.")
+        str | None,
+        typer.Option(metavar="NAME|FILE", help=f"The settings: a preset ({', '.join(presets())}) or a YAML file."),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change one setting, as in model.dropout=0.2. Repeatable."),
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Change one setting, as in model.dropout=0.2. May be repeated."
+        ),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(metavar="N", help="Passes over the training split.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/<dataset>-<time>.")] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Number of passes over the training split.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Random seed for the initial weights, batches and augmentation.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Folder for the model, scores and report. Default: runs/<dataset>-<time>."),
+    ] = None,
     background: Annotated[
-        Path | None, typer.Option(metavar="FASTA", help="DNA without elements, from which to learn to scan.")
+        Path | None,
+        typer.Option(
+            metavar="FASTA", help="DNA without elements, used as negatives so that the model can scan genomes."
+        ),
     ] = None,
     translate: TranslateOption = False,
     data_dir: DataDirOption = None,
     device: DeviceOption = "auto",
     devices: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="GPUs, or CPU processes, on each node. Default: 1.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Number of GPUs, or of CPU processes, on each node. Default: 1."),
     ] = None,
-    nodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="Machines, under torchrun or srun.")] = None,
+    nodes: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Number of machines, when started by torchrun or srun.")
+    ] = None,
     threads: ThreadsOption = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with --out, or with the data set's newest unfinished run.")
+        bool, typer.Option("--resume", help="Resume the run in --out, or else the data set's newest unfinished run.")
     ] = False,
 ) -> None:
-    """Train a network, and test its best epoch."""
+    """Train a model, and evaluate its best epoch on the test split."""
     from pvgenome.config import parse_assignments
 
     model = pvgenome.train(

@@ -1,7 +1,10 @@
-"""Pictures. Each function draws on ``ax``, or else on a new matplotlib figure, and gives that figure."""
+"""Plots of embeddings and of per-base importance.
 
-from pvgenome.plots._boundaries import boundaries
-from pvgenome.plots._disk import disk
+The functions return a matplotlib figure, to be saved with `savefig` or shown in a notebook. Those with an `ax`
+argument can draw on existing axes. `disk_page` returns an interactive HTML page instead.
+"""
+
+from pvgenome.plots._disk import boundaries, disk
 from pvgenome.plots._logo import logo
 from pvgenome.plots._page import disk_page
 from pvgenome.plots._scores import confusion as confusion

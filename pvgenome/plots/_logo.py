@@ -14,7 +14,23 @@ _BASE_COLOURS = dict(zip("ACGT", (COLOURS[2], COLOURS[0], COLOURS[1], COLOURS[5]
 
 
 def logo(table: pd.DataFrame, *, title: str | None = None) -> Figure:
-    """One record's rows from ``explain``, 100 bases a line. Of a long record, the weightiest 1,000 are drawn."""
+    """Draw one sequence's per-base importance as a sequence logo, with 100 bases a line.
+
+    Args:
+        table: One record's rows from `Model.explain`. Of a long record, the stretch of 1,000 bases with the largest
+            absolute importance is drawn.
+        title: The plot's title. By default, it names the record and the class.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> import pandas as pd
+        >>> from pvgenome import plots
+        >>> rows = {"id": "seq1", "class": "SINE", "position": [1, 2, 3], "base": list("ACG")}
+        >>> plots.logo(pd.DataFrame(rows).assign(importance=[0.1, 0.8, -0.2])).get_suptitle()
+        'seq1: importance for SINE'
+    """
     import logomaker
 
     if table.empty or table["position"].isna().any() or not table["position"].is_unique:

@@ -1,4 +1,4 @@
-"""The disk as one page that works offline."""
+"""The disk as an interactive HTML page that works offline."""
 
 from html import escape
 from typing import Any
@@ -27,9 +27,25 @@ _PAGE = """<!DOCTYPE html>
 
 
 def disk_page(projection: Projection, table: pd.DataFrame, labels: ArrayLike | None = None, *, title: str = "") -> str:
-    """HTML with hover and zoom for the projected rows of a table from ``embed``.
+    """Make an interactive HTML page of the `disk`, with hover and zoom, that works offline.
 
-    Its buttons colour the points by ``labels``, which default to the model's, by length, and by GC share.
+    Its buttons colour the points by class, by length or by GC content.
+
+    Args:
+        projection: The result of `analysis.project` on the table's points.
+        table: The table from `Model.embed`, with one row for each projected point.
+        labels: The class of each point, shape (points,). By default, the predicted labels.
+        title: The page's title.
+
+    Returns:
+        The page's HTML.
+
+    Example:
+        >>> import pvgenome
+        >>> from pvgenome import analysis, plots
+        >>> table = pvgenome.load("SINE-families-2d").embed(["ACGT" * 20, "GGCA" * 20])
+        >>> plots.disk_page(analysis.project(*analysis.points(table)), table)[:15]
+        '<!DOCTYPE html>'
     """
     from plotly import graph_objects
 
@@ -44,7 +60,7 @@ def disk_page(projection: Projection, table: pd.DataFrame, labels: ArrayLike | N
     classes = groups(xy, table["label"] if labels is None else labels)
     traces = [trace(group.name, group.rows, color=group.colour, symbol=group.symbol) for group in classes]
     views = ["class"] * len(traces) + ["length", "GC"]
-    for name, values in (("length (bases)", table["length"]), ("GC share", table["gc"])):
+    for name, values in (("length (bases)", table["length"]), ("GC fraction", table["gc"])):
         low, high = values.quantile([0.01, 0.99]).tolist()  # so that one outlier does not take up the scale
         shading = {"color": values.tolist(), "colorscale": "Viridis", "colorbar": {"title": name, "len": 0.7}}
         traces.append(
@@ -81,7 +97,7 @@ def _hover(row: dict[Any, Any], radius: float) -> str:
 
 
 def _text(text: object) -> str:
-    """plotly reads tags and entities in its texts, and formulas only where MathJax is loaded."""
+    """Escape text for plotly, which interprets tags and entities. It reads formulas only if MathJax is loaded."""
     return escape(short(text, 80), quote=False)
 
 

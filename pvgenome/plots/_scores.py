@@ -1,4 +1,4 @@
-"""Pictures of a run's learning and of its scores."""
+"""The plots in a run's report: learning curves, confusion matrix, precision-recall and calibration."""
 
 import numpy as np
 import pandas as pd
@@ -36,21 +36,21 @@ def learning_curves(history: pd.DataFrame, best_epoch: int) -> Figure:
 
 
 def confusion(counts: NDArray[np.int64], names: list[str]) -> Figure:
-    """Each true class's calls, as shares of its rows. Of many classes, those with the most errors are shown."""
+    """The confusion matrix, normalised by true class. Of many classes, those with the most errors are shown."""
     errors = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-errors, kind="stable")[:_MOST_NAMED])
-    shares = (counts / counts.sum(1, keepdims=True).clip(min=1))[np.ix_(shown, shown)]
+    fractions = (counts / counts.sum(1, keepdims=True).clip(min=1))[np.ix_(shown, shown)]
     labels = [short(names[index]) for index in shown]
     side = 2.4 + 0.06 * max(map(len, labels)) + 0.15 * len(shown) + 0.25 * min(len(shown), _MOST_COUNTED)
     figure = Figure((min(side, 11) + 1, min(side, 11)), layout="constrained")
     ax = figure.subplots()
-    # By the root, so that a few errors show.
-    cells = ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
+    # A square-root scale keeps rare errors visible.
+    cells = ax.imshow(np.sqrt(fractions), cmap="Blues", vmin=0, vmax=1)
     ticks = [0, 0.01, 0.1, 0.25, 0.5, 1]
-    bar = figure.colorbar(cells, shrink=0.7, label="share of the true class")
+    bar = figure.colorbar(cells, shrink=0.7, label="fraction of the true class")
     bar.set_ticks(np.sqrt(ticks).tolist(), labels=[f"{tick:.0%}" for tick in ticks])
-    for (row, column), share in np.ndenumerate(shares) if len(shown) <= _MOST_COUNTED else ():
-        colour = "white" if share > 0.4 else "black"
+    for (row, column), fraction in np.ndenumerate(fractions) if len(shown) <= _MOST_COUNTED else ():
+        colour = "white" if fraction > 0.4 else "black"
         ax.text(column, row, f"{counts[row, column]:,}", color=colour, size=9, ha="center", va="center")
     ax.set_xticks(range(len(shown)), labels, rotation=90, size=9, **PLAIN)
     ax.set_yticks(range(len(shown)), labels, size=9, **PLAIN)
@@ -88,13 +88,13 @@ def _precision_recall(ax: Axes, probabilities: Floats, truth: NDArray[np.int64],
     ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02), title="Each class against the rest")
 
 
-def _calibration(ax: Axes, chances: Floats, right: NDArray[np.bool_]) -> None:
-    bins = pd.DataFrame({"chance": chances, "right": right}).groupby(calibration_bins(chances))
+def _calibration(ax: Axes, confidences: Floats, correct: NDArray[np.bool_]) -> None:
+    bins = pd.DataFrame({"confidence": confidences, "correct": correct}).groupby(calibration_bins(confidences))
     means = bins.mean()
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", label="perfect")
-    ax.plot(means["chance"], means["right"], color=COLOURS[0], marker="o", label="this model (rows in each bin)")
-    for chance, share, rows in zip(means["chance"], means["right"], bins.size(), strict=True):
-        ax.annotate(f"{rows:,}", (chance, share), (0, 6), textcoords="offset points", size=8, ha="center")
-    ax.set(xlabel="probability of the call", ylabel="share of right calls", title="Calibration")
+    ax.plot(means["confidence"], means["correct"], color=COLOURS[0], marker="o", label="this model (rows in each bin)")
+    for confidence, fraction, rows in zip(means["confidence"], means["correct"], bins.size(), strict=True):
+        ax.annotate(f"{rows:,}", (confidence, fraction), (0, 6), textcoords="offset points", size=8, ha="center")
+    ax.set(xlabel="predicted probability", ylabel="fraction correct", title="Calibration")
     ax.set(xlim=(0, 1.05), ylim=(-0.02, 1.08))
     ax.legend(loc="lower right", fontsize=9)

@@ -1,4 +1,4 @@
-"""What all pictures share."""
+"""Colours, markers and text handling that all plots share."""
 
 import io
 import warnings
@@ -38,7 +38,7 @@ STYLES = [Style(COLOURS[at % len(COLOURS)], *_SHAPES[at % len(_SHAPES)]) for at 
 
 
 def short(text: object, width: int = 24) -> str:
-    """A name that fits a picture: on one line, and cut in the middle, since names often differ at their ends."""
+    """Fit a name on one line of that width. It is cut in the middle, since names often differ at their ends."""
     line = "".join(char if char.isprintable() else " " for char in str(text))
     return line if len(line) <= width else f"{line[: width // 2]}…{line[width // 2 + 1 - width :]}"
 
@@ -52,7 +52,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> tuple[Figure, Axes]:
 
 
 def picture(figure: Figure, form: str = "png", dpi: int = 150) -> bytes:
-    """The content of a file."""
+    """Render the figure, and return the bytes of its file in that format."""
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

@@ -10,7 +10,23 @@ from pvgenome.plots._style import COLOURS, PLAIN, canvas, short
 
 
 def dendrogram(names: Sequence[str], linkage: Floats, *, title: str = "", ax: Axes | None = None) -> Figure:
-    """The tree from ``analysis.class_tree``, with a line for each class."""
+    """Draw the dendrogram of the classes, with a leaf for each.
+
+    Args:
+        names: The class names, as from `analysis.class_tree`.
+        linkage: SciPy's linkage matrix, shape (classes - 1, 4), as from `analysis.class_tree`.
+        title: The plot's title.
+        ax: The axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> from pvgenome import analysis, plots
+        >>> names, linkage = analysis.class_tree([[0, 1], [0, 1.2], [5, 0]], ["Copia", "Gypsy", "SINE"], c=1.0)
+        >>> [leaf.get_text() for leaf in plots.dendrogram(names, linkage).axes[0].get_yticklabels()]
+        ['SINE', 'Copia', 'Gypsy']
+    """
     from scipy.cluster import hierarchy
 
     figure, ax = canvas(ax, 7, min(1.2 + 0.19 * len(names), 200))

@@ -101,7 +101,8 @@ def test_an_output_that_cannot_be_written_is_refused(predict):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_behind_stdout_is_one_message(trained):
+@pytest.mark.slow
+def test_a_full_disk_behind_stdout_is_one_message():
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*COMMAND, "predict", PLAIN], stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 1

@@ -63,7 +63,7 @@ def test_the_map_hovers_zooms_and_changes_its_colours(browser, cli, trained, tmp
     webdriver.ActionChains(browser).scroll_from_origin(ScrollOrigin.from_element(points[0]), 0, -300).perform()
     until(browser, lambda: span() < before)
 
-    for button, title in [(1, ["length (bases)"]), (2, ["GC share"]), (0, [])]:
+    for button, title in [(1, ["length (bases)"]), (2, ["GC fraction"]), (0, [])]:
         browser.find_elements(By.CSS_SELECTOR, ".updatemenu-button")[button].click()
         until(browser, lambda title=title: texts(browser, ".cbtitle text") == title)
         assert browser.execute_script("return disk.data.filter(t => t.visible).flatMap(t => t.x).length") == 12

@@ -81,10 +81,10 @@ def test_a_logos_letters_are_as_tall_as_their_importance():
 def test_the_curves_give_scikit_learns_average_precision():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=200)
-    chances = torch.tensor(np.eye(2)[truth] + rng.normal(size=(200, 2))).softmax(1).numpy()
-    legend = probability_curves(chances, truth, ["_a", "b"]).axes[0].get_legend()
+    probabilities = torch.tensor(np.eye(2)[truth] + rng.normal(size=(200, 2))).softmax(1).numpy()
+    legend = probability_curves(probabilities, truth, ["_a", "b"]).axes[0].get_legend()
     expected = {
-        f"{name}: {average_precision_score(truth == k, chances[:, k]):.3f}" for k, name in enumerate(["_a", "b"])
+        f"{name}: {average_precision_score(truth == k, probabilities[:, k]):.3f}" for k, name in enumerate(["_a", "b"])
     }
     assert {text.get_text() for text in legend.get_texts()} == expected
 
