@@ -26,6 +26,7 @@ model:
   K: -0.5
   window: null
   library: null
+  label_tree: null
 training:
   seed: 0
   epochs: 10
@@ -46,5 +47,6 @@ training:
   reshuffle: false
   balance: null
   translate: false
+  data_version: null
   locator_steps: null
   conv_precision: float32

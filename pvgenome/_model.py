@@ -1,6 +1,7 @@
 """A trained model."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ from pvgenome.prediction import (
     warning_of_duplicates,
 )
 from pvgenome.runs import model_name
-from pvgenome.sequence import Record, is_dna
+from pvgenome.sequence import is_dna
 
 
 class Model:
@@ -156,12 +157,16 @@ class Model:
 
         ``translate`` also rewrites all labels in RepeatMasker's words.
         """
-        _checked(threshold)
+        pieces = list(self.relabel_chunks(library, threshold=threshold, translate=translate))
+        table = pd.concat([piece.table for piece in pieces], ignore_index=True)
+        return Relabelled("".join(piece.fasta for piece in pieces), table)
 
-        def calls(records: list[Record]) -> pd.DataFrame:
-            return pd.concat(tables(self._network, self._scheme, records, threshold, (1, 1)))
-
-        return relabel(Path(library), calls, translate=translate)
+    def relabel_chunks(
+        self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False
+    ) -> Iterator[Relabelled]:
+        """The result of ``relabel`` in consecutive pieces."""
+        predict = partial(tables, self._network, self._scheme, threshold=_checked(threshold), shard=(1, 1))
+        return relabel(Path(library), predict, translate=translate)
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)

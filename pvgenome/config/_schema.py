@@ -11,7 +11,7 @@ _MAX_ACTIVATIONS = 2**24
 
 _Size = Annotated[int, Field(ge=1, le=4096)]
 _Sizes = Annotated[list[_Size], Field(min_length=1, max_length=32)]
-_Share = Annotated[float, Field(ge=0, lt=1)]
+_Fraction = Annotated[float, Field(ge=0, lt=1)]
 _Positive = Annotated[float, Field(gt=0)]
 
 
@@ -38,7 +38,7 @@ class ModelConfig(_Section):
     readout: Literal["pool", "flatten"]
     spectrum: Annotated[int, Field(ge=0, le=7)] = 0
     strand: Literal["both", "forward"]
-    dropout: _Share
+    dropout: _Fraction
     fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
     fc_width: _Size
     fc_activation: Literal["none", "relu", "tanh"]
@@ -47,6 +47,7 @@ class ModelConfig(_Section):
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
     window: Annotated[int, Field(ge=20, le=100_000)] | None
     library: bool | None = False
+    label_tree: bool | None = None
 
     @model_validator(mode="after")
     def _blocks_agree(self) -> Self:
@@ -87,17 +88,18 @@ class TrainingConfig(_Section):
     learning_rate: _Positive | None
     weight_decay: Annotated[float, Field(ge=0)]
     schedule: Literal["one_cycle", "steps"]
-    milestones: list[_Share]
+    milestones: list[_Fraction]
     clip_norm: _Positive | None
-    label_smoothing: _Share
+    label_smoothing: _Fraction
     substitutions: Annotated[float, Field(ge=0, le=0.5)]
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]
-    uncropped: _Share = 0.0
-    decoys: _Share
+    uncropped: _Fraction = 0.0
+    decoys: _Fraction
     reshuffle: bool = False
     balance: Annotated[float, Field(ge=0, le=1)] | None = None
     translate: bool = False
+    data_version: Annotated[int, Field(ge=1, le=2)] | None = 1  # a stored file without the key has version 1
     locator_steps: Annotated[int, Field(ge=0)] | None = None
     conv_precision: Literal["float32", "bfloat16"] = "float32"
 

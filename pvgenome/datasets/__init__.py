@@ -8,7 +8,8 @@ from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
 from pvgenome.datasets._dataset import Dataset, Origin, Split, describe, read_dataset
 from pvgenome.datasets._download import download, teb_state
 from pvgenome.datasets._locate import Source, checked_split, locate
-from pvgenome.datasets._one_file import LabelledFile
+from pvgenome.datasets._one_file import LabelledFile, label_rules
+from pvgenome.datasets._similarity import similarity_groups
 
 __all__ = [
     "BACKGROUND_FILE",
@@ -27,8 +28,10 @@ __all__ = [
     "describe",
     "download",
     "elements_and_background",
+    "label_rules",
     "locate",
     "read_dataset",
+    "similarity_groups",
     "teb_state",
     "with_background",
 ]

@@ -15,10 +15,11 @@ from pvgenome._errors import InputError, listed, quoted
 from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._background import BACKGROUND_FILE, MOST_BACKGROUND
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.datasets._splitting import assign_splits, folded, tidy_label
+from pvgenome.datasets._similarity import similarity_groups
+from pvgenome.datasets._splitting import assign_splits
 from pvgenome.datasets._unannotated import Unannotated, merged
 from pvgenome.formats import Genome, check_within, open_genome, read_intervals, table_text
-from pvgenome.labels import BACKGROUND, known_part
+from pvgenome.labels import BACKGROUND, LabelRules, known_part
 from pvgenome.sequence import Sequences, encode, why_unscorable
 
 _log = logging.getLogger(__name__)
@@ -49,7 +50,9 @@ def build(genome_path: Path, annotation: Path, out: Path, label: str | None, see
             check_within(genome, interval, annotation)
 
         rows = pd.DataFrame(intervals)
-        elements = _elements(genome, rows.assign(label=_labels(rows.label, label, translate=translate)), rng)
+        labels = _labels(rows.label, label)
+        rules = LabelRules.for_labels(labels, translate=translate)
+        elements = _elements(genome, rows.assign(label=rules.cleaned(labels)), rules, rng)
         if elements.empty:
             raise InputError(f"{annotation} has no element with a class and enough known bases. Try --label NAME.")
         elements["split"] = _splits(elements, annotation)
@@ -67,7 +70,7 @@ def build(genome_path: Path, annotation: Path, out: Path, label: str | None, see
     _log.info(f"Wrote {out}: {elements.label.nunique()} class(es) and background; rows: {counts}.")
 
 
-def _labels(written: Iterable[str], label: str | None, *, translate: bool) -> list[str]:
+def _labels(written: Iterable[str], label: str | None) -> list[str]:
     """An empty label marks an interval that is neither an element nor background."""
     labels = list(written)
     counts = Counter(labels)
@@ -76,12 +79,11 @@ def _labels(written: Iterable[str], label: str | None, *, translate: bool) -> li
         _log.info(f"The intervals have no names, or names that are ids and not classes, so all are {_ANY_ELEMENT!r}.")
         label = _ANY_ELEMENT
     if not any(counts):
-        return [tidy_label(label or "", translate=translate)] * len(labels)
-    tidy = {name: tidy_label(name and (label or name), translate=translate) for name in counts}
-    return ["" if name in _NO_ELEMENTS else tidy[name] for name in labels]
+        return [label or ""] * len(labels)
+    return ["" if not name or name in _NO_ELEMENTS else label or name for name in labels]
 
 
-def _elements(genome: Genome, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def _elements(genome: Genome, rows: pd.DataFrame, rules: LabelRules, rng: np.random.Generator) -> pd.DataFrame:
     named = rows[rows.label != ""].drop_duplicates(["contig", "start", "end"])
     sample = named.sample(frac=1, random_state=rng).groupby("label").head(_MOST_OF_A_CLASS).sort_index()
     if len(sample) < len(named):
@@ -92,13 +94,11 @@ def _elements(genome: Genome, rows: pd.DataFrame, rng: np.random.Generator) -> p
         kinds = "have no class, are simple repeats, parts or duplicates, or are too short or mostly N"
         _log.info(f"{left:,} of {len(rows):,} intervals {kinds}. They are only kept out of the background.")
     elements = sample.assign(sequence=texts)[usable].reset_index(drop=True)
-    return elements.assign(label=folded(elements.label.tolist())) if len(elements) else elements
+    return elements.assign(label=rules.folded(elements.label.tolist())) if len(elements) else elements
 
 
 def _splits(elements: pd.DataFrame, annotation: Path) -> NDArray[np.str_]:
     """By similarity or, where a few families hold nearly all copies, by place alone. Overlaps always stay together."""
-    from pvgenome.datasets._similarity import similarity_groups  # SciPy loads slowly
-
     labels, loci = elements.label.tolist(), merged(elements)[0]
     groups = similarity_groups(Sequences(map(encode, elements.sequence)), list(map(str, loci)))
     splits = assign_splits(labels, groups)

@@ -15,7 +15,7 @@ from pvgenome._errors import InputError, quoted
 from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._locate import Source
 from pvgenome.formats import read_records
-from pvgenome.labels import BACKGROUND
+from pvgenome.labels import BACKGROUND, DATA_VERSION
 from pvgenome.sequence import Codes, Record, Sequences, decode
 
 _LONGEST_LABEL = 500
@@ -117,10 +117,10 @@ def read_split(path: Path) -> Split:
     return Split(Sequences(rows()), pd.Categorical(labels))
 
 
-def checked_records(path: Path) -> Iterator[Record]:
+def checked_records(path: Path, version: int = DATA_VERSION) -> Iterator[Record]:
     """A labelled file's records, within the limits on labels."""
     distinct: set[str] = set()
-    for record in read_records(path, labelled=True, positional=True):
+    for record in read_records(path, labelled=True, positional=True, version=version):
         distinct.add(record.label)
         if len(distinct) > MAX_CLASSES:
             cure = "Check that the label column holds classes and not ids."

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from pvgenome._errors import InputError, listed
+from pvgenome.config import Config
 from pvgenome.datasets._catalogue import SPLITS
 from pvgenome.datasets._dataset import Dataset, Split, checked_records
-from pvgenome.datasets._splitting import assign_splits, folded, tidy_label
-from pvgenome.labels import lineage, split_id
+from pvgenome.datasets._similarity import similarity_groups
+from pvgenome.datasets._splitting import assign_splits
+from pvgenome.labels import DATA_VERSION, LabelRules, LabelScheme, name_and_label
 from pvgenome.sequence import Record, Sequences
 
 _log = logging.getLogger(__name__)
@@ -22,31 +24,52 @@ _log = logging.getLogger(__name__)
 _PART = re.compile(r"[_-](?:LTR|INT|I)(?:[_-].*)?$", re.IGNORECASE)
 
 
+def label_rules(labels: Sequence[str], config: Config) -> LabelRules:
+    """How a run with that config reads these records' labels."""
+    return LabelRules.for_labels(
+        labels,
+        tree=config.model.label_tree,
+        library=bool(config.model.library),
+        translate=config.training.translate,
+        version=config.training.data_version or DATA_VERSION,
+    )
+
+
 @dataclass(frozen=True)
 class LabelledFile:
-    """Its records, with their labels as written."""
+    """The records of one file, with their labels as written, and the data version that read them."""
 
     path: Path
     records: list[Record]
+    version: int = DATA_VERSION
 
     @classmethod
-    def read(cls, path: Path) -> "LabelledFile":
-        """A table with a label column, or FASTA with ``name#label`` ids."""
-        return cls(path, list(checked_records(path)))
+    def read(cls, path: Path, version: int | None = None) -> "LabelledFile":
+        """A table with a label column, or FASTA with labels in its headers. The default version is the newest."""
+        version = version or DATA_VERSION
+        return cls(path, list(checked_records(path, version)), version)
 
     @property
-    def is_library(self) -> bool:
-        """Whether the labels are part of the ids."""
-        return all(record.label == split_id(record.id)[1] for record in self.records)
+    def labels(self) -> list[str]:
+        """The label of each record."""
+        return [record.label for record in self.records]
+
+    @property
+    def has_labels_in_headers(self) -> bool:
+        """Whether the labels come from the headers, as in a library, and not from a column."""
+        return all(record.label == self._name_and_label(record)[1] for record in self.records)
+
+    def _name_and_label(self, record: Record) -> tuple[str, str]:
+        return name_and_label(record.id, record.description, self.version)
 
     def whole(self) -> Dataset:
         """All of it as a test split."""
         return Dataset(self.path.name, "local", {"test": _split_of(self.records)}, {})
 
-    def known(self, *, translate: bool) -> "LabelledFile":
-        """The records that have a class, with tidy labels."""
-        tidy = (record._replace(label=tidy_label(record.label, translate=translate)) for record in self.records)
-        records = [record for record in tidy if record.label]
+    def known(self, rules: LabelRules) -> "LabelledFile":
+        """The records that have a class, with cleaned labels."""
+        labels = rules.cleaned(self.labels)
+        records = [record._replace(label=label) for record, label in zip(self.records, labels, strict=True) if label]
         if not records:
             raise InputError(
                 f"{self.path} has no labelled record. Write FASTA headers as >name#Class/Superfamily, "
@@ -56,18 +79,15 @@ class LabelledFile:
             _log.warning(f"{left:,} of {len(self.records):,} records are Unknown or have no class, and are left out.")
         return replace(self, records=records)
 
-    def within(self, classes: Collection[str]) -> "LabelledFile":
-        """With each label replaced by its nearest ancestor among the classes, if it has one."""
+    def within(self, scheme: LabelScheme) -> "LabelledFile":
+        """With each label replaced by its nearest ancestor among the scheme's classes, if it has one."""
+        nearest = {label: scheme.nearest_class(label) for label in set(self.labels)}
+        return replace(self, records=[record._replace(label=nearest[record.label]) for record in self.records])
 
-        def nearest(label: str) -> str:
-            return next((node for node in reversed(lineage(label)) if node in classes), label)
-
-        return replace(self, records=[record._replace(label=nearest(record.label)) for record in self.records])
-
-    def split(self, *, translate: bool) -> Dataset:
+    def split(self, rules: LabelRules) -> Dataset:
         """Split by the ``group`` column if there is one, and otherwise by similarity."""
-        records = self.known(translate=translate).records
-        labels = folded([record.label for record in records])
+        records = self.known(rules).records
+        labels = rules.folded([record.label for record in records])
         records = [record._replace(label=label) for record, label in zip(records, labels, strict=True)]
         if by_column := any(record.group for record in records):
             if blank := [record.id for record in records if not record.group]:
@@ -76,10 +96,9 @@ class LabelledFile:
                 )
             groups = pd.factorize(pd.Series([record.group for record in records]))[0]
         else:
-            from pvgenome.datasets._similarity import similarity_groups  # SciPy loads slowly
-
-            stems = [_PART.sub("", split_id(record.id)[0]) for record in records] if self.is_library else []
-            groups = similarity_groups(Sequences(record.codes for record in records), stems)
+            has_parts = rules.repeats and self.has_labels_in_headers
+            stems = [_PART.sub("", self._name_and_label(record)[0]) for record in records] if has_parts else []
+            groups = similarity_groups(Sequences(record.codes for record in records), stems, version=self.version)
         splits, sizes = assign_splits(labels, groups), np.bincount(groups)
         how = "the group column" if by_column else "similarity over both strands"
         if set(splits) != set(SPLITS):

@@ -1,47 +1,20 @@
-"""Turns labelled records into classes and splits."""
+"""Assigns groups of records to the training, validation and test splits."""
 
-import logging
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pvgenome._errors import listed
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.labels import known_part, translated
-
-_log = logging.getLogger(__name__)
 
 SPLIT_FRACTIONS = np.array([0.7, 0.15, 0.15])
 
-_FEWEST_RECORDS = 10
-
-
-def tidy_label(label: str, *, translate: bool) -> str:
-    """What is known of the label, in RepeatMasker's words if asked."""
-    return translated(known_part(label)) if translate else known_part(label)
-
-
-def folded(labels: Sequence[str]) -> list[str]:
-    """The labels, with each that is too rare to learn and test replaced by its parent, if it has one."""
-    counts, moved = Counter(labels), dict[str, str]()
-    for depth in range(max(label.count("/") for label in counts), 0, -1):
-        for label in [label for label in counts if label.count("/") == depth and counts[label] < _FEWEST_RECORDS]:
-            parent = label.rpartition("/")[0]
-            counts[parent] += counts.pop(label)
-            moved = {old: parent if new == label else new for old, new in moved.items()} | {label: parent}
-    if moved:
-        message = "%d label(s) have under %d records, and are folded into their parents: %s."
-        _log.warning(message, len(moved), _FEWEST_RECORDS, listed(moved, 20))
-    return [moved.get(label, label) for label in labels]
-
 
 def assign_splits(labels: Sequence[str], groups: NDArray[np.int64]) -> NDArray[np.str_]:
-    """A split for each record, the same for a whole group, with each class as near the shares as its groups allow.
+    """A split for each record, the same for a whole group, with each class as near 70/15/15 as its groups allow.
 
-    No seed has a say, so that runs on one file can be compared.
+    The run's seed has no effect, so that runs on one file can be compared.
     """
     classes = pd.factorize(pd.Series(labels))[0]
     totals = np.bincount(classes)

@@ -1,14 +1,14 @@
 """Scores a network on a labelled split."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.datasets import Dataset, LabelledFile, Source, announce, read_dataset
+from pvgenome.datasets import Dataset, LabelledFile, Source, announce, label_rules, read_dataset
 from pvgenome.evaluation._metrics import Counts, calibration_error, confusion_matrix, mcc, summary
 from pvgenome.labels import LabelScheme
 from pvgenome.model import Header, Network
@@ -112,11 +112,12 @@ def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
     """The data set to score on. The one file that a model learned from is split as it was then; any other is a test."""
     if not source.is_one_file:
         return announce(read_dataset(source), source)
-    file, translate = LabelledFile.read(source.files["test"]), header.config.training.translate
+    file = LabelledFile.read(source.files["test"], header.config.training.data_version)
+    rules = label_rules(file.labels, header.config)
     if header.data.file and header.data.file == file.whole().fingerprint():
-        return announce(file.split(translate=translate), source)
+        return announce(file.split(rules), source)
     if split != "test":
         raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")
-    if file.is_library or header.data.file:
-        file = file.known(translate=translate).within(header.classes)
+    if file.has_labels_in_headers or header.data.file:
+        file = file.known(replace(rules, tree=rules.tree or header.scheme.tree)).within(header.scheme)
     return announce(file.whole(), source)

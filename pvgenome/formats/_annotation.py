@@ -115,5 +115,5 @@ def _bed(line: str) -> _Row | None:
         ]
         if len(cells) >= 3 and cells[0] and _numbers(*cells[1:3]):
             name = cells[3] if len(cells) > 3 and cells[3] != "." else ""
-            return cells[0], int(cells[1]), int(cells[2]), name, split_id(name)[1] or name, cells[5:6] == ["-"]
+            return cells[0], int(cells[1]), int(cells[2]), name, split_id(name).label or name, cells[5:6] == ["-"]
     return None

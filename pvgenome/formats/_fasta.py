@@ -27,8 +27,8 @@ def fasta_records(name: str, lines: Iterable[Line]) -> Iterator[Record]:
     starts: deque[int] = deque()
     parsed = SimpleFastaParser(_bounded(name, lines, starts))
     for count, (title, text) in enumerate(parsed, start=1):
-        id_ = title.split(maxsplit=1)[0] if title else str(count)
-        yield make_record(f"{name}, line {starts.popleft()}", id_, text)
+        id_, description = [*title.split(maxsplit=1), ""][:2] if title else (str(count), "")
+        yield make_record(f"{name}, line {starts.popleft()}", id_, text, description=description)
 
 
 def _bounded(name: str, lines: Iterable[Line], starts: deque[int]) -> Iterator[str]:

@@ -23,10 +23,13 @@ def source_name(path: Path) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
-def numbered_lines(path: Path) -> Generator[Line]:
-    """The lines of a plain or compressed file, or of standard input for ``-``, numbered from 1."""
+def numbered_lines(path: Path, *, keep_line_ends: bool = False) -> Generator[Line]:
+    """The lines of a plain or compressed file, or of standard input for ``-``, numbered from 1.
+
+    Every line ends in LF, unless ``keep_line_ends`` leaves CR LF and CR as they are.
+    """
     name = source_name(path)
-    with opened(path) as text:
+    with opened(path, keep_line_ends=keep_line_ends) as text:
         for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), start=1):
             if "\0" in line:
                 raise InputError(f"{name} has a NUL in line {number}, so it {NOT_UTF8}")
@@ -36,11 +39,11 @@ def numbered_lines(path: Path) -> Generator[Line]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[TextIO]:
+def opened(path: Path, *, keep_line_ends: bool = False) -> Iterator[TextIO]:
     """The file as text. The block must do nothing but read it, as any failure there is taken for the file's."""
-    name = source_name(path)
+    name, newline = source_name(path), "" if keep_line_ends else None
     try:
-        with _nameless(path) as raw, xopen(raw, encoding="utf-8-sig", threads=0) as text:
+        with _nameless(path) as raw, xopen(raw, encoding="utf-8-sig", newline=newline, threads=0) as text:
             yield text
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the path.") from None

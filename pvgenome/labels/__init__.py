@@ -1,17 +1,37 @@
-"""What class labels mean: their tree, back-off and vocabularies. No torch. Internal."""
+"""What labels mean: the label scheme of a model, and the vocabularies of repeats. No torch. Internal."""
 
-from pvgenome.labels._names import BACKGROUND, UNKNOWN_LABEL, is_tree, known_part, lineage, split_id, translated
+from pvgenome.labels._headers import parse_header, split_id
+from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL
+from pvgenome.labels._rules import DATA_VERSION, LabelRules, name_and_label
 from pvgenome.labels._scheme import TREE_THRESHOLD, Calls, LabelScheme
+from pvgenome.labels._vocabulary import (
+    REPEATMASKER_NAMES,
+    is_partial,
+    is_within,
+    known_part,
+    repeat_order,
+    translated,
+    translation,
+    warn_of_untranslated,
+)
 
 __all__ = [
     "BACKGROUND",
+    "DATA_VERSION",
+    "REPEATMASKER_NAMES",
     "TREE_THRESHOLD",
     "UNKNOWN_LABEL",
     "Calls",
+    "LabelRules",
     "LabelScheme",
-    "is_tree",
+    "is_partial",
+    "is_within",
     "known_part",
-    "lineage",
+    "name_and_label",
+    "parse_header",
+    "repeat_order",
     "split_id",
     "translated",
+    "translation",
+    "warn_of_untranslated",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pvgenome.labels._names import BACKGROUND, UNKNOWN_LABEL, is_tree, lineage
+from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels, lineage
 
 TREE_THRESHOLD = 0.7
 
@@ -91,7 +91,7 @@ class LabelScheme(BaseModel):
     @classmethod
     def of_older_model(cls, classes: Sequence[str], *, library: bool, translated: bool) -> Self:
         """The scheme of model formats 1 and 2, where any slash made a tree and only background was no element."""
-        tree, background = library or is_tree(list(classes)), [name for name in classes if name == BACKGROUND]
+        tree, background = library or has_levels(classes), [name for name in classes if name == BACKGROUND]
         return cls(
             classes=list(classes),
             tree=tree,

@@ -15,11 +15,12 @@ from pvgenome.datasets import (
     Source,
     announce,
     audit,
+    label_rules,
     locate,
     read_dataset,
     with_background,
 )
-from pvgenome.labels import BACKGROUND, LabelScheme, is_tree
+from pvgenome.labels import BACKGROUND, DATA_VERSION, LabelRules, LabelScheme
 from pvgenome.planning._ranks import Ranks
 from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
@@ -40,6 +41,7 @@ class Plan:
     folder: Path | None
     resume: bool
     ranks: Ranks
+    label_rules: LabelRules
 
     @property
     def classes(self) -> dict[str, str]:
@@ -51,9 +53,7 @@ class Plan:
     @property
     def scheme(self) -> LabelScheme:
         """What the classes mean."""
-        classes, library = list(self.classes.values()), bool(self.config.model.library)
-        tree, translated = library or is_tree(classes), self.config.training.translate
-        return LabelScheme.for_classes(classes, tree=tree, library=library, translated=translated)
+        return self.label_rules.scheme(list(self.classes.values()), library=bool(self.config.model.library))
 
 
 def make_plan(
@@ -77,10 +77,18 @@ def make_plan(
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
-    data, is_library = _read(source, background, config)
+    version = config.training.data_version or (stored.training.data_version if stored else DATA_VERSION)
+    overrides = {**overrides, "training.data_version": version}
+    config = resolve(config, {"training.data_version": version})
+    data, rules, is_library = _read(source, background, config)
     if is_library and not (preset or stored):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
+    if config.model.label_tree is None and rules.ignores_levels(data.splits["train"].distinct_labels()):
+        _log.info(
+            "The labels are not classes of repeats, so a slash is part of a name. If they form a tree, "
+            "add --set label_tree=true, or --config library for a repeat library."
+        )
     for warning in audit(data):
         _log.warning("%s", warning)
     config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
@@ -90,7 +98,7 @@ def make_plan(
         refuse_other_config(folder, stored, config)
     if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
         raise InputError(f"This run cannot learn to scan, as {reason}.")
-    return Plan(config, data, folder, resume, ranks)
+    return Plan(config, data, folder, resume, ranks, rules)
 
 
 def why_no_locator(config: Config, dataset: Dataset) -> str:
@@ -106,23 +114,26 @@ def _stored_config(folder: Path) -> Config | None:
     if not (folder / CONFIG_FILE).exists():
         return None
     config = resolve(folder / CONFIG_FILE, {})
-    return resolve(config, {"model.library": bool(config.model.library)})  # format 1 has no such key
+    # Older runs lack these keys.
+    return resolve(config, {"library": bool(config.model.library), "data_version": config.training.data_version or 1})
 
 
-def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, bool]:
-    """The data set, and whether it is a repeat library: one file, labelled as those are, and without background."""
+def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, LabelRules, bool]:
+    """The data set, the rules by which its labels were read, and whether it is a repeat library."""
     if source.is_one_file:
-        file = LabelledFile.read(source.files["test"])
-        data = file.split(translate=config.training.translate)
-        is_library = (file.is_library or is_tree(data.splits["train"].distinct_labels())) and not data.has_background
+        file = LabelledFile.read(source.files["test"], config.training.data_version)
+        rules = label_rules(file.labels, config)
+        data = file.split(rules)
+        is_library = rules.is_library(data.splits["train"].distinct_labels(), from_headers=file.has_labels_in_headers)
     elif config.training.translate:
         raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
     else:
         data, is_library = read_dataset(source), False
+        rules = label_rules(data.splits["train"].labels.tolist(), config)
     beside = source.files["test"].with_name(BACKGROUND_FILE)
     if background or (not source.is_one_file and data.has_background and beside.exists()):
         data = with_background(data, Path(background or beside))
-    return announce(data, source), is_library
+    return announce(data, source), rules, is_library
 
 
 def refuse_other_config(folder: Path, old: Config, new: Config) -> None:

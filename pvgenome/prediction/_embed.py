@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from pvgenome.analysis import Floats, point_columns
-from pvgenome.labels import LabelScheme, split_id
+from pvgenome.labels import LabelScheme, parse_header
 from pvgenome.model import Network, exact_inference
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
 from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
@@ -44,7 +44,7 @@ def embedding_tables(
             "id": [record.id for record in chunk],
             "label": labels,
             "probability": probabilities,
-            "given": [record.label or split_id(record.id)[1] for record in chunk],
+            "given": [record.label or parse_header(record.id, record.description).label for record in chunk],
             "length": [len(record.codes) for record in chunk],
             "gc": [gc_fraction(record.codes) for record in chunk],
             "curvature": 0.0 - c,

@@ -1,59 +1,112 @@
 """Gives the Unknown records of a repeat library a class, and changes nothing else."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pvgenome._errors import InputError
 from pvgenome.formats import numbered_lines, parse_lines, source_name, trimmed
-from pvgenome.labels import BACKGROUND, UNKNOWN_LABEL, known_part, lineage, split_id, translated
+from pvgenome.labels import (
+    BACKGROUND,
+    UNKNOWN_LABEL,
+    is_partial,
+    is_within,
+    known_part,
+    parse_header,
+    translated,
+    translation,
+    warn_of_untranslated,
+)
 from pvgenome.sequence import Record
 
 
 @dataclass(frozen=True)
 class Relabelled:
-    """``fasta`` is the new library. ``table`` has a row for each record: name, old, new, call, probability, outcome."""
+    """A relabelled library, or a piece of one.
+
+    Attributes:
+        fasta: The new library's text.
+        table: A row for each record: ``name``, ``old`` and ``new`` label, the model's ``call``, its ``probability``,
+            and the ``outcome``: labelled, refined, unknown, kept, agrees or disagrees.
+    """
 
     fasta: str
     table: pd.DataFrame
 
 
-def relabel(path: Path, predict: Callable[[list[Record]], pd.DataFrame], *, translate: bool) -> Relabelled:
-    """Every line but the changed headers is kept as it is."""
-    lines = [line for _, line in numbered_lines(path)]
-    records = list(parse_lines(source_name(path), enumerate(lines, start=1)))
-    headers = [index for index, line in enumerate(lines) if trimmed(line).startswith(">")]
-    if len(headers) != len(records):
-        raise InputError(f"{source_name(path)} is a table. Give a library as FASTA, with >name#Class headers.")
+def relabel(
+    path: Path, predict: Callable[[Iterable[Record]], Iterable[pd.DataFrame]], *, translate: bool
+) -> Iterator[Relabelled]:
+    """The new library, in a piece for each table that ``predict`` gives. Only the header lines are rewritten."""
+    unwritten: deque[str] = deque()
+    old_labels: list[str] = []
 
-    calls, rows = predict(records), []
-    for index, record, call, chance in zip(headers, records, calls.label, calls.probability, strict=True):
-        name, old = split_id(record.id)
-        call = "" if call == BACKGROUND else "_".join(known_part(call).replace("#", " ").split())
-        outcome = _outcome(old, call)
-        new = call if outcome in ("labelled", "refined") else old or UNKNOWN_LABEL
-        new = translated(new) if translate else new
-        title = trimmed(lines[index])[1:].lstrip()
-        note = f" pvgenome={chance:.2f}" if outcome in ("labelled", "refined") else ""
-        lines[index] = f">{name}#{new}{title[len(record.id) :]}{note}\n"
-        rows.append((name, old, new, call or UNKNOWN_LABEL, chance, outcome))
-    text = "".join(lines)
-    table = pd.DataFrame(rows, columns=["name", "old", "new", "call", "probability", "outcome"])
-    return Relabelled(text if text.endswith("\n") else f"{text}\n", table)
+    def remembered(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        for number, line in lines:
+            unwritten.append(line)
+            yield number, line
+
+    with closing(numbered_lines(path, keep_line_ends=True)) as lines:
+        for predictions in predict(parse_lines(source_name(path), remembered(lines))):
+            text, rows = _until_header(unwritten), []
+            for prediction in predictions.itertuples():
+                if not unwritten:
+                    cure = "Give a library as FASTA, with >name#Class headers."
+                    raise InputError(f"{source_name(path)} is a table. {cure}")
+                line = unwritten.popleft()
+                header, row = _relabelled(trimmed(line)[1:].lstrip(), prediction, translate=translate)
+                line_end = line[len(line.rstrip("\r\n")) :] or "\n"
+                text += [f">{header}{line_end}", *_until_header(unwritten)]
+                if not text[-1].endswith(("\n", "\r")):
+                    text.append(line_end)
+                rows.append(row)
+            old_labels += [row["old"] for row in rows if translate]
+            yield Relabelled("".join(text), pd.DataFrame(rows))
+    warn_of_untranslated(old_labels)
+
+
+def _until_header(lines: deque[str]) -> list[str]:
+    """Remove and return the lines before the next header."""
+    taken = []
+    while lines and not trimmed(lines[0]).startswith(">"):
+        taken.append(lines.popleft())
+    return taken
+
+
+def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, dict[str, Any]]:
+    """A record's new header and its row of the report, from its row of the predictions."""
+    rest = header[len(prediction.id) :]
+    parts = parse_header(prediction.id, rest.strip())
+    call = "" if prediction.label == BACKGROUND else "_".join(known_part(prediction.label).replace("#", " ").split())
+    outcome = _outcome(parts.label, call)
+    changed = outcome in ("labelled", "refined")
+    new = call if changed else parts.label or UNKNOWN_LABEL
+    if translate:
+        new = translated(new)
+    if translate or new != parts.label:
+        header = parts.with_label(new) + rest + (f" pvgenome={prediction.probability:.2f}" if changed else "")
+    return header, {
+        "name": parts.name,
+        "old": parts.label,
+        "new": new,
+        "call": call or UNKNOWN_LABEL,
+        "probability": prediction.probability,
+        "outcome": outcome,
+    }
 
 
 def _outcome(old: str, call: str) -> str:
-    """Labels are compared in RepeatMasker's words too, so that dialects do not disagree."""
-    known = known_part(old)
-    if not known:
+    """Labels are compared in RepeatMasker's names too, so that two vocabularies do not disagree."""
+    if not translation(old).name:
         return "labelled" if call else "unknown"
     if not call:
         return "kept"
-    pairs = [(known, call), (translated(known), translated(call))]
-    if known.count("/") < old.count("/") and any(mine in lineage(theirs)[:-1] for mine, theirs in pairs):
+    call_is_within, old_is_within = is_within(call, known_part(old)), is_within(known_part(old), call)
+    if is_partial(old) and call_is_within and not old_is_within:
         return "refined"
-    return (
-        "agrees" if any(mine in lineage(theirs) or theirs in lineage(mine) for mine, theirs in pairs) else "disagrees"
-    )
+    return "agrees" if call_is_within or old_is_within else "disagrees"

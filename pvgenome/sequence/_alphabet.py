@@ -1,6 +1,7 @@
 """DNA as bytes: A, C, G, T are 0 to 3, and any other IUPAC letter is UNKNOWN."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,7 @@ def first_stray(text: str) -> int:
 
 
 def reverse_complement(codes: bytes) -> bytes:
-    """The other strand. For one record at a time, ``bytes`` are several times faster than an array."""
+    """The reverse complement. For one record at a time, ``bytes`` are several times faster than an array."""
     return codes.translate(_COMPLEMENT)[::-1]
 
 
@@ -55,7 +56,7 @@ def count_known(codes: bytes) -> int:
 
 
 def gc_fraction(codes: Codes) -> float:
-    """The share of G and C among the known bases, or NaN if there are none."""
+    """The fraction of G and C among the known bases, or NaN if there are none."""
     row = codes.tobytes()
     return (row.count(1) + row.count(2)) / (count_known(row) or np.nan)
 
@@ -77,8 +78,20 @@ def kmers(codes: Codes, size: int, *, both_strands: bool) -> NDArray[np.int64]:
     """Each run of ``size`` known bases as a number; for both strands, the smaller of it and its reverse complement."""
     if len(codes) < size:
         return np.zeros(0, np.int64)
-    digits, powers = codes.astype(np.int64), 4 ** np.arange(size)
-    numbers = np.convolve(digits, powers, "valid")
+    numbers = _packed(codes & 3, size)
     if both_strands:
-        numbers = np.minimum(numbers, np.convolve(3 - digits, powers[::-1], "valid"))
-    return numbers.compress(np.convolve(digits == UNKNOWN, powers, "valid") == 0)
+        numbers = np.minimum(numbers, _packed(~codes[::-1] & 3, size)[::-1])
+    if codes.max() == UNKNOWN:
+        numbers = numbers[_packed(codes >> 2, size) == 0]
+    return numbers.astype(np.int64)
+
+
+def _packed(digits: Codes, size: int) -> NDArray[np.unsignedinteger[Any]]:
+    """Each run of ``size`` digits as a number in base 4. Runs are joined in pairs, so it takes log2(size) steps."""
+    numbers: NDArray[np.unsignedinteger[Any]] = digits.astype(np.uint32 if size <= 16 else np.uint64)
+    length = 1
+    while length < size:
+        step = min(length, size - length)
+        numbers = numbers[:-step] << 2 * step | numbers[step:]  # where the two overlap, their digits are the same
+        length += step
+    return numbers

@@ -13,22 +13,26 @@ _AMINO_ACIDS_ONLY = "EFIJLOPQZ*"
 
 
 class Record(NamedTuple):
-    """An id as written, its bases, and its label and group if the file gave them."""
+    """An id as written, its bases, and its label and group if the file gave them.
+
+    ``description`` is the rest of a FASTA header, after the id.
+    """
 
     id: str
     codes: Codes
     label: str = ""
     group: str = ""
+    description: str = ""
 
 
-def make_record(place: str, id_: str, text: str, label: str = "") -> Record:
+def make_record(place: str, id_: str, text: str, label: str = "", description: str = "") -> Record:
     """The record, if ``text`` is DNA. ``place`` is the file and line that an error should name."""
     if len(text) > MAX_RECORD_LENGTH:
         raise InputError(f"{place}: record {quoted(id_)} {RECORD_TOO_LONG}")
     codes = encode(text)
     if NOT_DNA in codes.tobytes():
         raise InputError(f"{place}: record {quoted(id_)} {why_not_dna(text)}")
-    return Record(id_, codes, label)
+    return Record(id_, codes, label, description=description)
 
 
 def is_dna(text: str) -> bool:

@@ -22,12 +22,12 @@ from samples import (
 import pvgenome
 from pvgenome import InputError
 from pvgenome.datasets._one_file import LabelledFile
-from pvgenome.datasets._splitting import folded
+from pvgenome.labels import LabelRules
 from pvgenome.training._step import class_weights
 
 
 def split_of(path, *, translate=False):
-    return LabelledFile.read(Path(path)).split(translate=translate).assignment.set_index("id")
+    return LabelledFile.read(Path(path)).split(LabelRules(translate=translate)).assignment.set_index("id")
 
 
 def test_near_copies_fragments_other_strands_and_parts_of_one_element_share_a_split():
@@ -40,8 +40,8 @@ def test_near_copies_fragments_other_strands_and_parts_of_one_element_share_a_sp
     family = table.index.str.extract(r"(\d+)", expand=False)
     assert (table.groupby(family).split.nunique() == 1).all()
     assert table.group.nunique() == 60
-    shares = pd.crosstab(table.label, table.split, normalize="index")[["train", "valid", "test"]]
-    assert shares.to_numpy() == pytest.approx(np.array([[0.7, 0.15, 0.15]] * 2), abs=0.04)
+    fractions = pd.crosstab(table.label, table.split, normalize="index")[["train", "valid", "test"]]
+    assert fractions.to_numpy() == pytest.approx(np.array([[0.7, 0.15, 0.15]] * 2), abs=0.04)
 
 
 def test_a_group_column_overrides_similarity():
@@ -56,7 +56,9 @@ def test_a_group_column_overrides_similarity():
 
 
 def test_labels_are_tidied_and_rare_ones_folded(caplog):
-    assert folded(["A/x"] * 10 + ["A/y/1"] * 6 + ["A/y/2"] * 6 + ["B/z/1", "C"]) == ["A/x"] * 10 + ["A/y"] * 12 + [
+    assert LabelRules().folded(["A/x"] * 10 + ["A/y/1"] * 6 + ["A/y/2"] * 6 + ["B/z/1", "C"]) == ["A/x"] * 10 + [
+        "A/y"
+    ] * 12 + [
         "B",
         "C",
     ]

@@ -7,16 +7,7 @@ import pytest
 from samples import INPUTS, dna, library_records, write_bed, write_fasta
 from sklearn.metrics import log_loss
 
-from pvgenome.labels._names import known_part, translated
-
 COPIA, GYPSY, HELITRON = (text for _, text in library_records(3, seed=5))
-
-
-def test_dialects_are_translated_and_doubt_is_no_class():
-    written = "DNA/Helitron DNAnona/Helitron RC MITE/DTT DNA/DTA DNAauto/MULE RLC LTR/RLG LINE/L1 MITE/DTM?"
-    want = "RC/Helitron RC/Helitron RC/Helitron DNA/TcMar DNA/hAT DNA/MULE LTR/Copia LTR/Gypsy LINE/L1 DNA/MULE-MuDR?"
-    assert list(map(translated, written.split())) == want.split()
-    assert list(map(known_part, ["SINE?", "LTR/unknown", "Unknown", "Unknown/x", ""])) == ["SINE", "LTR", "", "", ""]
 
 
 def test_a_library_model_knows_new_records_and_calls_random_dna_unknown(librarian):

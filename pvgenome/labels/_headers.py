@@ -1,0 +1,66 @@
+"""Finds the label in a FASTA header, in the forms that repeat libraries use."""
+
+import re
+from typing import NamedTuple
+
+from pvgenome.labels._paths import UNKNOWN_LABEL, has_levels
+from pvgenome.labels._vocabulary import REPEATMASKER_NAMES, translation
+
+_BEDTOOLS_SUFFIX = re.compile(r"(?:::\S+:\d+-\d+)?(?:\([-+.]\))?$")
+_DEEPTE_SUFFIX = re.compile(r"__(ClassI{1,3}(?:_\w+)?|unknown)$")
+_PANSN = re.compile(r"[^#]+#(?:hap)?\d+#([^#]+)")
+_WICKER_PREFIX = re.compile(r"((?:R[LYPISX]|D[TYHMX]|XX)[A-Z])_")
+
+
+class LabelledId(NamedTuple):
+    """The parts of a record's id. ``label`` is empty if there is none, and ``suffix`` is what bedtools appended."""
+
+    name: str
+    label: str
+    suffix: str = ""
+
+    def with_label(self, label: str) -> str:
+        """The id in RepeatMasker's form, ``name#label``."""
+        return f"{self.name}#{label}{self.suffix}"
+
+
+def split_id(id_: str) -> LabelledId:
+    """The parts of ``name#label``. The marks in a PanSN name, ``sample#1#contig``, start no label.
+
+    Example:
+        >>> split_id("copy1#LTR/Gypsy::chr1:0-500(+)")
+        LabelledId(name='copy1', label='LTR/Gypsy', suffix='::chr1:0-500(+)')
+        >>> split_id("sample#1#chr1").label
+        ''
+    """
+    core = _BEDTOOLS_SUFFIX.sub("", id_, count=1) if "#" in id_ else id_
+    name, mark, label = core.rpartition("#")
+    is_class = label == UNKNOWN_LABEL or label in REPEATMASKER_NAMES or has_levels([label])
+    if not mark or (_PANSN.fullmatch(core) and not is_class):
+        return LabelledId(id_, "")
+    return LabelledId(name, label, id_[len(core) :])
+
+
+def parse_header(id_: str, description: str = "") -> LabelledId:
+    r"""The name and label in a header of RepeatMasker, DeepTE, Repbase or TREP.
+
+    Example:
+        >>> parse_header("fam1#Unknown__ClassI_LTR_Copia")[:2]
+        ('fam1', 'ClassI_LTR_Copia')
+        >>> parse_header("Gypsy-1_Os", "Gypsy\tOryza sativa").label, parse_header("RLC_Hvul_BARE1").label
+        ('Gypsy', 'RLC')
+    """
+    if deepte := _DEEPTE_SUFFIX.search(id_):
+        # DeepTE appends its call to the id. A label that was there stays if it says more.
+        earlier = parse_header(id_[: deepte.start()], description)
+        old, new = translation(earlier.label).name, translation(deepte[1]).name
+        return earlier if has_levels([old]) or (old and not new) else earlier._replace(label=deepte[1])
+    parts = split_id(id_)
+    if parts.label:
+        return parts
+    repbase, tab, _ = description.partition("\t")
+    if tab and translation(repbase).known:
+        return parts._replace(label=repbase.strip())
+    if (trep := _WICKER_PREFIX.match(id_)) and translation(trep[1]).known:
+        return parts._replace(label=trep[1])
+    return parts

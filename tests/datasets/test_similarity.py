@@ -1,0 +1,40 @@
+import random
+
+from Bio.Seq import reverse_complement
+from samples import dna
+
+from pvgenome.datasets import similarity_groups
+from pvgenome.sequence import Sequences, encode
+
+
+def groups_of(texts, **options):
+    return similarity_groups(Sequences(map(encode, texts)), **options).tolist()
+
+
+def substituted(text, every):
+    return "".join("CGTA"["ACGT".index(base)] if at % every == every - 1 else base for at, base in enumerate(text))
+
+
+def test_short_near_copies_are_found_when_long_sequences_are_only_sampled(monkeypatch):
+    monkeypatch.setattr("pvgenome.datasets._similarity._INDEXED_KMERS", 1000)
+    monkeypatch.setattr("pvgenome.datasets._similarity._BASES_AT_ONCE", 10_000)
+    texts = []
+    for seed in range(30):
+        long, short = dna(5000, seed), dna(45, 100 + seed)
+        texts += [long, substituted(long, 20), reverse_complement(substituted(long[900:950], 20))]
+        texts += [short, substituted(short, 20)]
+    assert groups_of(texts) == [2 * seed + group for seed in range(30) for group in (0, 0, 0, 1, 1)]
+
+
+def test_simple_repeats_and_tails_link_nothing():
+    rng, texts = random.Random(0), []
+    for seed in range(40):
+        unit = rng.choice(["A", "CA", "TTAGGG"])
+        repeat = "".join(rng.choice("ACGT") if rng.random() < 0.03 else base for base in unit * (300 // len(unit)))
+        texts.append(dna(25, seed) + repeat)
+    assert len(set(groups_of(texts))) >= 36
+    assert len(set(groups_of(texts, version=1))) <= 10
+
+
+def test_sequences_without_a_kmer_are_grouped_only_if_equal():
+    assert groups_of(["ACGTT", "N" * 30, "AACGT", ""]) == [0, 1, 0, 2]
