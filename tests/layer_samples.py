@@ -39,7 +39,7 @@ def _sample(name):
     return Sample(kind)
 
 
-LAYERS = {name: _sample(name) for name in nn.__all__ if name not in ("Curvature", "share_statistics")}
+LAYERS = {name: _sample(name) for name in nn.__all__ if name not in ("Curvature", "set_fused", "share_statistics")}
 LAYERS |= {f"GyroBatchNorm {s}": Sample(partial(nn.GyroBatchNorm, 3, statistics=s)) for s in STATISTICS[1:]}
 
 

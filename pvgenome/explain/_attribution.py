@@ -18,20 +18,20 @@ _VALUES_AT_ONCE = 2**22
 
 
 class Integral(NamedTuple):
-    """``shares`` (length) should sum to ``change``, by which the logit rises along the path."""
+    """``importances`` (length) should sum to ``change``, the logit's rise along the path."""
 
-    shares: Floats
+    importances: Floats
     change: float
 
     @classmethod
     def total(cls, parts: Collection[Self]) -> Self:
-        """Their sum."""
-        return cls(np.sum([part.shares for part in parts], axis=0), sum(part.change for part in parts))
+        """The integral over all the pieces of a path."""
+        return cls(np.sum([part.importances for part in parts], axis=0), sum(part.change for part in parts))
 
     @property
     def error(self) -> float:
-        """By how much they do not."""
-        return float(abs(self.shares.sum() - self.change))
+        """How far the sum of the importances is from the change."""
+        return float(abs(self.importances.sum() - self.change))
 
     @property
     def tolerance(self) -> float:
@@ -57,7 +57,8 @@ def mutagenesis(network: Network, codes: Codes, target: int) -> Floats:
 def integrated_gradients(network: Network, codes: Codes, target: int) -> Integral:
     """Along the straight path from unknown bases (all zeros) to the sequence.
 
-    The logit is known at the ends of each piece of the path, so the piece that misses its change most is halved.
+    The logit is known at the ends of each piece of the path, so each piece's error is too.
+    The piece with the largest error is halved, until the errors sum to less than the tolerance.
     """
     with exact_inference():
         path = _Path(network, codes, target)
@@ -72,32 +73,34 @@ def integrated_gradients(network: Network, codes: Codes, target: int) -> Integra
 
 
 class _Path:
-    """Counting words has no gradient, so the word counts move along a straight path of their own."""
+    """Counting k-mers has no gradient, so their features move along a straight path of their own."""
 
     def __init__(self, network: Network, codes: Codes, target: int) -> None:
         self._network, self._target, self._row = network, target, torch.tensor(codes, device=network.device)
         ends = torch.stack([torch.full_like(self._row, UNKNOWN), self._row])
         self._x = one_hot(ends[1:], next(network.parameters()).dtype)
-        self._words = network.spectrum(ends, None) if network.spectrum else self._x.new_zeros(2, 0)
+        self._kmers = network.spectrum(ends, None) if network.spectrum else self._x.new_zeros(2, 0)
         self._rule = torch.tensor(np.column_stack(np.polynomial.legendre.leggauss(_NODES))).to(self._x)
         self._at_once = max(_VALUES_AT_ONCE // (max(network.config.widths) * len(codes)), 1)
-        self._logit = cache(lambda along: float(self._logits(*self._at(self._x.new_tensor([along])))))
+        self._logit = cache(lambda fraction: float(self._logits(*self._at(self._x.new_tensor([fraction])))))
 
     def integral(self, start: float, end: float) -> Integral:
         """By a Gauss-Legendre rule."""
-        half, shares = (end - start) / 2, torch.zeros_like(self._x[0, 0])
+        half, importances = (end - start) / 2, torch.zeros_like(self._x[0, 0])
         for nodes, weights in (part.T for part in self._rule.split(self._at_once)):
             inputs = [part.requires_grad_() for part in self._at(start + half * (nodes + 1))]
             with torch.enable_grad():
                 total = self._logits(*inputs) @ (half * weights)
-                on_bases, on_words = torch.autograd.grad(total, inputs, materialize_grads=True)
-            shares += (on_bases * self._x).sum((0, 1))
+                on_bases, on_kmers = torch.autograd.grad(total, inputs, materialize_grads=True)
+            importances += (on_bases * self._x).sum((0, 1))
             if spectrum := self._network.spectrum:
-                shares += spectrum.shares(self._row, on_words.sum(0) * (self._words[1] - self._words[0]))
-        return Integral(shares.to("cpu", torch.float64).numpy(), self._logit(end) - self._logit(start))
+                importances += spectrum.attribute_to_bases(
+                    self._row, on_kmers.sum(0) * (self._kmers[1] - self._kmers[0])
+                )
+        return Integral(importances.to("cpu", torch.float64).numpy(), self._logit(end) - self._logit(start))
 
-    def _at(self, along: Tensor) -> tuple[Tensor, Tensor]:
-        return along.view(-1, 1, 1) * self._x, torch.lerp(self._words[0], self._words[1], along.view(-1, 1))
+    def _at(self, fraction: Tensor) -> tuple[Tensor, Tensor]:
+        return fraction.view(-1, 1, 1) * self._x, torch.lerp(self._kmers[0], self._kmers[1], fraction.view(-1, 1))
 
-    def _logits(self, x: Tensor, words: Tensor) -> Tensor:
-        return self._network.classify(self._network.embed_with_words(x, words))[:, self._target]
+    def _logits(self, x: Tensor, kmers: Tensor) -> Tensor:
+        return self._network.classify(self._network.embed(x, kmer_features=kmers))[:, self._target]

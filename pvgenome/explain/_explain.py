@@ -23,7 +23,7 @@ def columns(method: str) -> list[str]:
 def explanations(
     network: Network, classes: list[str], records: Iterable[Record], method: str, target: str | None
 ) -> Iterator[pd.DataFrame]:
-    """For each record a row a base or, if it cannot be explained, one row with the reason."""
+    """A table for each record: one row per base or, if it cannot be explained, a single row with the reason."""
     for record in records:
         codes = record.codes
         too_long = f"too long: explain pieces of up to {_LONGEST:,} bases" * (len(codes) > _LONGEST)
@@ -32,42 +32,42 @@ def explanations(
         else:
             scores = score(network, [codes])
             index = int(scores.calls()[0]) if target is None else classes.index(target)
-            values, doubt = (_mutated if method == "ism" else _integrated)(network, codes, index)
+            values, warning = (_by_mutagenesis if method == "ism" else _by_integrated_gradients)(network, codes, index)
             if not np.isfinite(values["importance"]).all():
                 raise NotFiniteError("The network gave an importance that is not finite.")
             cells = {
                 "position": pd.array(np.arange(1, len(codes) + 1), "Int64"),
                 "base": list(decode(codes)),
                 "class": classes[index],
-                "note": "; ".join(filter(None, [scores.notes[0], doubt])),
+                "note": "; ".join(filter(None, [scores.notes[0], warning])),
                 **values,
             }
         yield pd.DataFrame({"id": record.id, **cells}).reindex(columns=columns(method))
 
 
-def _mutated(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
+def _by_mutagenesis(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
     changes = np.zeros((len(codes), 4))
     for span, weight in _windows(network, codes):
         changes[span] += weight * mutagenesis(network, codes[span], target)
     return {"importance": -changes.mean(1), **dict(zip("ACGT", changes.T, strict=True))}, ""
 
 
-def _integrated(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
-    shares, change = np.zeros(len(codes)), 0.0
+def _by_integrated_gradients(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
+    importances, change = np.zeros(len(codes)), 0.0
     for span, weight in _windows(network, codes):
         part = integrated_gradients(network, codes[span], target)
-        shares[span] += weight * part.shares
+        importances[span] += weight * part.importances
         change += weight * part.change
-    doubt = f"inexact: the importances sum to {shares.sum():.3f}, and the logit changes by {change:.3f}"
-    whole = Integral(shares, change)
-    return {"importance": shares}, doubt if whole.error > whole.tolerance else ""
+    warning = f"inexact: the importances sum to {importances.sum():.3f}, and the logit changes by {change:.3f}"
+    whole = Integral(importances, change)
+    return {"importance": importances}, warning if whole.error > whole.tolerance else ""
 
 
 def _windows(network: Network, codes: Codes) -> list[tuple[slice, float]]:
-    """The windows that score the record, on its own strand, each with its share of the weight."""
+    """The windows that score the record, on its own strand, each with its fraction of the total weight."""
     row, width = codes.tobytes(), min(network.window, len(codes))
-    mirrored = network.config.strand == "both" and canonical(row) != row
-    starts = [len(row) - width - start if mirrored else start for start in window_starts(len(row), network.window)]
+    reversed_ = network.config.strand == "both" and canonical(row) != row
+    starts = [len(row) - width - start if reversed_ else start for start in window_starts(len(row), network.window)]
     known = {start: count_known(row[start : start + width]) for start in starts}
     total = sum(known.values())
     return [(slice(start, start + width), count / total) for start, count in known.items()]

@@ -23,6 +23,10 @@ _LEAST_WORK_FOR_THREADS = 50_000
 # numba's own pool, which serves where OpenMP is missing, ends the process if two threads enter it.
 _POOL = threading.Lock()
 
+# glibc hands freed memory back to the system unless it has freed a larger block before, and each batch would then
+# pay for fresh pages. This block is never touched.
+torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
 
 def inlined(function: _Function) -> _Function:
     """A helper of kernels."""
@@ -35,8 +39,8 @@ def parts_for(work: int) -> int:
 
 
 @inlined
-def share(part: int, parts: int, count: int) -> range:
-    """One part's run of ``count`` items."""
+def part_range(part: int, parts: int, count: int) -> range:
+    """The indices, out of ``count``, on which one part works."""
     index = numba.int64(part)  # prange counts without a sign, and mixed arithmetic would give floats
     return range(index * count // parts, (index + 1) * count // parts)
 
@@ -47,9 +51,9 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     @functools.cache
     def compiled(*, parallel: bool) -> Any:
         # The cache tells functions apart by name, not by their options.
-        twin = FunctionType(function.__code__, function.__globals__)
-        twin.__qualname__ = f"{function.__name__}_{'parallel' if parallel else 'serial'}"
-        return _cached(numba.njit(twin, parallel=parallel, **_OPTIONS))
+        copy = FunctionType(function.__code__, function.__globals__)
+        copy.__qualname__ = f"{function.__name__}_{'parallel' if parallel else 'serial'}"
+        return _cached(numba.njit(copy, parallel=parallel, **_OPTIONS))
 
     @functools.wraps(function)
     def call(parts: int, *arguments: object) -> None:

@@ -11,24 +11,24 @@ _ROOT2 = math.sqrt(2)
 
 
 @inlined
-def load_some(array: Array, start: int, count: int, spare: Array) -> Lanes:
-    """As ``load``, with zeros in place of all but the first ``count``. ``spare`` has room for the lanes."""
+def load_some(array: Array, start: int, count: int, scratch: Array) -> Lanes:
+    """As ``load``, with zeros in place of all but the first ``count``. ``scratch`` has room for the lanes."""
     if count >= LANES:
         return load(array, start)
     for index in range(LANES):
-        spare[index] = array.flat[start + index] if index < count else 0
-    return load(spare, 0)
+        scratch[index] = array.flat[start + index] if index < count else 0
+    return load(scratch, 0)
 
 
 @inlined
-def store_some(array: Array, start: int, count: int, spare: Array, a: Lanes) -> None:
+def store_some(array: Array, start: int, count: int, scratch: Array, a: Lanes) -> None:
     """As ``store``, of the first ``count`` lanes at most."""
     if count >= LANES:
         store(array, start, a)
     else:
-        store(spare, 0, a)
+        store(scratch, 0, a)
         for index in range(count):
-            array.flat[start + index] = spare[index]
+            array.flat[start + index] = scratch[index]
 
 
 @inlined

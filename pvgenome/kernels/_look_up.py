@@ -13,16 +13,16 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pvgenome.kernels._compile import Array, inlined, kernel, parts_for, share
+from pvgenome.kernels._compile import Array, inlined, kernel, part_range, parts_for
 from pvgenome.kernels._lane_functions import add_to, load_some, store_some
 from pvgenome.kernels._lanes import LANES, if_above, load, splat, store
 
 _NONE = 4  # the code of an unknown base, and of padding
-_WORDS = 5**3
+_KMERS = 5**3
 
 
 def pooled_conv(
-    codes: Tensor, lengths: Tensor, weight: Tensor, scale: Tensor, gain: Tensor, offset: Tensor, pool: int
+    codes: Tensor, lengths: Tensor | None, weight: Tensor, scale: Tensor, gain: Tensor, offset: Tensor, pool: int
 ) -> Tensor:
     """max_pool(scale[m] conv(one-hot, weight) + gain[m] offset), where m counts a window's known bases.
 
@@ -30,8 +30,9 @@ def pooled_conv(
     -> (batch, ceil(length / pool), out). Pools take no position past a row's end, and are 0 if they have no other.
     """
     terms = (weight, scale, gain, offset)
-    learning = torch.is_grad_enabled() and any(term.requires_grad for term in terms)
-    pooled: Tensor = _PooledConv.apply(codes, lengths.clamp(0, codes.shape[1]), pool, learning, *terms)
+    lengths = torch.full(codes.shape[:1], codes.shape[1]) if lengths is None else lengths.long()
+    needs_grad = torch.is_grad_enabled() and any(term.requires_grad for term in terms)
+    pooled: Tensor = _PooledConv.apply(codes, lengths.clamp(0, codes.shape[1]), pool, needs_grad, *terms)
     return pooled
 
 
@@ -46,15 +47,15 @@ def as_codes(x: Tensor) -> Tensor | None:
 
 class _PooledConv(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, codes: Tensor, lengths: Tensor, pool: int, learning: bool, *terms: Tensor) -> Tensor:
+    def forward(ctx: Any, codes: Tensor, lengths: Tensor, pool: int, needs_grad: bool, *terms: Tensor) -> Tensor:
         (batch, length), (filters, _, width) = codes.shape, terms[0].shape
         bases = codes.new_empty(batch, length + width + 4)
-        words, counts = torch.empty_like(bases), torch.empty_like(bases)
-        _encode_kmers(1, codes, lengths, width, bases, words, counts)
+        kmers, counts = torch.empty_like(bases), torch.empty_like(bases)
+        _encode_kmers(1, codes, lengths, width, bases, kmers, counts)
         values = terms[0].new_empty(batch, math.ceil(length / pool), filters)
-        winners = values.new_empty(values.numel() if learning and pool > 1 else 0)
+        winners = values.new_empty(values.numel() if needs_grad and pool > 1 else 0)
         parts = parts_for(codes.numel() * filters // 8)
-        _forward(parts, words, counts, lengths, pool, *terms, values, winners)
+        _forward(parts, kmers, counts, lengths, pool, *terms, values, winners)
         ctx.save_for_backward(bases, counts, lengths, values, winners, *terms)
         ctx.pool = pool
         return values
@@ -69,8 +70,8 @@ class _PooledConv(torch.autograd.Function):
             saved = (bases, counts, lengths, ctx.pool, values, winners.view(values.shape), scale)
             _backward(parts, grad, *saved, by_base, by_count)
         else:
-            room = math.ceil(filters / LANES) * LANES
-            sums = weight.new_zeros(parts, width, 5, room), weight.new_zeros(parts, 2, width + 1, room)
+            padded_size = math.ceil(filters / LANES) * LANES
+            sums = weight.new_zeros(parts, width, 5, padded_size), weight.new_zeros(parts, 2, width + 1, padded_size)
             _backward_unpooled(parts, grad, bases, counts, lengths, values, scale, *sums)
             by_base, by_count = (part.sum(0).movedim(-1, 0)[:filters] for part in sums)
         grads, products = by_count.unbind(1)
@@ -92,16 +93,16 @@ def _encode(parts: int, x: Array, codes: Array) -> None:
 
 @kernel
 def _encode_kmers(
-    parts: int, codes: Array, lengths: Array, width: int, bases: Array, words: Array, counts: Array
+    parts: int, codes: Array, lengths: Array, width: int, bases: Array, kmers: Array, counts: Array
 ) -> None:
-    """For the window that is centred on each position: its first base, its first three as a word, and m."""
+    """For the window that is centred on each position: its first base, its first three as a 3-mer, and m."""
     for row in range(len(codes)):
         padded, known = bases[row], 0
         for at in range(len(padded)):
             source = at - width // 2
             padded[at] = min(codes[row, source], _NONE) if 0 <= source < lengths[row] else _NONE
         for at in range(len(padded) - 2):
-            words[row, at] = 25 * padded[at] + 5 * padded[at + 1] + padded[at + 2]
+            kmers[row, at] = 25 * padded[at] + 5 * padded[at + 1] + padded[at + 2]
         for at in range(lengths[row] + width - 1):
             known += padded[at] != _NONE
             if at >= width - 1:
@@ -111,7 +112,7 @@ def _encode_kmers(
 
 @inlined
 def _table(weight: Array, first: int) -> Array:
-    """(groups, words, lanes), flat: the response of the filters from ``first`` on to each group of three bases."""
+    """(groups, kmers, lanes), flat: the response of the filters from ``first`` on to each group of three bases."""
     filters, _, width = weight.shape
     groups = (width + 2) // 3
     taps = np.zeros((3 * groups, 5, LANES), np.float32)
@@ -119,20 +120,20 @@ def _table(weight: Array, first: int) -> Array:
         for base in range(4):
             for tap in range(width):
                 taps[tap, base, index] = weight[first + index, base, tap]
-    room = np.empty(groups * _WORDS * LANES + 16, np.float32)
-    table = room[-np.int64(room.ctypes.data) % 64 // 4 :]  # whole cache lines
+    memory = np.empty(groups * _KMERS * LANES + 16, np.float32)
+    table = memory[-np.int64(memory.ctypes.data) % 64 // 4 :]  # whole cache lines
     for group in range(groups):
-        for word in range(_WORDS):
+        for kmer in range(_KMERS):
             at = 15 * group * LANES
-            response = load(taps, at + word // 25 * LANES) + load(taps, at + (5 + word // 5 % 5) * LANES)
-            store(table, (group * _WORDS + word) * LANES, response + load(taps, at + (10 + word % 5) * LANES))
+            response = load(taps, at + kmer // 25 * LANES) + load(taps, at + (5 + kmer // 5 % 5) * LANES)
+            store(table, (group * _KMERS + kmer) * LANES, response + load(taps, at + (10 + kmer % 5) * LANES))
     return table
 
 
 @kernel
 def _forward(
     parts: int,
-    words: Array,
+    kmers: Array,
     counts: Array,
     lengths: Array,
     pool: int,
@@ -144,14 +145,14 @@ def _forward(
     winners: Array,
 ) -> None:
     for part in prange(parts):
-        _forward_part(part, parts, words, counts, lengths, pool, weight, scale, gain, offset, values, winners)
+        _forward_part(part, parts, kmers, counts, lengths, pool, weight, scale, gain, offset, values, winners)
 
 
 @inlined
 def _forward_part(
     part: int,
     parts: int,
-    words: Array,
+    kmers: Array,
     counts: Array,
     lengths: Array,
     pool: int,
@@ -162,31 +163,31 @@ def _forward_part(
     values: Array,
     winners: Array,
 ) -> None:
-    batch, (filters, _, width) = len(words), weight.shape
+    batch, (filters, _, width) = len(kmers), weight.shape
     groups, pools = (width + 2) // 3, values.shape[1]
-    spare = np.empty(LANES, np.float32)
-    tasks = share(part, parts, (filters + LANES - 1) // LANES * batch)
+    scratch = np.empty(LANES, np.float32)
+    tasks = part_range(part, parts, (filters + LANES - 1) // LANES * batch)
     for block in range(tasks.start // batch, (tasks.stop + batch - 1) // batch):
         first = block * LANES
-        table, offsets = _table(weight, first), load_some(offset, first, filters - first, spare)
+        table, offsets = _table(weight, first), load_some(offset, first, filters - first, scratch)
         for row in range(max(tasks.start - block * batch, 0), min(tasks.stop - block * batch, batch)):
-            spelled, known = words[row], counts[row]
+            row_kmers, known = kmers[row], counts[row]
             for index in range(pools):
                 start = index * pool
                 best, winner = splat(-np.inf if start < lengths[row] else 0), splat(start)
                 for at in range(start, min(start + pool, lengths[row])):
-                    response = load(table, np.int64(spelled[np.uint64(at)]) * LANES)
+                    response = load(table, np.int64(row_kmers[np.uint64(at)]) * LANES)
                     for group in range(1, groups):
-                        response += load(table, (group * _WORDS + spelled[np.uint64(at + 3 * group)]) * LANES)
+                        response += load(table, (group * _KMERS + row_kmers[np.uint64(at + 3 * group)]) * LANES)
                     m = known[np.uint64(at)]
                     response = scale[m] * response + gain[m] * offsets
                     if len(winners):
                         winner = if_above(response, best, at, winner)
                     best = if_above(response, best, response, best)
                 out = (row * pools + index) * filters + first
-                store_some(values, out, filters - first, spare, best)
+                store_some(values, out, filters - first, scratch, best)
                 if len(winners):
-                    store_some(winners, out, filters - first, spare, winner)
+                    store_some(winners, out, filters - first, scratch, winner)
 
 
 @kernel
@@ -203,23 +204,23 @@ def _backward(
     by_base: Array,
     by_count: Array,
 ) -> None:
-    """Sums the winners' gradients by filter, tap and base; and those, and they times the values, by filter and m."""
+    """Sums the winners' gradients by filter, tap and base. By filter and m, sums them and gradient * value."""
     filters, width, _ = by_base.shape
     for part in prange(parts):
-        for block in share(part, parts, (filters + 15) // 16):
+        for block in part_range(part, parts, (filters + 15) // 16):
             for row in range(len(grad)):
                 for index in range((lengths[row] + pool - 1) // pool):
                     for unit in range(16 * block, min(16 * block + 16, filters)):
-                        push = grad[row, index, unit]
-                        if push == 0:
+                        gradient = grad[row, index, unit]
+                        if gradient == 0:
                             continue
                         at = np.uint64(winners[row, index, unit])
                         m = counts[row, at]
-                        by_count[unit, 0, m] += push
-                        by_count[unit, 1, m] += push * values[row, index, unit]
-                        push *= scale[m]
+                        by_count[unit, 0, m] += gradient
+                        by_count[unit, 1, m] += gradient * values[row, index, unit]
+                        gradient *= scale[m]
                         for tap in range(np.uint64(width)):
-                            by_base[unit, tap, bases[row, at + tap]] += push
+                            by_base[unit, tap, bases[row, at + tap]] += gradient
 
 
 @kernel
@@ -235,16 +236,16 @@ def _backward_unpooled(
     by_count: Array,
 ) -> None:
     """The same sums for each part, with the filters last: without pools they all read the same window."""
-    (batch, length, filters), (_, width, _, room) = grad.shape, by_base.shape
+    (batch, length, filters), (_, width, _, padded_size) = grad.shape, by_base.shape
     for part in prange(parts):
-        spare, own_bases, own_counts = np.empty(LANES, np.float32), by_base[part], by_count[part]
-        for row in share(part, parts, batch):
+        scratch, own_bases, own_counts = np.empty(LANES, np.float32), by_base[part], by_count[part]
+        for row in part_range(part, parts, batch):
             for unit in range(0, filters, LANES):
                 for at in range(lengths[row]):
                     start, m = (row * length + at) * filters + unit, counts[row, at]
-                    push = load_some(grad, start, filters - unit, spare)
-                    add_to(own_counts, m * room + unit, push)
-                    product = push * load_some(values, start, filters - unit, spare)
-                    add_to(own_counts, (width + 1 + m) * room + unit, product)
+                    gradient = load_some(grad, start, filters - unit, scratch)
+                    add_to(own_counts, m * padded_size + unit, gradient)
+                    product = gradient * load_some(values, start, filters - unit, scratch)
+                    add_to(own_counts, (width + 1 + m) * padded_size + unit, product)
                     for tap in range(width):
-                        add_to(own_bases, (5 * tap + bases[row, at + tap]) * room + unit, push * scale[m])
+                        add_to(own_bases, (5 * tap + bases[row, at + tap]) * padded_size + unit, gradient * scale[m])

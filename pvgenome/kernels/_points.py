@@ -5,6 +5,7 @@ So one pass measures, torch works on the numbers, and one pass mixes. float64 ha
 precision, which is what the printed formulas lose, so they serve as they are.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pvgenome.kernels._compile import Array, kernel, parts_for, share
+from pvgenome.kernels._compile import Array, kernel, part_range, parts_for
+
+_CAP = 40  # float32's bound on the argument of sinh, as the results must fit it
+_TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite
 
 
 def measure(x: Tensor, vectors: Tensor | None = None, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -25,10 +29,30 @@ def measure(x: Tensor, vectors: Tensor | None = None, weights: Tensor | None = N
     return products, sums
 
 
-def mix(x: Tensor, shares: Tensor, vectors: Tensor | None = None) -> Tensor:
-    """shares[0] x + the sum of shares[1 + j] vectors[j]: x (points, n), shares (1 + j, points) -> (points, n)."""
-    mixed: Tensor = _Mix.apply(x.contiguous(), shares, _rows(vectors, x, 1))
+def mix(x: Tensor, coefficients: Tensor, vectors: Tensor | None = None) -> Tensor:
+    """coefficients[0] x + the sum of coefficients[1 + j] vectors[j].
+
+    x (points, n), coefficients (1 + j, points), vectors (j, n) -> (points, n).
+    """
+    mixed: Tensor = _Mix.apply(x.contiguous(), coefficients, _rows(vectors, x, 1))
     return mixed
+
+
+def exp0(v: Tensor, c: Tensor) -> Tensor:
+    """``geometry.exp0``: (..., n) -> (..., n)."""
+    return _rescaled(v, c, lambda a: a.clamp_max(_CAP).sinh())
+
+
+def log0(x: Tensor, c: Tensor) -> Tensor:
+    """``geometry.log0``: (..., n) -> (..., n)."""
+    return _rescaled(x, c, lambda a: torch.log1p(a + a * a / (1 + (1 + a * a).sqrt())))
+
+
+def _rescaled(x: Tensor, c: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
+    """f(a) / a times each point, where a = s|x|."""
+    points = x.reshape(-1, x.shape[-1]).contiguous()
+    a = (c * measure(points)[0] + _TINY).sqrt()
+    return mix(points, f(a) / a).view(x.shape)
 
 
 def _rows(given: Tensor | None, x: Tensor, axis: int) -> Tensor:
@@ -45,22 +69,22 @@ class _Measure(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad_products: Tensor, grad_sums: Tensor) -> tuple[Tensor | None, ...]:
         x, vectors, weights = ctx.saved_tensors
-        shares = torch.cat([2 * grad_products[:1], grad_products[1:], weights])
+        coefficients = torch.cat([2 * grad_products[:1], grad_products[1:], weights])
         grad_vectors = _measured(x, x, vectors[:0], grad_products[1:])[1] if len(vectors) else None
-        return _mixed(x, shares, torch.cat([vectors, grad_sums])), grad_vectors, None
+        return _mixed(x, coefficients, torch.cat([vectors, grad_sums])), grad_vectors, None
 
 
 class _Mix(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, shares: Tensor, vectors: Tensor) -> Tensor:
-        ctx.save_for_backward(x, shares, vectors)
-        return _mixed(x, shares, vectors)
+    def forward(ctx: Any, x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
+        ctx.save_for_backward(x, coefficients, vectors)
+        return _mixed(x, coefficients, vectors)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        (x, shares, vectors), grad = ctx.saved_tensors, grad.contiguous()
-        return _mixed(grad, shares[:1], vectors[:0]), *_measured(grad, x, vectors, shares[1:])
+        (x, coefficients, vectors), grad = ctx.saved_tensors, grad.contiguous()
+        return _mixed(grad, coefficients[:1], vectors[:0]), *_measured(grad, x, vectors, coefficients[1:])
 
 
 def _measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -70,9 +94,9 @@ def _measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> 
     return products, sums.sum(0)
 
 
-def _mixed(x: Tensor, shares: Tensor, vectors: Tensor) -> Tensor:
+def _mixed(x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
     out = torch.empty_like(x)
-    _mix(parts_for(x.numel()), x, shares, vectors, out)
+    _mix(parts_for(x.numel()), x, coefficients, vectors, out)
     return out
 
 
@@ -82,7 +106,7 @@ def _measure(
 ) -> None:
     count, n = x.shape
     for part in prange(parts):
-        for point in share(part, parts, count):
+        for point in part_range(part, parts, count):
             product = 0.0
             for i in range(n):
                 product += np.float64(x[point, i]) * partners[point, i]
@@ -99,16 +123,16 @@ def _measure(
 
 
 @kernel
-def _mix(parts: int, x: Array, shares: Array, vectors: Array, out: Array) -> None:
+def _mix(parts: int, x: Array, coefficients: Array, vectors: Array, out: Array) -> None:
     """There are two vectors at most."""
     count, n = x.shape
     for part in prange(parts):
-        for point in share(part, parts, count):
-            own, last = shares[0, point], len(vectors) - 1
+        for point in part_range(part, parts, count):
+            own, last = coefficients[0, point], len(vectors) - 1
             if last < 0:
                 for i in range(n):
                     out[point, i] = own * x[point, i]
             else:
-                first, second = shares[1, point], shares[2, point] if last else 0.0
+                first, second = coefficients[1, point], coefficients[2, point] if last else 0.0
                 for i in range(n):
                     out[point, i] = own * x[point, i] + first * vectors[0, i] + second * vectors[last, i]

@@ -1,11 +1,10 @@
 """Builds the layer that a config names for each place in the network."""
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from pvgenome import nn as pvnn
 from pvgenome.config import ModelConfig
-from pvgenome.nn import Conv, MaskedBatchNorm, convolve
+from pvgenome.nn import Conv, EuclideanConv1d, MaskedBatchNorm
 
 _CONVS = {
     "pv": pvnn.PVConv1d,
@@ -31,33 +30,8 @@ _HEADS = {
 }
 
 
-class EuclideanConv(nn.Conv1d):
-    """An ordinary convolution that keeps a channels-last input in that faster layout."""
-
-    _training_dtype: torch.dtype | None = None
-
-    def __init__(self, in_channels: int, out_channels: int, kernel_size: int) -> None:
-        super().__init__(in_channels, out_channels, kernel_size, padding=kernel_size // 2)
-
-    def forward(self, input: Tensor) -> Tensor:
-        """(batch, in_channels, length) -> (batch, out_channels, length)."""
-        assert self.bias is not None
-        if self.training and (half := self._training_dtype):
-            return self.convolve(input.to(half), self.weight.to(half), self.bias.to(half)).to(input.dtype)
-        return self.convolve(input, self.weight, self.bias)
-
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        """``forward`` with other weights."""
-        return convolve(x, weight, bias, self.stride, self.padding, self.dilation, self.groups)
-
-    def _first_half(self, x: Tensor) -> Tensor:
-        return self.forward(x)
-
-    def _second_half(self, readings: Tensor) -> Tensor:
-        return readings
-
-
-AnyConv = Conv | EuclideanConv
+AnyConv = Conv | EuclideanConv1d
+CONV_CLASSES = (*_CONVS.values(), EuclideanConv1d)
 
 
 class Layers:
@@ -77,7 +51,10 @@ class Layers:
         return self.curvatures[name]
 
     def lift(self, place: str, before: str | None, family: str, *, dim: int = -1) -> nn.Module:
-        """Exp0, if it is asked for and ordinary values, from the input or the family ``before``, enter a curved one."""
+        """Exp0 where the config asks for it and Euclidean values enter a hyperbolic ``family``, else the identity.
+
+        ``before`` is the family of the previous layer, or None for the network's input.
+        """
         if self._config.lift and before in (None, "euclidean") and family != "euclidean":
             return pvnn.Exp0(dim=dim, curvature=self._curvature(place))
         return nn.Identity()
@@ -85,7 +62,7 @@ class Layers:
     def conv(self, place: str, inputs: int, outputs: int, kernel: int, *, bare: bool = False) -> AnyConv:
         """A convolution that keeps the length. A ``bare`` one never has an inner activation."""
         if self._config.conv == "euclidean":
-            return EuclideanConv(inputs, outputs, kernel)
+            return EuclideanConv1d(inputs, outputs, kernel)
         inner = self._config.nonlinearity if self._config.activation == "inner" and not bare else "none"
         family = _CONVS[self._config.conv]
         return family(inputs, outputs, kernel, padding=kernel // 2, activation=inner, curvature=self._curvature(place))

@@ -21,12 +21,12 @@ class Locator(Body):
         self.bin = math.prod(config.pools)
         reach = sum(kernel // 2 * math.prod(config.pools[:index]) for index, kernel in enumerate(config.kernels))
         self.margin = math.ceil(reach / self.bin) * self.bin  # no base further from a bin changes its logit
+        self.fused = True
 
     def forward(self, codes: Tensor) -> Tensor:
         """Codes (batch, bins * bin) -> logits (batch, bins): the larger of the two strands'."""
-        engine = self._engine(codes)
-        x, _ = engine.prepared(torch.cat([codes, reverse_complement(codes, None)]), None, next(self.parameters()).dtype)
+        x = torch.cat([codes, reverse_complement(codes, None)])
         for block in self.blocks:
-            x, _ = block(x, None, engine)
-        forward, reverse = engine.run(self.head, x.mT.flatten(0, 1)).view(2, len(codes), -1)
+            x, _ = block(x)
+        forward, reverse = self.head(x.mT.flatten(0, 1)).view(2, len(codes), -1)
         return torch.maximum(forward, reverse.flip(-1))

@@ -1,28 +1,117 @@
-"""The one network class: an ordinary module from one-hot DNA to logits."""
+"""The network: ordinary modules from DNA to logits. ``Block.forward`` and ``Network.forward`` are the whole pass."""
 
 import math
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
+from pvgenome import geometry, kernels
+from pvgenome import nn as pvnn
 from pvgenome.config import ModelConfig
-from pvgenome.geometry import autocasting
-from pvgenome.model._block import Block
-from pvgenome.model._eager import Eager
-from pvgenome.model._layers import AnyConv, EuclideanConv, Layers
-from pvgenome.model._rows import before_end, reverse_complement
+from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
+from pvgenome.model._rows import before_end, max_pool, one_hot, pooled_lengths, reverse_complement, zero_padding
 from pvgenome.model._spectrum import Spectrum
-from pvgenome.nn import CurvedLayer
+from pvgenome.nn import is_unmodified
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
 _CPU_BATCH = 2**16, 2**21
 _GPU_BATCH = 2**20, 2**27
 
 
-class Body(nn.Module):
-    """The blocks, and the choice of the engine that runs them. With ``fused`` False, every step is plain PyTorch."""
+class Block(pvnn.Fusable):
+    """Convolution, max-pooling, norm and activation.
 
-    fused = True
+    A residual block goes on with a second convolution and norm, adds its pooled input if that has its width,
+    and ends with the activation again.
+
+    With ``fused`` on, neighbouring steps that are faster together are merged. A layer that has a hook, or is of
+    another class than the config names, is never merged: it is called, and sees its true input and output.
+    """
+
+    def __init__(self, config: ModelConfig, index: int, layers: Layers) -> None:
+        super().__init__()
+        place, width, kernel = f"block{index + 1}", config.widths[index], config.kernels[index]
+        bare = config.bare_last_conv and index == len(config.widths) - 1
+        self.lift = None if index else layers.lift(place, None, config.conv, dim=1)
+        self.conv = layers.conv(place, [4, *config.widths][index], width, kernel, bare=bare)
+        self.pool = config.pools[index]
+        self.norm = None if bare else layers.norm(place, width)
+        self.activation = None if bare else layers.activation(place)
+        residual = config.residual != "none"
+        self.second_conv = layers.conv(place, width, width, kernel) if residual else None
+        self.second_norm = layers.norm(place, width) if residual else None
+        self.join = config.residual if index > 0 and config.widths[index - 1] == width else "none"
+
+    def forward(self, x: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
+        """(batch, channels, length) -> (batch, width, pooled length) with zeros in the padding, and the new lengths.
+
+        The first block also takes uint8 codes (batch, length).
+        """
+        y = self._conv_and_pool(x, lengths)
+        new_lengths = pooled_lengths(lengths, self.pool)
+        mask = None if new_lengths is None else before_end(y, new_lengths).squeeze(1)
+        y = zero_padding(self._norm_and_activation(y, mask), new_lengths)
+        if self.second_conv is not None:
+            y = _normalise(self.second_norm, self.second_conv(y), mask)
+            if self.join == "sum":
+                y = max_pool(x, lengths, self.pool) + y
+            elif self.join == "gyro":
+                assert isinstance(self.conv, pvnn.CurvedLayer)
+                y = geometry.add(max_pool(x, lengths, self.pool).mT, y.mT, self.conv.curvature()).mT
+            y = zero_padding(y if self.activation is None else self.activation(y), new_lengths)
+        return y, new_lengths
+
+    def _conv_and_pool(self, x: Tensor, lengths: Tensor | None) -> Tensor:
+        if self.lift is not None:  # the first block, whose input is DNA with anything in its padding
+            if self.uses_look_up() and (codes := _as_codes(x)) is not None:
+                size = self.lift(torch.ones(1, 1, 1, dtype=torch.float32)).view(())
+                return self.conv.forward_codes(codes, lengths, self.pool, size)
+            x = one_hot(x, next(self.conv.parameters()).dtype) if x.dtype == torch.uint8 else x
+            x = self.lift(zero_padding(x, lengths))
+
+        pooling = partial(max_pool, lengths=lengths, pool=self.pool)
+        if self.pool > 1 and self._can_merge_pooling():
+            return self.conv.forward_pooled(x, pooling)
+        if self.pool > 1 and isinstance(self.conv, pvnn.PoincareConv1d):
+            # A pool takes the window that matches the filter best. Under a negative `length`, its output is lowest.
+            sign = torch.where(self.conv.length < 0, -1, 1).unsqueeze(-1)
+            return sign * pooling(sign * self.conv(x))
+        return pooling(self.conv(x))
+
+    def _norm_and_activation(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        norm, activation = self.norm, self.activation
+        if (
+            self.fused
+            and is_unmodified(norm, pvnn.TangentBatchNorm)
+            and is_unmodified(activation, pvnn.TangentActivation)
+            and norm.curvature is activation.curvature
+            and norm.dim == activation.dim
+        ):
+            return norm.forward_activated(x, mask, activation.activation)
+        x = _normalise(norm, x, mask)
+        return x if activation is None else activation(x)
+
+    def _can_merge_pooling(self) -> bool:
+        """Pooling may come before the convolution's last map, unless a gyro bias mixes the channels there."""
+        if not (self.fused and is_unmodified(self.conv, *CONV_CLASSES)):
+            return False
+        return self.conv.bias is None or isinstance(self.conv, pvnn.LorentzConv1d | pvnn.EuclideanConv1d)
+
+    def uses_look_up(self) -> bool:
+        """Whether lift, convolution and pooling of DNA would now run as one table look-up."""
+        return (
+            self._can_fuse(*self.conv.parameters())
+            and self._can_merge_pooling()
+            and is_unmodified(self.lift, nn.Identity, pvnn.Exp0)
+            and pvnn.is_centred(self.conv)
+            and self.conv.in_channels == 4
+        )
+
+
+class Body(nn.Module):
+    """The blocks that a config describes. ``Network`` and ``Locator`` put their own layers on top."""
 
     def __init__(self, config: ModelConfig, layers: Layers) -> None:
         super().__init__()
@@ -34,19 +123,14 @@ class Body(nn.Module):
         """Where the weights are."""
         return next(self.parameters()).device
 
-    def _can_fuse(self) -> bool:
-        weights = next(self.parameters())
-        return self.fused and weights.is_cpu and weights.dtype == torch.float32
+    @property
+    def fused(self) -> bool:
+        """Whether the fast paths are on. Set it to False, and every layer is called and runs in plain PyTorch."""
+        return any(layer.fused for layer in self.modules() if isinstance(layer, pvnn.Fusable))
 
-    def _engine(self, x: Tensor) -> Eager:
-        """The fused kernels have one derivative, and cannot be traced. Who asks for the input's may want more."""
-        if torch.compiler.is_compiling() or torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
-            return Eager()
-        if not (self._can_fuse() and x.numel()) or x.requires_grad or autocasting(x):
-            return Eager()
-        from pvgenome.model._fused import Fused  # numba loads slowly
-
-        return Fused()
+    @fused.setter
+    def fused(self, fused: bool) -> None:
+        pvnn.set_fused(self, fused)
 
 
 class Network(Body):
@@ -75,71 +159,39 @@ class Network(Body):
         self.head_lift = layers.lift("head", config.fc, config.head)
         self.head = layers.head(config.fc_width, num_classes)
         self._curvatures = layers.curvatures
+        self.fused = True
 
     def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
         """Logits (batch, classes)."""
-        engine = self._engine(x)
-        return engine.run(self.head, self._embed(engine, x, lengths)) / self.temperature
+        with _kernel_choice(x):
+            logits: Tensor = self.head(self.embed(x, lengths))
+        return logits / self.temperature
 
-    def embed(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
-        """The points (batch, fc_width) that the head classifies."""
-        return self._embed(self._engine(x), x, lengths)
+    def embed(self, x: Tensor, lengths: Tensor | None = None, *, kmer_features: Tensor | None = None) -> Tensor:
+        """The points (batch, fc_width) that the head classifies. ``kmer_features`` replaces the spectrum of x."""
+        if lengths is not None and pvnn.runs_eagerly_on_cpu(x) and bool((lengths >= x.shape[-1]).all()):
+            lengths = None  # there is no padding to mask
+        with _kernel_choice(x):
+            y, y_lengths = _with_reverse_complements(x, lengths) if self.config.strand == "both" else (x, lengths)
+            for block in self.blocks:
+                y, y_lengths = block(y, y_lengths)
+            features = self._readout(y, y_lengths)
+            if self.config.strand == "both":  # each feature takes the strand on which it is stronger
+                features = torch.maximum(*features.unflatten(0, (2, -1)))
+            if self.spectrum:
+                kmer_features = self.spectrum(x, lengths) if kmer_features is None else kmer_features
+                features = torch.cat([features, kmer_features], dim=-1)
+            points: Tensor = self.head_lift(self.fc(self.fc_lift(self.dropout(features))))
+        return points
 
     def classify(self, points: Tensor) -> Tensor:
-        """The logits (batch, classes) of such points."""
-        return self._engine(points).run(self.head, points) / self.temperature
+        """The logits (batch, classes) of points that ``embed`` gave."""
+        with _kernel_choice(points):
+            logits: Tensor = self.head(points)
+        return logits / self.temperature
 
-    def embed_with_words(self, x: Tensor, words: Tensor) -> Tensor:
-        """``embed``, with ``words`` in the place of the spectrum of x."""
-        return self._embed(self._engine(x), x, None, words)
-
-    def embedding_c(self) -> float:
-        """c of the space in which the head reads the points: 0 for a Euclidean head."""
-        return -self.head.curvature.K if isinstance(self.head, CurvedLayer) else 0.0
-
-    def first_filters(self) -> Tensor:
-        """(filters, 4, width). The max-pooling takes the windows whose products with these are largest."""
-        conv = next(layer for layer in self.modules() if isinstance(layer, AnyConv))
-        return conv.weight if isinstance(conv, EuclideanConv) else conv._weights(conv.curvature())[0]
-
-    def curvatures(self) -> dict[str, float]:
-        """K now, for each curvature by name. A Euclidean network has none."""
-        return {name: curvature.K for name, curvature in self._curvatures.items()}
-
-    def rows_at_once(self, length: int) -> int:
-        """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
-        positions = self.window if self.config.readout == "flatten" else length
-        largest = max(self.config.fc_width, self.num_classes, 4**self.config.spectrum)
-        for index, (width, pool) in enumerate(zip(self.config.widths, self.config.pools, strict=True)):
-            pooled = math.ceil(positions / pool)
-            largest = max(largest, width * (pooled if index == 0 and self._can_fuse() else positions))
-            positions = pooled
-        bases, values = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
-        return max(1, min(bases // length, values // largest))
-
-    def train_convolutions_in(self, dtype: torch.dtype) -> None:
-        """Set the precision of the convolutions' products in training mode. All else stays in float32."""
-        for layer in self.modules():
-            if isinstance(layer, AnyConv):
-                layer._training_dtype = dtype
-
-    def _embed(self, engine: Eager, x: Tensor, lengths: Tensor | None, words: Tensor | None = None) -> Tensor:
-        x, lengths = engine.prepared(x, lengths, next(self.parameters()).dtype)
-        if self.config.strand == "forward":
-            features = self._features(engine, x, lengths)
-        else:
-            # Both strands share the filters, and each feature takes the strand on which it is stronger.
-            strands = torch.cat([x.movedim(-1, 1), reverse_complement(x, lengths).movedim(-1, 1)]).movedim(1, -1)
-            features = self._features(engine, strands, None if lengths is None else lengths.repeat(2))
-            features = torch.maximum(*features.unflatten(0, (2, -1)))
-        if self.spectrum:
-            features = torch.cat([features, self.spectrum(x, lengths) if words is None else words], dim=-1)
-        points = engine.run(self.fc, engine.run(self.fc_lift, self.dropout(features)))
-        return engine.run(self.head_lift, points)
-
-    def _features(self, engine: Eager, x: Tensor, lengths: Tensor | None) -> Tensor:
-        for block in self.blocks:
-            x, lengths = block(x, lengths, engine)
+    def _readout(self, x: Tensor, lengths: Tensor | None) -> Tensor:
+        """(batch, channels, length) -> (batch, features): each channel's maximum and mean, or all the values."""
         if self.config.readout == "pool":
             if x.shape[-1] == 1:
                 return torch.cat([x.squeeze(-1)] * 2, dim=-1)
@@ -151,3 +203,60 @@ class Network(Body):
             raise ValueError(f"a network with the flatten readout takes {self.window} bases at most")
         missing = self._positions - x.shape[-1]
         return (nn.functional.pad(x, (0, missing)) if missing else x).flatten(1)
+
+    def embedding_c(self) -> float:
+        """c of the space in which the head reads the points: 0 for a Euclidean head."""
+        return -self.head.curvature.K if isinstance(self.head, pvnn.CurvedLayer) else 0.0
+
+    def first_filters(self) -> Tensor:
+        """(filters, 4, width). The max-pooling takes the windows whose products with these are largest."""
+        conv = next(layer for layer in self.modules() if isinstance(layer, AnyConv))
+        return conv.filters()
+
+    def curvatures(self) -> dict[str, float]:
+        """K now, for each curvature by name. A Euclidean network has none."""
+        return {name: curvature.K for name, curvature in self._curvatures.items()}
+
+    def rows_at_once(self, length: int) -> int:
+        """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
+        positions = self.window if self.config.readout == "flatten" else length
+        largest = max(self.config.fc_width, self.num_classes, 4**self.config.spectrum)
+        for block, width, pool in zip(self.blocks, self.config.widths, self.config.pools, strict=True):
+            pooled = math.ceil(positions / pool)
+            only_pooled = isinstance(block, Block) and block.uses_look_up()
+            largest = max(largest, width * (pooled if only_pooled else positions))
+            positions = pooled
+        bases, values = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
+        return max(1, min(bases // length, values // largest))
+
+    def train_convolutions_in(self, dtype: torch.dtype) -> None:
+        """Set the precision of the convolutions' products in training mode. All else stays in float32."""
+        for layer in self.modules():
+            if isinstance(layer, AnyConv):
+                layer.training_dtype = dtype
+
+
+def _kernel_choice(x: Tensor) -> AbstractContextManager[None]:
+    """Plain PyTorch under autocast, and for an input that needs a gradient: the kernels have no second derivative."""
+    plain = pvnn.runs_eagerly_on_cpu(x) and (x.requires_grad or geometry.autocasting(x))
+    return pvnn.without_kernels() if plain else nullcontext()
+
+
+def _with_reverse_complements(x: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """A batch of twice the rows, with channels last in memory: x, and then its reverse complement."""
+    strands = torch.cat([x.movedim(-1, 1), reverse_complement(x, lengths).movedim(-1, 1)]).movedim(1, -1)
+    return strands, None if lengths is None else lengths.repeat(2)
+
+
+def _as_codes(x: Tensor) -> Tensor | None:
+    """The codes of x, unless it is not one-hot or needs a gradient."""
+    if not pvnn.runs_eagerly_on_cpu(x) or x.requires_grad:
+        return None
+    return x if x.dtype == torch.uint8 else kernels.as_codes(x)
+
+
+def _normalise(norm: nn.Module | None, x: Tensor, mask: Tensor | None) -> Tensor:
+    if norm is None:
+        return x
+    y: Tensor = norm(x) if mask is None else norm(x, mask)
+    return y

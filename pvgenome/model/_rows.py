@@ -11,7 +11,7 @@ def before_end(x: Tensor, lengths: Tensor) -> Tensor:
     return torch.arange(x.shape[-1], device=x.device) < lengths.view(-1, 1, 1)
 
 
-def cleared(x: Tensor, lengths: Tensor | None) -> Tensor:
+def zero_padding(x: Tensor, lengths: Tensor | None) -> Tensor:
     """Finite values (batch, channels, length), with the origin in the padding."""
     return x if lengths is None else x * before_end(x, lengths)
 

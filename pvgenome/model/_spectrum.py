@@ -1,4 +1,4 @@
-"""Word counts beside the filters: max-pooling asks only whether a motif occurs, not how often or at which end."""
+"""K-mer counts beside the filters: max-pooling asks only whether a motif occurs, not how often or at which end."""
 
 import math
 
@@ -9,19 +9,19 @@ from pvgenome.model._rows import before_end, reverse_complement
 from pvgenome.nn import MaskedBatchNorm
 from pvgenome.sequence import UNKNOWN
 
-_END, _END_WORD = 12, 4
+_END, _END_KMER = 12, 4
 
 
 class Spectrum(nn.Module):
-    """The words of ``size`` bases in the whole row, and the short words at its two ends, each read inwards.
+    """The k-mers of ``size`` bases in the whole row, and the 4-mers at its two ends, each counted inwards.
 
     Classes of repeats differ in their ends: TG...CA for LTRs, TC...CTAG for Helitrons, poly-A for SINEs.
     """
 
     def __init__(self, size: int, scale: float, *, both_strands: bool) -> None:
         super().__init__()
-        self.scale, self.both_strands, self.width = scale, both_strands, 4**size + 4**_END_WORD
-        self.whole, self.ends = _Words(size), _Words(_END_WORD)
+        self.scale, self.both_strands, self.width = scale, both_strands, 4**size + 4**_END_KMER
+        self.whole, self.ends = _KmerFrequencies(size), _KmerFrequencies(_END_KMER)
 
     def forward(self, x: Tensor, lengths: Tensor | None) -> Tensor:
         """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input."""
@@ -32,41 +32,42 @@ class Spectrum(nn.Module):
         whole = self.whole(strands if self.both_strands else strands[:, :1])
         return self.scale * torch.cat([whole, self.ends(strands[..., :_END])], dim=-1)
 
-    def shares(self, codes: Tensor, credit: Tensor) -> Tensor:
-        """Spreads each word's ``credit`` (width) evenly over its bases in one row of codes: (length)."""
+    def attribute_to_bases(self, codes: Tensor, attribution: Tensor) -> Tensor:
+        """Spreads each k-mer's ``attribution`` (width) evenly over its bases in one row of codes: (length)."""
         strands = torch.stack([codes, reverse_complement(codes.unsqueeze(0), None)[0]])
-        read, shares = 2 if self.both_strands else 1, credit.new_zeros(strands.shape)
-        shares[:read] += self.whole.shares(strands[:read], credit[: self.whole.count])
-        shares[:, :_END] += self.ends.shares(strands[:, :_END], credit[self.whole.count :])
-        return shares[0] + shares[1].flip(0)
+        counted, per_base = 2 if self.both_strands else 1, attribution.new_zeros(strands.shape)
+        per_base[:counted] += self.whole.attribute_to_bases(strands[:counted], attribution[: self.whole.count])
+        per_base[:, :_END] += self.ends.attribute_to_bases(strands[:, :_END], attribution[self.whole.count :])
+        return per_base[0] + per_base[1].flip(0)
 
 
-class _Words(nn.Module):
-    """The roots of the words' frequencies, centred, at a length of about 1."""
+class _KmerFrequencies(nn.Module):
+    """The square roots of the k-mers' frequencies, centred, at a length of about 1."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.size, self.count = size, 4**size
-        self.norm = MaskedBatchNorm(self.count, eps=0.5 / self.count)  # large, so that rare words are not blown up
+        self.norm = MaskedBatchNorm(self.count, eps=0.5 / self.count)  # large, so that rare k-mers are not blown up
 
     def forward(self, codes: Tensor) -> Tensor:
         """(batch, pieces, length) -> (batch, 4^size)."""
         bins, counts = self._bins(codes).flatten(1), self.norm.weight.new_zeros(codes.shape[0], self.count + 1)
         counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
-        return self.norm.forward((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt()) / math.sqrt(self.count)
+        centred: Tensor = self.norm((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt())
+        return centred / math.sqrt(self.count)
 
-    def shares(self, codes: Tensor, credit: Tensor) -> Tensor:
+    def attribute_to_bases(self, codes: Tensor, attribution: Tensor) -> Tensor:
         """(pieces, length), (4^size) -> (pieces, length)."""
         bins = self._bins(codes)
-        each = nn.functional.pad(credit, (0, 1))[bins] / bins.flatten().bincount()[bins]
+        each = nn.functional.pad(attribution, (0, 1))[bins] / bins.flatten().bincount()[bins]
         return nn.functional.pad(each, (self.size - 1, 0)).unfold(-1, self.size, 1).mean(-1)
 
     def _bins(self, codes: Tensor) -> Tensor:
-        """The word that starts at each position."""
-        # An unknown base is a digit so large that its words fall in one last bin, which is dropped.
+        """The k-mer that starts at each position."""
+        # An unknown base is a digit so large that its k-mers fall in one last bin, which is dropped.
         digits = codes.int().masked_fill(codes >= UNKNOWN, self.count)
         digits = nn.functional.pad(digits, (0, self.size), value=self.count)
-        words = digits[..., : -self.size]
+        kmers = digits[..., : -self.size]
         for shift in range(1, self.size):
-            words = digits[..., shift : shift - self.size].add(words, alpha=4)
-        return words.clamp_max(self.count).long()
+            kmers = digits[..., shift : shift - self.size].add(kmers, alpha=4)
+        return kmers.clamp_max(self.count).long()

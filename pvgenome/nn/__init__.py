@@ -1,7 +1,12 @@
 """Hyperbolic layers for any PyTorch model. Points are plain tensors in PV coordinates; parameters are Euclidean."""
 
 from pvgenome.nn._activation import DirectActivation, TangentActivation
-from pvgenome.nn._activation import activate as activate
+from pvgenome.nn._base import CurvedLayer as CurvedLayer
+from pvgenome.nn._base import Fusable as Fusable
+from pvgenome.nn._base import is_unmodified as is_unmodified
+from pvgenome.nn._base import runs_eagerly_on_cpu as runs_eagerly_on_cpu
+from pvgenome.nn._base import set_fused, share_statistics
+from pvgenome.nn._base import without_kernels as without_kernels
 from pvgenome.nn._charts import Exp0, Log0
 from pvgenome.nn._conv import (
     BusemannConv1d,
@@ -14,10 +19,9 @@ from pvgenome.nn._conv import (
     PVConv2d,
 )
 from pvgenome.nn._conv import Conv as Conv
-from pvgenome.nn._conv import convolve as convolve
+from pvgenome.nn._conv import EuclideanConv1d as EuclideanConv1d
+from pvgenome.nn._conv import is_centred as is_centred
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._curvature import CurvedLayer as CurvedLayer
-from pvgenome.nn._families import Hyperplanes as Hyperplanes
 from pvgenome.nn._flat_norm import MaskedBatchNorm as MaskedBatchNorm
 from pvgenome.nn._flat_norm import TangentBatchNorm
 from pvgenome.nn._heads import PVMLR, BusemannMLR, GaneaMLR, LorentzMLR, PseudoBusemannMLR, ShimizuMLR
@@ -25,7 +29,6 @@ from pvgenome.nn._linear import BusemannLinear, GatedLorentzLinear, LorentzLinea
 from pvgenome.nn._norm import GyroBatchNorm, LorentzBatchNorm
 from pvgenome.nn._norm import PointNorm as PointNorm
 from pvgenome.nn._residual import GyroResidual, Residual
-from pvgenome.nn._sharing import share_statistics
 from pvgenome.nn._tangent_linear import KleinLinear, MobiusLinear, TangentLinear
 
 # The public names. Those imported as `x as x` serve pvgenome's other packages, and may change.
@@ -62,5 +65,6 @@ __all__ = [
     "TangentActivation",
     "TangentBatchNorm",
     "TangentLinear",
+    "set_fused",
     "share_statistics",
 ]

@@ -6,9 +6,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from pvgenome import geometry
-from pvgenome.nn._curvature import Curvature, CurvedLayer
-from pvgenome.nn._precision import full_precision
+from pvgenome import geometry, kernels
+from pvgenome.nn._base import CurvedLayer, Fusable, full_precision
+from pvgenome.nn._curvature import Curvature
 
 Nonlinearity = Literal["none", "relu", "tanh"]
 
@@ -43,7 +43,7 @@ class DirectActivation(nn.Module):
         return self.activation
 
 
-class TangentActivation(CurvedLayer):
+class TangentActivation(CurvedLayer, Fusable):
     """Exp0(act(Log0(x))), for points whose coordinates lie along ``dim``."""
 
     def __init__(
@@ -63,8 +63,9 @@ class TangentActivation(CurvedLayer):
     def forward(self, x: Tensor) -> Tensor:
         """Any shape, kept."""
         c = self.curvature()
-        tangent = geometry.log0(x.movedim(self.dim, -1), c)
-        return geometry.exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
+        maps = kernels if self._can_fuse(x, c) else geometry
+        tangent = maps.log0(x.movedim(self.dim, -1), c)
+        return maps.exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"{self.activation}, dim={self.dim}"

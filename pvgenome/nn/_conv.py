@@ -4,21 +4,22 @@ A point is the channel vector at a position, and padding is the origin.
 """
 
 import math
+from collections.abc import Callable
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from pvgenome import geometry
-from pvgenome.geometry import cap, sinhc
+from pvgenome import geometry, kernels
+from pvgenome.geometry import autocasting, cap, sinhc
 from pvgenome.nn._activation import Nonlinearity, checked
+from pvgenome.nn._base import full_precision
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, LorentzMaps
-from pvgenome.nn._precision import full_precision
-from pvgenome.nn._units import Units
+from pvgenome.nn._families import BallHyperplanes, FusedHyperplanes, Horospheres, Hyperplanes, LorentzMaps, Units
 
 Size = int | tuple[int, ...]
 Steps = tuple[int, ...]
+Pooling = Callable[[Tensor], Tensor]
 
 
 def convolve(
@@ -38,10 +39,13 @@ def convolve(
 
 
 class Conv(Units):
-    """Without a gyro bias the second half never decreases, so max-pooling may come between the halves."""
+    """A convolution in two halves: each unit's reading of each window, and the map from readings to points.
+
+    Without a gyro bias the second half is monotonic in each reading, so max-pooling may come between the halves.
+    """
 
     _axes: ClassVar[int]
-    _training_dtype: torch.dtype | None = None  # of the one large convolution, never of the geometry
+    training_dtype: torch.dtype | None = None  # of the one large convolution, never of the geometry
 
     def __init__(
         self,
@@ -70,14 +74,34 @@ class Conv(Units):
 
     def forward(self, x: Tensor) -> Tensor:
         """(..., in_channels, *space) -> (..., out_channels, *space)."""
-        return self._second_half(self._first_half(x))
+        return self._output(self._readings(x))
+
+    def forward_pooled(self, x: Tensor, pooling: Pooling) -> Tensor:
+        """Internal: ``forward`` with a max-pooling between its halves, so that the second has fewer values to map."""
+        return self._output(pooling(self._readings(x)))
+
+    def forward_codes(self, codes: Tensor, lengths: Tensor | None, pool: int, size: Tensor) -> Tensor:
+        """Internal: ``forward_pooled`` of one-hot input times ``size``, given as codes, by a table look-up."""
+        c = self.curvature()
+        kernel, offset = self._weights(c)
+        return self._output(kernels.pooled_conv(codes, lengths, kernel, *self._factors(size, c), offset, pool).mT)
+
+    def filters(self) -> Tensor:
+        """Internal: the kernels (out_channels, in_channels, *kernel_size) with which windows are multiplied."""
+        return self._weights(self.curvature())[0]
+
+    def _factors(self, size: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+        """The factors of the kernel and of the offset, for a window with 0, 1, 2, ... one-hot points of that size."""
+        entry = self._entries(size.view(1, 1, 1), c).view(())
+        stretch, rise = self._window(c * entry.square() * torch.arange(self.kernel_size[0] + 1))
+        return entry.expand_as(rise) if stretch is None else entry * stretch, self._gain(rise)
 
     @full_precision
-    def _first_half(self, x: Tensor) -> Tensor:
+    def _readings(self, x: Tensor) -> Tensor:
         return self._read(x, self.curvature())
 
     @full_precision
-    def _second_half(self, readings: Tensor) -> Tensor:
+    def _output(self, readings: Tensor) -> Tensor:
         channels = -1 - self._axes
         return self._points(readings.movedim(channels, -1), self.activation, self.curvature()).movedim(-1, channels)
 
@@ -97,8 +121,8 @@ class Conv(Units):
         return None, squares / (1 + (1 + squares).sqrt())
 
     def _products(self, x: Tensor, kernel: Tensor) -> Tensor:
-        if self.training and self._training_dtype:
-            return self._convolve(x.to(self._training_dtype), kernel.to(self._training_dtype)).to(x.dtype)
+        if self.training and self.training_dtype:
+            return self._convolve(x.to(self.training_dtype), kernel.to(self.training_dtype)).to(x.dtype)
         return self._convolve(x, kernel)
 
     def _squares(self, x: Tensor) -> Tensor:
@@ -129,11 +153,11 @@ class _PVConv(Conv, Hyperplanes):
         Without a gyro bias ``to_points`` never decreases, so max-pooling between the halves gives
         the same result as pooling after them, for less work.
         """
-        return self._first_half(x)
+        return self._readings(x)
 
     def to_points(self, sinh_distances: Tensor) -> Tensor:
         """The second half of ``forward``; it keeps the shape."""
-        return self._second_half(sinh_distances)
+        return self._output(sinh_distances)
 
 
 class _PoincareConv(Conv, BallHyperplanes):
@@ -154,10 +178,52 @@ def _log_beta(n: int) -> float:
     return math.lgamma(n / 2) - math.lgamma((n + 1) / 2)
 
 
-class PVConv1d(_PVConv):
+class PVConv1d(_PVConv, FusedHyperplanes):
     """``PVLinear`` on every window along one axis."""
 
     _axes = 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        """(..., in_channels, length) -> (..., out_channels, length)."""
+        if not self._has_kernel_for(x):
+            return super().forward(x)
+        c = self.curvature()
+        products, g = self._products(x, self.z).mT, self._lorentz_factors(x, c)
+        points = kernels.plane_map(products, g, self._filter_planes(c), c.sqrt(), self.activation)
+        return self._add_bias(points, c).mT
+
+    def forward_pooled(self, x: Tensor, pooling: Pooling) -> Tensor:
+        if not self._has_kernel_for(x):
+            return super().forward_pooled(x, pooling)
+        c = self.curvature()
+        (scale, offset, norms), g = self._filter_planes(c), self._lorentz_factors(x, c)
+        readings = torch.addcmul(self._products(x, self.z * scale.view(-1, 1, 1)), g.unsqueeze(1), offset.unsqueeze(1))
+        return self._fused_output(pooling(readings).mT, norms, c)
+
+    def forward_codes(self, codes: Tensor, lengths: Tensor | None, pool: int, size: Tensor) -> Tensor:
+        c = self.curvature()
+        scale, offset, norms = self._filter_planes(c)
+        kernel = self.z * scale.view(-1, 1, 1)
+        readings = kernels.pooled_conv(codes, lengths, kernel, *self._factors(size, c), offset, pool)
+        return self._fused_output(readings, norms, c)
+
+    def _has_kernel_for(self, x: Tensor) -> bool:
+        return self._can_fuse(x, self.z) and x.dim() == 3 and is_centred(self) and not autocasting(x)
+
+    def _filter_planes(self, c: Tensor) -> Tensor:
+        return self._planes(torch.linalg.vector_norm(self.z, dim=(1, 2)), c.sqrt())
+
+    def _lorentz_factors(self, x: Tensor, c: Tensor) -> Tensor:
+        """g of every window: (batch, in_channels, length) -> (batch, length)."""
+        (width,), squares = self.kernel_size, kernels.measure(x.mT.flatten(0, 1))[0].view(len(x), -1)
+        squares = nn.functional.pad(squares, (width // 2, width // 2))
+        return (1 + (c * width) * nn.functional.avg_pool1d(squares, width, 1)).sqrt().float()
+
+    def _fused_output(self, readings: Tensor, norms: Tensor, c: Tensor) -> Tensor:
+        """The second half: (batch, length, out_channels) -> (batch, out_channels, length)."""
+        planes = torch.stack([torch.ones_like(norms), torch.zeros_like(norms), norms])
+        points = kernels.plane_map(readings, readings.new_zeros(readings.shape[:2]), planes, c.sqrt(), self.activation)
+        return self._add_bias(points, c).mT
 
 
 class PVConv2d(_PVConv):
@@ -200,3 +266,40 @@ class LorentzConv2d(Conv, LorentzMaps):
     """``LorentzLinear`` on every window along two axes."""
 
     _axes = 2
+
+
+class EuclideanConv1d(nn.Conv1d):
+    """An ordinary convolution that keeps the length, and keeps a channels-last input in that faster layout.
+
+    It has the internal methods of the hyperbolic convolutions, so that a network can use either.
+    """
+
+    training_dtype: torch.dtype | None = None
+    bias: Tensor
+
+    def __init__(self, in_channels: int, out_channels: int, kernel_size: int) -> None:
+        super().__init__(in_channels, out_channels, kernel_size, padding=kernel_size // 2)
+
+    def forward(self, input: Tensor) -> Tensor:
+        """(batch, in_channels, length) -> (batch, out_channels, length)."""
+        steps = self.stride, self.padding, self.dilation, self.groups
+        if self.training and (half := self.training_dtype):
+            return convolve(input.to(half), self.weight.to(half), self.bias.to(half), *steps).to(input.dtype)
+        return convolve(input, self.weight, self.bias, *steps)
+
+    def forward_pooled(self, x: Tensor, pooling: Pooling) -> Tensor:
+        return pooling(self(x))
+
+    def forward_codes(self, codes: Tensor, lengths: Tensor | None, pool: int, size: Tensor) -> Tensor:
+        ones = self.weight.new_ones(self.kernel_size[0] + 1)
+        return kernels.pooled_conv(codes, lengths, self.weight, size * ones, ones, self.bias, pool).mT
+
+    def filters(self) -> Tensor:
+        return self.weight
+
+
+def is_centred(conv: Conv | EuclideanConv1d) -> bool:
+    """Whether a 1-d convolution has one dense window centred on each position, as the fused kernels assume."""
+    width = conv.kernel_size[0]
+    dense = (conv.stride, conv.dilation, conv.groups) == ((1,), (1,), 1)
+    return dense and width % 2 == 1 and conv.padding in ("same", (width // 2,))

@@ -1,4 +1,4 @@
-"""The curvature, and the base class of the layers that use one."""
+"""The curvature, as a module that layers can share."""
 
 import math
 
@@ -52,23 +52,3 @@ class Curvature(nn.Module):
 
     def extra_repr(self) -> str:
         return f"K={-self._initial if self.raw.is_meta else self.K:.4g}, learnable={self.learnable}"
-
-
-class CurvedLayer(nn.Module):
-    """A layer that reads a curvature on every pass: a shared ``Curvature``, or a fixed c given as a number."""
-
-    def __init__(
-        self, curvature: Curvature | float, device: torch.device | str | None, dtype: torch.dtype | None
-    ) -> None:
-        super().__init__()
-        if not isinstance(curvature, Curvature):
-            curvature = Curvature(curvature, learnable=False, device=device, dtype=dtype)
-        self.curvature = curvature
-
-    def reset_parameters(self) -> None:
-        """Return the layer's own parameters to their initial values. The curvature, which may be shared, stays."""
-
-
-def empty_parameter(*shape: int, device: torch.device | str | None, dtype: torch.dtype | None) -> nn.Parameter:
-    """A parameter for ``reset_parameters`` to fill."""
-    return nn.Parameter(torch.empty(shape, device=device, dtype=dtype))

@@ -1,13 +1,92 @@
-"""The families of units that serve in more than one form."""
+"""The formulas that heads, FC layers and convolutions have in common.
+
+Such a layer has one unit for each output. A unit reads a point through one inner product, and turns that
+"reading" into a logit. A family (hyperplanes, horospheres, Lorentz maps) gives the parameters and these two
+formulas; the head, FC layer or convolution that inherits from it says which points are read.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from pvgenome.geometry import asinh, cap, norm, unit
+from pvgenome import geometry, kernels
+from pvgenome.geometry import asinh, cap, excess, norm, unit
 from pvgenome.nn._activation import Nonlinearity, activate
-from pvgenome.nn._units import NewParameter, Units
+from pvgenome.nn._base import CurvedLayer, Fusable, empty_parameter
+from pvgenome.nn._curvature import Curvature
 
+NewParameter = Callable[..., nn.Parameter]
 LORENTZ_BOUND = 0.02
+
+
+class Units(CurvedLayer):
+    """Unit k's reading of x is <x, kernel_k> + offset_k gain(x), and its logit never decreases with that."""
+
+    _published_with_bias: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        curvature: Curvature | float,
+        device: torch.device | str | None,
+        dtype: torch.dtype | None,
+        *,
+        bias: bool | None = False,
+    ) -> None:
+        super().__init__(curvature, device, dtype)
+        new = partial(empty_parameter, device=device, dtype=dtype)
+        self._create(new, shape)
+        self.bias = new(shape[0]) if (self._published_with_bias if bias is None else bias) else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        """The family's initial values, and no bias. The curvature, which may be shared, stays."""
+        if next(self.parameters()).is_meta:  # there is nothing to fill, and torch would take seconds to import how
+            return
+        with torch.no_grad():
+            self._initialise()
+            if self.bias is not None:
+                self.bias.zero_()
+
+    def _create(self, new: NewParameter, shape: tuple[int, ...]) -> None:
+        """Make the parameters for kernels of this shape, (outputs, inputs, *window)."""
+        raise NotImplementedError
+
+    def _initialise(self) -> None:
+        raise NotImplementedError
+
+    def _weights(self, c: Tensor) -> tuple[Tensor, Tensor]:
+        """The kernels and the offsets."""
+        raise NotImplementedError
+
+    def _gain(self, rise: Tensor) -> Tensor:
+        """gain(x), from g(x) - 1."""
+        return 1 + rise
+
+    def _bounded(self, readings: Tensor, rise: Tensor) -> Tensor:
+        """The readings, less what only rounding can give."""
+        return readings
+
+    def _read(self, x: Tensor, c: Tensor) -> Tensor:
+        """(..., inputs) -> (..., outputs)."""
+        (kernel, offset), rise = self._weights(c), excess(x, c)
+        return self._bounded(torch.addcmul(x @ kernel.T, offset, self._gain(rise)), rise)
+
+    def _logits(self, readings: Tensor, c: Tensor) -> Tensor:
+        """v_k, along the last axis."""
+        raise NotImplementedError
+
+    def _points(self, readings: Tensor, activation: Nonlinearity, c: Tensor) -> Tensor:
+        """y_k = sinh(s act(v_k)) / s along the last axis, and then y (+) Exp0(bias)."""
+        s = c.sqrt()
+        y = torch.sinh(cap(s * activate(activation, self._logits(readings, c)))) / s
+        return self._add_bias(y, c)
+
+    def _add_bias(self, y: Tensor, c: Tensor) -> Tensor:
+        return y if self.bias is None else geometry.add(y, geometry.exp0(self.bias, c), c)
 
 
 class Hyperplanes(Units):
@@ -37,6 +116,22 @@ class Hyperplanes(Units):
 
     def _lengths(self) -> Tensor:
         return _row_lengths(self.z)
+
+
+class FusedHyperplanes(Hyperplanes, Fusable):
+    """The hyperplanes of the PV layers, which have a fused kernel."""
+
+    def _fused_map(self, x: Tensor, c: Tensor, output: str) -> Tensor:
+        """(..., inputs) -> (..., outputs): the logits if ``output`` is "logits", else points with that activation."""
+        points, s = x.reshape(-1, x.shape[-1]), c.sqrt()
+        products, lengths = kernels.products_and_lengths(points, self.z)
+        g = (1 + c * kernels.measure(points)[0][0]).sqrt().float()
+        return kernels.plane_map(products, g, self._planes(lengths, s), s, output).view(*x.shape[:-1], -1)
+
+    def _planes(self, lengths: Tensor, s: Tensor) -> Tensor:
+        """(3, outputs), as ``kernels.plane_map`` takes them: the scale of <x, z_k>, that of g(x), and |z_k|."""
+        shift = cap(s * self.r)
+        return torch.stack([s * shift.cosh() / lengths.where(lengths > 0, 1), -shift.sinh(), lengths])
 
 
 class BallHyperplanes(Hyperplanes):

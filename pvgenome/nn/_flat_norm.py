@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from pvgenome import geometry
-from pvgenome.nn._curvature import Curvature, CurvedLayer
-from pvgenome.nn._precision import full_precision
-from pvgenome.nn._sharing import BatchStatistics
+from pvgenome import geometry, kernels
+from pvgenome.nn._activation import Nonlinearity, activate
+from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, full_precision
+from pvgenome.nn._curvature import Curvature
 
 
 class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
@@ -54,7 +54,7 @@ class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
         return torch.addcmul(self.bias, centred, self.weight * (var + self.eps).rsqrt())
 
 
-class TangentBatchNorm(CurvedLayer):
+class TangentBatchNorm(CurvedLayer, Fusable):
     """Tangent BN: Exp0(BN(Log0(x))), with ordinary batch norm of each coordinate along ``dim``."""
 
     def __init__(
@@ -76,12 +76,17 @@ class TangentBatchNorm(CurvedLayer):
         """Weight 1 and bias 0, and forget the running statistics."""
         self.norm.reset_parameters()
 
-    @full_precision
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
+        return self.forward_activated(x, mask, "none")
+
+    @full_precision
+    def forward_activated(self, x: Tensor, mask: Tensor | None, activation: Nonlinearity) -> Tensor:
+        """Internal: ``forward`` and then a ``TangentActivation``, without the Exp0 and Log0 that would cancel."""
         c = self.curvature()
-        tangent = geometry.log0(x.movedim(self.dim, -1), c)
-        return geometry.exp0(self.norm(tangent, mask), c).movedim(-1, self.dim)
+        maps = kernels if self._can_fuse(x, c) else geometry
+        tangent = self.norm(maps.log0(x.movedim(self.dim, -1), c), mask)
+        return maps.exp0(activate(activation, tangent), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"

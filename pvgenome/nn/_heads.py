@@ -5,11 +5,10 @@ from torch import Tensor
 
 from pvgenome import geometry
 from pvgenome.geometry import asinh, asinhc, dot, excess, norm, unit
+from pvgenome.nn._base import full_precision
 from pvgenome.nn._charts import Chart, checked_chart, from_chart
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._families import BallHyperplanes, Horospheres, Hyperplanes, horospheric_bound
-from pvgenome.nn._precision import full_precision
-from pvgenome.nn._units import NewParameter, Units
+from pvgenome.nn._families import BallHyperplanes, FusedHyperplanes, Horospheres, NewParameter, Units, horospheric_bound
 
 
 class _Head(Units):
@@ -39,11 +38,16 @@ class _Head(Units):
         return f"in_features={self.in_features}, num_classes={self.num_classes}, chart={self.chart}"
 
 
-class PVMLR(_Head, Hyperplanes):
+class PVMLR(_Head, FusedHyperplanes):
     """PV multinomial logistic regression: logit k is |z_k| times the signed distance to hyperplane k.
 
     v_k(x) = (|z_k|/s) asinh(cosh(s r_k) s<x, unit(z_k)> - sinh(s r_k) g(x))
     """
+
+    def _classify(self, x: Tensor, c: Tensor) -> Tensor:
+        if self._can_fuse(x, self.z, c):
+            return self._fused_map(x, c, "logits")
+        return super()._classify(x, c)
 
 
 class LorentzMLR(PVMLR):

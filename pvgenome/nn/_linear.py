@@ -6,11 +6,18 @@ from torch import Tensor
 from pvgenome import geometry
 from pvgenome.geometry import unit
 from pvgenome.nn._activation import Nonlinearity, activate, checked
+from pvgenome.nn._base import full_precision
 from pvgenome.nn._charts import Chart, checked_chart, from_chart, to_chart
 from pvgenome.nn._curvature import Curvature
-from pvgenome.nn._families import LORENTZ_BOUND, BallHyperplanes, Horospheres, Hyperplanes, LorentzMaps
-from pvgenome.nn._precision import full_precision
-from pvgenome.nn._units import NewParameter, Units
+from pvgenome.nn._families import (
+    LORENTZ_BOUND,
+    BallHyperplanes,
+    FusedHyperplanes,
+    Horospheres,
+    LorentzMaps,
+    NewParameter,
+    Units,
+)
 
 
 class _Linear(Units):
@@ -46,11 +53,16 @@ class _Linear(Units):
         )
 
 
-class PVLinear(_Linear, Hyperplanes):
+class PVLinear(_Linear, FusedHyperplanes):
     """PV fully connected layer: y_k = sinh(s act(v_k(x))) / s, where v_k is the PV MLR's logit.
 
     ``activation`` is the inner one. ``bias=True`` adds the gyro bias y (+) Exp0(bias), which the paper lacks.
     """
+
+    def _map(self, x: Tensor, c: Tensor) -> Tensor:
+        if self._can_fuse(x, self.z, c):
+            return self._add_bias(self._fused_map(x, c, self.activation), c)
+        return super()._map(x, c)
 
 
 class PoincareLinear(_Linear, BallHyperplanes):

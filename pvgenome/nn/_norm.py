@@ -5,13 +5,15 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor, nn
 
-from pvgenome import geometry
+from pvgenome import geometry, kernels
 from pvgenome.geometry import asinhc, cap, dot, joint_mean, norm, sinhc
-from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
-from pvgenome.nn._precision import full_precision
-from pvgenome.nn._sharing import BatchStatistics
+from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, empty_parameter, full_precision
+from pvgenome.nn._curvature import Curvature
 
 Statistics = Literal["centroid", "frechet", "tangent", "euclidean"]
+
+_CAP = 40  # float32's bound on the argument of sinh. The fused form works in float64, but its results must fit
+_TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite
 
 
 class PointNorm(CurvedLayer, BatchStatistics):
@@ -96,7 +98,7 @@ class PointNorm(CurvedLayer, BatchStatistics):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, dim={self.dim}"
 
 
-class GyroBatchNorm(PointNorm):
+class GyroBatchNorm(PointNorm, Fusable):
     """GyroBN: Exp0(beta) (+) ((gamma / sqrt(var + eps)) (*) ((-mean) (+) x)).
 
     Coordinates lie along ``dim``, and the mean and the one variance are taken over every other axis.
@@ -133,6 +135,50 @@ class GyroBatchNorm(PointNorm):
             raise ValueError(f"statistics must be one of {', '.join(get_args(Statistics))}, not {statistics!r}")
         self.statistics, self.steps = statistics, steps
 
+    @full_precision
+    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Keeps the shape."""
+        if self._can_fuse(x, self.beta):
+            return self._fused_forward(x, mask)
+        return super().forward(x, mask)
+
+    def _fused_forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        """Each output is a linear combination of its input, the mean and the learned centre."""
+        x, c = x.movedim(self.dim, -1), self.curvature().double()
+        points = x.reshape(-1, self.num_features)
+        mean, var = self.running_mean.double(), self.running_var.double()
+        if self.training:
+            weights = c.new_ones(len(points)) if mask is None else mask.reshape(len(points)).double()
+            weights = weights / self._total(weights.sum())
+            if self.statistics == "centroid":
+                mean, flat_var = self._fused_centroid(points, weights, c), None
+            else:
+                mean, flat_var = self._batch_mean(points, weights.float(), c.float())
+
+        beta = self.beta.double()
+        radius = (c * (beta @ beta) + _TINY).sqrt()
+        vectors = torch.stack([mean.double(), radius.clamp_max(_CAP).sinh() / radius * beta])
+        squares, on_mean, on_centre = c * kernels.measure(points, vectors)[0]
+        mean_square, both, _, centre_square = (c * (vectors @ vectors.T)).flatten()
+        g, g_mean, g_centre = ((1 + square).sqrt() for square in (squares, mean_square, centre_square))
+
+        rise = (g * g_mean - on_mean - 1).clamp_min(_TINY)  # cosh(s d(mean, x)) - 1
+        length = (rise * (2 + rise)).sqrt()
+        angle = torch.log1p(rise + length)
+        if self.training:
+            var = self._total(weights @ angle.square()) / c if flat_var is None else flat_var.double()
+            self._track(mean.float(), var.float(), c.float())
+        scaled = (self.gamma / self._spread(var) * angle).clamp(-_CAP, _CAP)
+        stretch, step = scaled.sinh() / length, on_mean / (1 + g_mean) - g  # (-mean) (+) x = x + step mean
+        boost = scaled.cosh() + stretch * (on_centre + step * both) / (1 + g_centre)
+        coefficients = torch.stack([stretch, stretch * step, boost])
+        return kernels.mix(points, coefficients, vectors).view(x.shape).movedim(-1, self.dim)
+
+    def _fused_centroid(self, points: Tensor, weights: Tensor, c: Tensor) -> Tensor:
+        (squares,), (space,) = kernels.measure(points, None, weights.unsqueeze(0))
+        space, time = self._total(space), self._total(weights @ (1 + c * squares).sqrt())
+        return space * (time.square() - c * (space @ space)).clamp_min(1).rsqrt()
+
     def _batch_mean(self, x: Tensor, weights: Tensor, c: Tensor) -> tuple[Tensor, Tensor | None]:
         points, weights = x.reshape(-1, self.num_features), weights.flatten()
         if self.statistics in ("centroid", "frechet"):
@@ -168,5 +214,5 @@ class LorentzBatchNorm(PointNorm):
         return var + self.eps
 
     def _moved(self, mean: Tensor, c: Tensor) -> Tensor:
-        shares = torch.linspace(1 - self.momentum, self.momentum, 2, dtype=mean.dtype, device=mean.device)
-        return geometry.centroid(torch.stack([self.running_mean, mean]), c, shares)
+        weights = torch.linspace(1 - self.momentum, self.momentum, 2, dtype=mean.dtype, device=mean.device)
+        return geometry.centroid(torch.stack([self.running_mean, mean]), c, weights)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.nn._curvature import Curvature, CurvedLayer
-from pvgenome.nn._precision import full_precision
+from pvgenome.nn._base import CurvedLayer, full_precision
+from pvgenome.nn._curvature import Curvature
 
 
 class Residual(nn.Module):

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
+from pvgenome.nn._base import CurvedLayer, empty_parameter, full_precision
 from pvgenome.nn._charts import Chart, checked_chart, from_chart, to_chart
-from pvgenome.nn._curvature import Curvature, CurvedLayer, empty_parameter
-from pvgenome.nn._precision import full_precision
+from pvgenome.nn._curvature import Curvature
 
 
 class TangentLinear(CurvedLayer):

@@ -60,12 +60,12 @@ def test_an_integral_that_stays_incomplete_says_so(trained, monkeypatch):
     assert trained.explain(with_motif(60, 1), method="ig")["note"][0].startswith("inexact")
 
 
-def test_a_counted_word_gives_its_credit_to_its_own_bases_on_either_strand():
+def test_a_counted_kmer_gives_its_attribution_to_its_own_bases_on_either_strand():
     spectrum, codes = Spectrum(3, 1.0, both_strands=True), torch.tensor(encode("CCCCCCCCCCCCAAGCCNCCTTCCCCCCCCTTTT"))
-    credit = torch.zeros(spectrum.width)
-    credit[2], credit[4**3] = 9, 4  # AAG anywhere, and AAAA inwards from an end
+    attribution = torch.zeros(spectrum.width)
+    attribution[2], attribution[4**3] = 9, 4  # AAG anywhere, and AAAA inwards from an end
     expected = [*[0] * 12, 1, 1, 1, *[0] * 4, 1, 1, 1, *[0] * 7, 1, 2, 2, 1, 1]
-    assert spectrum.shares(codes, credit).tolist() == pytest.approx(expected)
+    assert spectrum.attribute_to_bases(codes, attribution).tolist() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("method", ["ism", "ig"])
@@ -92,8 +92,8 @@ def test_the_meme_file_holds_the_planted_motif(cli, trained):
     assert cli("explain", "--model", trained.path, "--motifs", "found.meme").status == 0
     with Path("found.meme").open() as file:
         consensus = [str(motif.consensus) for motif in motifs.parse(file, "minimal")]
-    words = {text[at : at + 7] for text in (MOTIF, reverse_complement(MOTIF)) for at in range(6)}
-    assert any(word in text for word in words for text in consensus)
+    kmers = {text[at : at + 7] for text in (MOTIF, reverse_complement(MOTIF)) for at in range(6)}
+    assert any(kmer in text for kmer in kmers for text in consensus)
     matrices = np.array([np.asarray(matrix).T for matrix in read_meme("found.meme").values()])
     np.testing.assert_allclose(matrices, trained.motifs(), atol=1e-6)
 
@@ -101,10 +101,13 @@ def test_the_meme_file_holds_the_planted_motif(cli, trained):
 @each_stored_model
 def test_a_motifs_consensus_is_what_its_filter_answers_most(path):
     model = pvgenome.load(path)
-    shares, conv = model.motifs(), model.network.blocks[0].conv
-    np.testing.assert_allclose(shares.sum(-1), 1)
-    windows = ["".join("ACGT"[base] for base in shares[0].argmax(1)), *(dna(len(shares[0]), n) for n in range(200))]
-    assert conv(torch.cat(list(map(onehot, windows))))[:, 0, len(shares[0]) // 2].argmax() == 0
+    probabilities, conv = model.motifs(), model.network.blocks[0].conv
+    np.testing.assert_allclose(probabilities.sum(-1), 1)
+    windows = [
+        "".join("ACGT"[base] for base in probabilities[0].argmax(1)),
+        *(dna(len(probabilities[0]), n) for n in range(200)),
+    ]
+    assert conv(torch.cat(list(map(onehot, windows))))[:, 0, len(probabilities[0]) // 2].argmax() == 0
 
 
 @pytest.mark.gpu

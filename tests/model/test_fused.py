@@ -11,10 +11,8 @@ from torch.testing import assert_close
 from pvgenome import nn
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
-from pvgenome.model._eager import Eager
-from pvgenome.model._fused import Fused
 from pvgenome.model._network import Network
-from pvgenome.model._rows import one_hot
+from pvgenome.model._rows import max_pool, one_hot
 
 WIDTH = 45  # whole lanes, and some over
 SIZES = [0, 1e-12, 1e-3, 1, 1e3, 1e7, 3e14]
@@ -25,21 +23,27 @@ def seeded():
     torch.manual_seed(0)
 
 
+def switched(layer, fused=True):
+    layer = copy.deepcopy(layer)
+    nn.set_fused(layer, fused)
+    return layer
+
+
 def agree(layer, x, call, tolerance=2e-5, gradient_tolerance=1e-3):
-    """Compare ``call(engine, layer, x)``, its gradients, and the statistics that it leaves."""
+    """Compare ``call(layer, x)``, its gradients, and the statistics that it leaves."""
     results = []
-    for engine, dtype in ((Fused(), torch.float32), (Eager(), torch.float64)):
-        twin = copy.deepcopy(layer).to(dtype)
+    for fused, dtype in ((True, torch.float32), (False, torch.float64)):
+        twin = switched(layer, fused).to(dtype)
         given = x.to(dtype, copy=True).requires_grad_() if x.is_floating_point() else x
-        y = call(engine, twin, given)
-        push = torch.randn(y.shape, generator=torch.Generator().manual_seed(1)).to(dtype)
+        y = call(twin, given)
+        upstream = torch.randn(y.shape, generator=torch.Generator().manual_seed(1)).to(dtype)
         leaves = dict(twin.named_parameters()) | ({"x": given} if given.requires_grad else {})
-        grads = torch.autograd.grad(y, list(leaves.values()), push / y.detach().abs().max().clamp_min(1))
+        grads = torch.autograd.grad(y, list(leaves.values()), upstream / y.detach().abs().max().clamp_min(1))
         results.append(({"y": y, **dict(twin.named_buffers())}, dict(zip(leaves, grads, strict=True))))
     (values, grads), (true_values, true_grads) = results
     with torch.no_grad():
         assert_close(
-            call(Fused(), copy.deepcopy(layer), x.clone()),
+            call(switched(layer), x),
             values["y"],
             rtol=0,
             atol=1e-5 * values["y"].abs().max().item(),
@@ -53,8 +57,8 @@ def agree(layer, x, call, tolerance=2e-5, gradient_tolerance=1e-3):
         assert (grads[name] - want).abs().max() <= gradient_tolerance * scale + 1e-15, name
 
 
-def run(engine, layer, x):
-    return engine.run(layer, x)
+def run(layer, x):
+    return layer(x)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -76,7 +80,13 @@ def test_convolution(pool, size):
         layer.r.normal_(std=min(0.3, size))  # a larger shift would make every pool a tie in float32
         layer.z.mul_(0.5)
     x, lengths = size * torch.randn(3, 5, 11), torch.tensor([11, 4, 1])
-    agree(layer, x, lambda engine, layer, x: engine.convolve(layer, x, lengths, pool, None), tolerance=1e-4)
+
+    def call(layer, x):
+        if layer.fused and pool > 1:
+            return layer.forward_pooled(x, lambda readings: max_pool(readings, lengths, pool))
+        return max_pool(layer(x), lengths, pool)
+
+    agree(layer, x, call, tolerance=1e-4)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -86,7 +96,7 @@ def test_gyrobn(statistics, training, size):
     layer = disturbed(nn.GyroBatchNorm(WIDTH, statistics=statistics, scale=0.7, dim=1, curvature=nn.Curvature(0.5)))
     layer(torch.randn(8, WIDTH))
     mask = torch.arange(6) < torch.tensor([[6], [2], [5]])
-    agree(layer.train(training), size * torch.randn(3, WIDTH, 6), lambda engine, layer, x: engine.run(layer, x, mask))
+    agree(layer.train(training), size * torch.randn(3, WIDTH, 6), lambda layer, x: layer(x, mask))
 
 
 @pytest.mark.parametrize(("centre", "spread"), [(1, 1e-2), (100, 1), (2000, 10)])
@@ -102,8 +112,10 @@ def test_tangent_activation_and_norm(activation, with_norm, size):
     k = {"dim": 1, "curvature": nn.Curvature(0.5)}
     layers = torch.nn.ModuleList([nn.TangentActivation(activation, **k), disturbed(nn.TangentBatchNorm(5, **k))])
 
-    def call(engine, layers, x):
-        return engine.normalise(layers[1] if with_norm else None, layers[0], x, None)
+    def call(layers, x):
+        if with_norm and layers[1].fused:
+            return layers[1].forward_activated(x, None, activation)
+        return layers[0](layers[1](x) if with_norm else x)
 
     agree(layers[: 1 + with_norm], size * torch.randn(3, 5, 6), call, tolerance=1e-4)
 
@@ -114,8 +126,8 @@ def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
         layer.z.mul_(50)
     x = 1e7 * torch.randn(4, 3)
     x[0, 0] = torch.nan
-    assert_close(Fused().run(layer, x), layer(x), rtol=1e-3, atol=0, equal_nan=True)
-    assert Fused().run(nn.GyroBatchNorm(3), x).isnan().all()
+    assert_close(switched(layer)(x), layer(x), rtol=1e-3, atol=0, equal_nan=True)
+    assert switched(nn.GyroBatchNorm(3))(x).isnan().all()
 
 
 NETWORKS = [(preset, {}) for preset in presets()] + [
@@ -141,7 +153,7 @@ def test_whole_networks(preset, changes, training, padded):
     network, codes = network_of(preset, changes), torch.randint(5, (6, 40), dtype=torch.uint8)
     lengths = torch.tensor([40, 20, 33, 27, 40, 39]) if padded else None
     network(codes, lengths)
-    agree(network.train(training), codes, lambda _, network, x: network(x, lengths), 1e-4, 5e-3)
+    agree(network.train(training), codes, lambda network, x: network(x, lengths), 1e-4, 5e-3)
 
 
 def test_one_and_several_threads_agree():

@@ -9,7 +9,6 @@ from torch.testing import assert_close
 
 from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
-from pvgenome.model._eager import Eager
 from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
 from pvgenome.nn import Curvature, Exp0
@@ -119,7 +118,7 @@ def test_an_hcnn_block_adds_its_input_from_the_second_block_on():
     for index, block in enumerate(network.blocks):
         x = torch.randn(2, 32 if index else 4, 30, dtype=torch.float64)
         body = block.second_norm(block.second_conv(block.norm(block.conv(x)).relu()))
-        assert_close(block(x, lengths, Eager())[0], (x + body if index else body).relu())
+        assert_close(block(x, lengths)[0], (x + body if index else body).relu())
 
 
 @pytest.mark.parametrize(
