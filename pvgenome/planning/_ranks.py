@@ -1,4 +1,4 @@
-"""Which of a run's processes this is, from what its launcher left in the environment. Needs no torch."""
+"""Reads the number of a run's processes, and this one's rank, from the launcher's environment variables."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,11 @@ class Ranks:
 
 
 def find_ranks(devices: int | None, nodes: int | None) -> Ranks:
-    """Unset counts are torchrun's, or else 1. SLURM's tasks join only if several processes are asked for."""
+    """The run's processes, given ``--devices`` and ``--nodes``.
+
+    A count that is None is taken from torchrun, or else is 1. SLURM's tasks train together only if several processes
+    are asked for. Counts that contradict the launcher are an ``InputError``.
+    """
     if any(count is not None and count < 1 for count in (devices, nodes)):
         raise InputError("--devices and --nodes count from 1.")
     if "TORCHELASTIC_RUN_ID" in os.environ:

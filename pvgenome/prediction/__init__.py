@@ -4,10 +4,11 @@ from pvgenome.prediction._embed import embed, embedding_tables
 from pvgenome.prediction._export import export
 from pvgenome.prediction._predict import SequenceInput, as_records, region_records, tables, warning_of_duplicates
 from pvgenome.prediction._relabel import Relabelled, relabel
-from pvgenome.prediction._score import Tiles, evaluation_mode, probabilities, score, window_starts
+from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score, window_starts
 
 __all__ = [
     "Relabelled",
+    "Scores",
     "SequenceInput",
     "Tiles",
     "as_records",

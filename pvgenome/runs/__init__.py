@@ -1,12 +1,16 @@
 """Run folders, and the search for a model among them and the shipped ones. No torch. Internal."""
 
-from pvgenome.runs._find import METRICS_FILE, MODEL_FILE, REPORT_FILE, find_model, model_name
+from pvgenome.runs._find import find_model, model_name
 from pvgenome.runs._folder import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
     HISTORY_FILE,
+    LOCATOR_CHECKPOINT_FILE,
+    METRICS_FILE,
+    MODEL_FILE,
+    REPORT_FILE,
     SPLIT_FILE,
-    claimed,
+    locked,
     new_folder,
     newest_unfinished,
     refuse_if_taken,
@@ -16,12 +20,13 @@ __all__ = [
     "CHECKPOINT_FILE",
     "CONFIG_FILE",
     "HISTORY_FILE",
+    "LOCATOR_CHECKPOINT_FILE",
     "METRICS_FILE",
     "MODEL_FILE",
     "REPORT_FILE",
     "SPLIT_FILE",
-    "claimed",
     "find_model",
+    "locked",
     "model_name",
     "new_folder",
     "newest_unfinished",

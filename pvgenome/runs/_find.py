@@ -4,17 +4,16 @@ from pathlib import Path
 
 from pvgenome._errors import InputError, unknown
 from pvgenome._shipped import DATA
-
-RUNS = Path("runs")
-MODEL_FILE = "model.safetensors"
-METRICS_FILE = "metrics.json"
-REPORT_FILE = "report.html"
+from pvgenome.runs._folder import METRICS_FILE, MODEL_FILE, RUNS
 
 _SHIPPED = DATA / "models"
 
 
 def find_model(model: str | Path | None) -> Path:
-    """The file of a model file, a run folder or a shipped name; for None, the newest finished run's, else SINEs."""
+    """The path of a model, given as a model file, a run folder or the name of a shipped model.
+
+    None means the newest finished run under ``runs`` or, if there is none, the shipped SINEs model.
+    """
     if model is None:
         finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
         newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)

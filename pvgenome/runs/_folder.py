@@ -1,4 +1,4 @@
-"""A run's folder: the names of its files, and the claim that keeps other runs out of it."""
+"""A run's folder: the names of its files, and the lock that keeps other runs out of it."""
 
 import itertools
 import re
@@ -11,14 +11,28 @@ from filelock import FileLock, Timeout
 
 from pvgenome._atomic import PARTIAL
 from pvgenome._errors import InputError
-from pvgenome.runs._find import METRICS_FILE, MODEL_FILE, REPORT_FILE, RUNS
+
+RUNS = Path("runs")
 
 CONFIG_FILE = "config.yaml"
 HISTORY_FILE = "history.csv"
 CHECKPOINT_FILE = "checkpoint.safetensors"
+LOCATOR_CHECKPOINT_FILE = "locator-checkpoint.safetensors"  # removed when the run finishes
 SPLIT_FILE = "split.tsv"
+MODEL_FILE = "model.safetensors"
+REPORT_FILE = "report.html"
+METRICS_FILE = "metrics.json"  # written last, so it marks a finished run
 
-_RUN_FILES = (CONFIG_FILE, HISTORY_FILE, CHECKPOINT_FILE, SPLIT_FILE, MODEL_FILE, REPORT_FILE, METRICS_FILE)
+_RUN_FILES = (
+    CONFIG_FILE,
+    HISTORY_FILE,
+    CHECKPOINT_FILE,
+    LOCATOR_CHECKPOINT_FILE,
+    SPLIT_FILE,
+    MODEL_FILE,
+    REPORT_FILE,
+    METRICS_FILE,
+)
 
 
 def new_folder(dataset_name: str) -> Path:
@@ -43,7 +57,7 @@ def newest_unfinished(dataset_name: str) -> Path | None:
 
 
 def refuse_if_taken(folder: Path, *, resume: bool) -> None:
-    """A folder that holds a run's files may only be resumed."""
+    """Refuse a folder that holds a run's files, unless that run is to be resumed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
     held = [name for name in _RUN_FILES if (folder / name).exists()]
@@ -56,8 +70,8 @@ def refuse_if_taken(folder: Path, *, resume: bool) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, *, resume: bool) -> Iterator[None]:
-    """Hold the folder against other processes. The system frees the lock however this one ends."""
+def locked(folder: Path, *, resume: bool) -> Iterator[None]:
+    """Keep other runs out of the folder during the block. The system frees the lock however this one ends."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)

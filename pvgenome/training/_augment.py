@@ -1,4 +1,4 @@
-"""Random changes to a batch of training sequences, which stand for the decay and truncation of real copies.
+"""Random changes to a batch of training sequences, which imitate the decay and truncation of real copies.
 
 Everything happens on the batch's device, and no shape depends on a drawn value.
 """
@@ -13,25 +13,28 @@ _SHORTEST_CROP = 40
 
 
 class Augmenter:
-    """Rows are codes (batch, width) with their lengths (batch, 1). What lies past a row's end means nothing."""
+    """Crops and mutates rows of codes (batch, width) with lengths (batch, 1). Codes past a row's end are arbitrary."""
 
     def __init__(self, config: TrainingConfig, window: int, device: torch.device, rng: torch.Generator | None) -> None:
         self._config, self._window, self._device, self._rng = config, window, device, rng
 
-    def cut(self, bases: Tensor, starts: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
-        """The records at those places in ``bases``, cropped, and then cut to a random window if still too long."""
-        most = torch.minimum(self._config.crop * lengths, (lengths - _SHORTEST_CROP) / 2).clamp_min(0)
+    def crop(self, bases: Tensor, starts: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
+        """The records that start at ``starts`` in ``bases``, with their new lengths.
+
+        Each loses a random amount at both ends. If it is still longer than the window, a random window is taken.
+        """
+        limit = torch.minimum(self._config.crop * lengths, (lengths - _SHORTEST_CROP) / 2).clamp_min(0)
         if self._config.uncropped:
-            most = most * (self._uniform(*lengths.shape) >= self._config.uncropped)
+            limit = limit * (self._uniform(*lengths.shape) >= self._config.uncropped)
         left, right, shift = self._uniform(3, *lengths.shape)
-        left, right = (most * left).long(), (most * right).long()
-        spare = (lengths - left - right - self._window).clamp_min(0)
-        starts = starts + left + ((spare + 1) * shift).long().minimum(spare)
+        left, right = (limit * left).long(), (limit * right).long()
+        excess = (lengths - left - right - self._window).clamp_min(0)
+        starts = starts + left + ((excess + 1) * shift).long().minimum(excess)
         positions = (starts + torch.arange(width, device=self._device)).clamp_max(len(bases) - 1)
-        return bases.take(positions), lengths - left - right - spare
+        return bases.take(positions), lengths - left - right - excess
 
     def decoys(self, count: int, width: int) -> Tensor:
-        """DNA that is no element.
+        """Random DNA (count, width), as examples of what is no element.
 
         A third is tandem repeats of up to six bases. The rest is random bases: a quarter of it in any proportions,
         and the others with as much A as T and C as G, as in a genome.
@@ -39,7 +42,7 @@ class Augmenter:
         kind, period, gc = self._uniform(3, count, 1)
         phase = torch.arange(width, device=self._device) % (1 + 6 * period).long().clamp_max(6)
         repeats = (4 * self._uniform(count, 6)).long().gather(1, phase)
-        skewed = -(-self._uniform(count, 4, 4)).log1p().sum(-1)  # so that the shares are Dirichlet(4)
+        skewed = -(-self._uniform(count, 4, 4)).log1p().sum(-1)  # so that the proportions are Dirichlet(4)
         gc = 0.3 + 0.4 * gc
         bounds = torch.where(kind < 0.5, skewed, torch.cat([1 - gc, gc, gc, 1 - gc], dim=1)).cumsum(1).unsqueeze(1)
         random = (self._uniform(count, width, 1) > bounds[..., :3] / bounds[..., 3:]).sum(-1)

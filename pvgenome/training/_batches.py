@@ -1,4 +1,4 @@
-"""An epoch's batches, which depend on the seed and the epoch's number alone."""
+"""The classifier's batches of augmented records, which depend only on the seed and the epoch's number."""
 
 import logging
 from collections.abc import Iterator
@@ -9,7 +9,6 @@ from torch import Tensor
 
 from pvgenome.config import TrainingConfig
 from pvgenome.evaluation import LabelledSequences
-from pvgenome.labels import BACKGROUND
 from pvgenome.planning import steps_per_epoch
 from pvgenome.sequence import shuffled_class, why_unscorable, with_shuffled
 from pvgenome.training._augment import Augmenter
@@ -18,47 +17,62 @@ _log = logging.getLogger(__name__)
 
 
 class Batches:
-    """Gives (codes, lengths, classes) for the epoch in ``epoch``, made on the device that holds the data set."""
+    """Keeps the training split on ``device``, and makes batches there.
 
-    def __init__(self, rows: LabelledSequences, config: TrainingConfig, window: int) -> None:
-        self.rows, self._config, self._window = rows, config, window
+    Decoys, which are random DNA, take the place of some rows and get the class ``decoy_class``. None means no decoys.
+    """
+
+    def __init__(
+        self,
+        rows: LabelledSequences,
+        config: TrainingConfig,
+        window: int,
+        decoy_class: int | None,
+        device: torch.device,
+    ) -> None:
+        self.rows, self.device = rows, device
+        self._config, self._window, self._decoy_class = config, window, decoy_class
         self._usable = np.flatnonzero([not why_unscorable(row.tobytes()) for row in rows.sequences])
-        self._bases = torch.from_numpy(rows.sequences.codes)
-        self._shuffles = shuffled_class(rows.sequences, rows.truth) if config.reshuffle else None
-        if self._shuffles is not None:
-            name = rows.names[self._shuffles]
+        self._bases = torch.from_numpy(rows.sequences.codes).to(device)
+        self._shuffled_class = shuffled_class(rows.sequences, rows.truth) if config.reshuffle else None
+        if self._shuffled_class is not None:
+            name = rows.names[self._shuffled_class]
             _log.info("Class %r is dinucleotide shuffles of other rows, so each epoch shuffles it anew.", name)
-        self.epoch = 0
-
-    def move_to(self, device: torch.device) -> None:
-        """Keep the data set there."""
-        self._bases = self._bases.to(device)
 
     def __len__(self) -> int:
+        """The number of batches in an epoch."""
         return steps_per_epoch(len(self._usable), self._config)
 
-    def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        rng, device = np.random.default_rng([self._config.seed, self.epoch]), self._bases.device
+    def epoch(self, number: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        """Codes (rows, width), lengths (rows) and classes (rows), with each usable record in one batch."""
+        rng, device = np.random.default_rng([self._config.seed, number]), self.device
         generator = None if device.type == "meta" else torch.Generator(device).manual_seed(int(rng.integers(2**62)))
-        augmenter, names = Augmenter(self._config, self._window, device, generator), self.rows.names
-        # Not by length: where length goes with class, the norms would then centre each class on its own.
+        augmenter = Augmenter(self._config, self._window, device, generator)
+        # Not sorted by length: where length goes with class, the norms would then centre each class on its own.
         order, sizes = rng.permutation(self._usable), self.rows.sequences.lengths
         columns = np.stack([self.rows.sequences.starts, sizes, self.rows.truth], axis=1)
         table = torch.from_numpy(columns[order]).to(device)
         bases = self._bases_for_epoch(rng)
         for batch, rows in zip(np.array_split(order, len(self)), table.tensor_split(len(self)), strict=True):
-            # A CPU saves the work of the padding. A GPU saves more by replaying steps of one shape.
-            longest = int(sizes[batch].max()) if device.type == "cpu" else self._window
-            codes, lengths = augmenter.cut(bases, rows[:, :1], rows[:, 1:2], min(longest, self._window))
+            longest = int(sizes[batch].max())
+            codes, lengths = augmenter.crop(bases, rows[:, :1], rows[:, 1:2], self._width(longest))
             truth = rows[:, 2].clone()
-            if BACKGROUND in names and (count := int(rng.binomial(len(batch), self._config.decoys))):
+            if self._decoy_class is not None and (count := int(rng.binomial(len(batch), self._config.decoys))):
                 codes[:count] = augmenter.decoys(count, codes.shape[1])
-                truth[:count].fill_(names.index(BACKGROUND))
-            codes, lengths = augmenter.mutate(codes, lengths, min(longest + longest // 8, self._window))
+                truth[:count].fill_(self._decoy_class)
+            codes, lengths = augmenter.mutate(codes, lengths, self._width(longest + longest // 8))  # room to insert
             yield codes, lengths.squeeze(1), truth
 
+    def _width(self, length: int) -> int:
+        """The padded width for rows of that length at most.
+
+        A GPU gets few widths, four to each doubling, so that it can reuse its memory blocks and convolution plans.
+        """
+        unit = 1 if self.device.type == "cpu" else 2 ** max(length.bit_length() - 3, 5)
+        return min(length + -length % unit, self._window)
+
     def _bases_for_epoch(self, rng: np.random.Generator) -> Tensor:
-        if self._shuffles is None:
+        if self._shuffled_class is None:
             return self._bases
-        rows = self._usable[self.rows.truth[self._usable] == self._shuffles]
-        return torch.from_numpy(with_shuffled(self.rows.sequences, rows, rng)).to(self._bases.device)
+        rows = self._usable[self.rows.truth[self._usable] == self._shuffled_class]
+        return torch.from_numpy(with_shuffled(self.rows.sequences, rows, rng)).to(self.device)

@@ -1,4 +1,4 @@
-"""The optimiser, and its learning rate as a function of the step alone, so that a resume needs no schedule state."""
+"""The optimiser and its schedule. The learning rate depends only on the step, so a checkpoint need not store it."""
 
 import math
 
@@ -8,19 +8,22 @@ from torch import nn
 from pvgenome.config import TrainingConfig
 from pvgenome.nn import Curvature
 
-_WARM_UP = 0.2
+_WARM_UP = 0.2  # the fraction of the steps in which the one-cycle rate rises
 
 
 def make_optimizer(network: nn.Module, config: TrainingConfig) -> torch.optim.Optimizer:
-    """Adam decays every weight, as the paper does, and AdamW only matrices and filters. Neither decays a curvature."""
+    """Adam with weight decay on every weight, as in the paper, or AdamW with decay only on matrices and filters.
+
+    Neither decays a curvature, which would drift to a constant that looks learned.
+    """
     assert config.learning_rate is not None
     curvatures = {module.raw for module in network.modules() if isinstance(module, Curvature)}
     decayed: list[nn.Parameter] = []
-    free: list[nn.Parameter] = []
+    undecayed: list[nn.Parameter] = []
     for parameter in network.parameters():
         exempt = parameter in curvatures or (config.optimizer == "adamw" and parameter.dim() < 2)
-        (free if exempt else decayed).append(parameter)
-    groups = [{"params": decayed, "weight_decay": config.weight_decay}, {"params": free, "weight_decay": 0.0}]
+        (undecayed if exempt else decayed).append(parameter)
+    groups = [{"params": decayed, "weight_decay": config.weight_decay}, {"params": undecayed, "weight_decay": 0.0}]
     kind = torch.optim.AdamW if config.optimizer == "adamw" else torch.optim.Adam
     return kind(groups, lr=config.learning_rate, fused=True)
 

@@ -1,68 +1,71 @@
-"""The progress bar."""
+"""Reports training's progress: a bar on a terminal, and a line for each epoch there and in a log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 
-from lightning.pytorch import Callback
 from rich.progress import Progress
+from torch import nn
+from torchmetrics import MeanMetric
 
 from pvgenome._bar import bar
-from pvgenome.training._learner import Learner
+from pvgenome.nn import Curvature
+from pvgenome.training._checkpoint import History
+
+_STEPS_PER_UPDATE = 5
+
+
+class Reporter:
+    """Reads the epochs' scores from ``history``, which the loop extends. Without ``progress`` it does nothing."""
+
+    def __init__(
+        self, name: str, epoch_steps: list[int], network: nn.Module, history: History, progress: Progress | None
+    ) -> None:
+        self._name, self._epoch_steps, self._history, self._progress = name, epoch_steps, history, progress
+        self._curvatures = [layer for layer in network.modules() if isinstance(layer, Curvature)]
+        self._first_step, self._step_in_epoch = sum(epoch_steps[: len(history)]), 0
+        if progress is not None:
+            self._bar = progress.add_task("", total=sum(epoch_steps), completed=self._first_step, status="")
+
+    def step_ended(self, mean_loss: MeanMetric) -> None:
+        """Move the bar."""
+        if self._progress is None:
+            return
+        self._progress.advance(self._bar)
+        # Reading a number from a GPU waits for it, so there the text changes only once an epoch.
+        if self._step_in_epoch == 0 or (
+            mean_loss.device.type == "cpu" and self._step_in_epoch % _STEPS_PER_UPDATE == 0
+        ):
+            loss = float(mean_loss.mean_value / mean_loss.weight)  # ``compute`` would wait for the other processes
+            self._progress.update(self._bar, description=self._title(len(self._history) + 1), status=self._status(loss))
+        self._step_in_epoch += 1
+
+    def epoch_ended(self) -> None:
+        """Write the line of the history's last epoch."""
+        if self._progress is None:
+            return
+        self._step_in_epoch, epochs = 0, len(self._history)
+        seconds_per_step = (self._progress.tasks[0].elapsed or 0) / (sum(self._epoch_steps[:epochs]) - self._first_step)
+        left = timedelta(seconds=round(seconds_per_step * sum(self._epoch_steps[epochs:])))
+        line = f"{self._title(epochs)}  {self._status(self._history[-1]['train_loss'])}  {left} left"
+        self._progress.console.print(line, soft_wrap=True)
+
+    def _title(self, epoch: int) -> str:
+        return f"{self._name} {epoch}/{len(self._epoch_steps)}"
+
+    def _status(self, loss: float) -> str:
+        parts = [f"loss {loss:.3f}"]
+        if self._history and "valid_mcc" in self._history[-1]:
+            parts.append(f"valid MCC {self._history[-1]['valid_mcc']:.3f}")
+        if self._curvatures:
+            parts.append("K " + " ".join(f"{curvature.K:.3g}" for curvature in self._curvatures))
+        return "  ".join(parts)
 
 
 @contextmanager
-def progress_bar(learner: Learner) -> Iterator[Callback]:
-    """A callback that draws a bar on a terminal, and writes a line for each epoch there and in a log."""
-    with bar() as progress:
-        yield _Reporter(learner, progress)
-
-
-@contextmanager
-def counted_steps(name: str, steps: int, *, shown: bool) -> Iterator[Callable[[], None]]:
-    """What to call after each step, so that a bar moves."""
+def progress_bar(
+    name: str, epoch_steps: list[int], network: nn.Module, history: History, *, shown: bool
+) -> Iterator[Reporter]:
+    """A reporter, whose bar is on the screen until the block ends."""
     with bar(shown=shown) as progress:
-        yield partial(progress.advance, progress.add_task(name, total=steps, status=""))
-
-
-class _Reporter(Callback):
-    def __init__(self, learner: Learner, progress: Progress) -> None:
-        self._learner, self._progress = learner, progress
-        steps = len(learner.batches)
-        self._epochs, self._first_epoch = learner.recipe.epochs, learner.batches.epoch
-        self._task = progress.add_task("", total=self._epochs * steps, completed=self._first_epoch * steps, status="")
-        self._reported = self._first_epoch
-
-    def on_train_batch_end(self, *arguments: object) -> None:
-        learner = self._learner
-        self._progress.advance(self._task)
-        # Reading a number from a GPU waits for it, so there the line changes once an epoch.
-        every = 5 if learner.device.type == "cpu" else len(learner.batches)
-        if (self._progress.tasks[0].completed - 1) % every == 0:
-            history = learner.checkpoint.history
-            valid_mcc = history[-1]["valid_mcc"] if history else None
-            # Not ``compute``, which would wait for the other ranks.
-            loss = float(learner.train_loss.mean_value / learner.train_loss.weight)
-            status = _status(loss, valid_mcc, learner)
-            self._progress.update(self._task, description=f"epoch {len(history) + 1}/{self._epochs}", status=status)
-
-    def on_train_epoch_start(self, *arguments: object) -> None:
-        """Callbacks end an epoch before the module has recorded it, so its line is written as the next one starts."""
-        history = self._learner.checkpoint.history
-        for row in history[self._reported :]:
-            pace = (self._progress.tasks[0].elapsed or 0) / (row["epoch"] - self._first_epoch)
-            left = timedelta(seconds=round(pace * (self._epochs - row["epoch"])))
-            status = _status(row["train_loss"], row["valid_mcc"], self._learner)
-            self._progress.console.print(f"epoch {row['epoch']}/{self._epochs}  {status}  {left} left", soft_wrap=True)
-        self._reported = len(history)
-
-    def on_train_end(self, *arguments: object) -> None:
-        self.on_train_epoch_start()
-
-
-def _status(loss: float, valid_mcc: float | None, learner: Learner) -> str:
-    parts = [f"loss {loss:.3f}", f"valid MCC {'-' if valid_mcc is None else format(valid_mcc, '.3f')}"]
-    if curvatures := learner.network.curvatures().values():
-        parts.append("K " + " ".join(f"{K:.3g}" for K in curvatures))
-    return "  ".join(parts)
+        yield Reporter(name, epoch_steps, network, history, progress if shown else None)

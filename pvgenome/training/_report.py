@@ -1,4 +1,4 @@
-"""A finished run as one page that works offline."""
+"""The report of a finished run: one HTML page that works offline."""
 
 import base64
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from pvgenome.model import Network, TrainingData
 from pvgenome.plots import Figure, confusion, disk, learning_curves, picture, probability_curves
 from pvgenome.prediction import embed
 
-_MOST_ROWS = 5000
+_PLOTTED_ROWS = 5000
 _STYLE = """
 body { font-family: sans-serif; max-width: 70em; margin: 1em auto; padding: 0 1em; overflow-wrap: anywhere }
 img { max-width: 100% }
@@ -29,7 +29,7 @@ tr > :first-child { text-align: left }
 def report_page(
     network: Network, test: LabelledSequences, config: Config, history: pd.DataFrame, metrics: dict[str, Any]
 ) -> str:
-    """``metrics`` is the content of ``metrics.json``."""
+    """The page's HTML. ``metrics`` is the content of ``metrics.json``."""
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
     title = escape(f"A pvgenome model of {data}")
     kept = f"Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation MCC."
@@ -68,7 +68,7 @@ def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
 
 
 def _test_pictures(network: Network, test: LabelledSequences) -> Iterator[str]:
-    rows = np.sort(np.random.default_rng(0).permutation(len(test.truth))[:_MOST_ROWS])
+    rows = np.sort(np.random.default_rng(0).permutation(len(test.truth))[:_PLOTTED_ROWS])
     x, scores = embed(network, [test.sequences[row] for row in rows])
     scored = scores.calls() >= 0
     yield "<h2>Precision-recall and calibration curves</h2>"

@@ -1,7 +1,8 @@
 """One run, from its plan to the files in its folder.
 
-Every file is replaced whole, and they are written in an order that leaves the folder usable if the process
-dies between any two: config; then after each epoch the model, checkpoint and history; the report; and last the metrics.
+Every file is replaced whole, in an order that leaves the folder usable if the process dies between any two: the
+config; after each epoch the model, checkpoint and history; the locator's checkpoints; the finished model; the report;
+and last the metrics, which mark the run as finished. Only rank 0 writes, and only it tests the model.
 """
 
 import json
@@ -13,9 +14,10 @@ from typing import NoReturn
 
 import pandas as pd
 import torch
+from lightning.fabric import Fabric
 
 from pvgenome._atomic import write_atomically
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import to_yaml
 from pvgenome.datasets import elements_and_background
 from pvgenome.evaluation import baselines, evaluate_network, labelled_sequences
@@ -36,24 +38,44 @@ from pvgenome.runs import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
     HISTORY_FILE,
+    LOCATOR_CHECKPOINT_FILE,
     METRICS_FILE,
     MODEL_FILE,
     REPORT_FILE,
     SPLIT_FILE,
-    claimed,
+    locked,
     new_folder,
 )
 from pvgenome.training._batches import Batches
-from pvgenome.training._calibrate import best_temperature
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
-from pvgenome.training._fit import fit
-from pvgenome.training._learner import Learner
-from pvgenome.training._locator import train_locator, usual_steps
-from pvgenome.training._progress import counted_steps
+from pvgenome.training._classifier import ClassifierTask, best_temperature, new_network
+from pvgenome.training._locator import LocatorTask
+from pvgenome.training._loop import Task, fit
+from pvgenome.training._processes import launched
 
 _log = logging.getLogger(__name__)
 
-_SMALLER = "start a new run with a lower training.batch_size, model.window or model.widths."
+_USE_LESS_MEMORY = "start a new run with a lower training.batch_size, model.window or model.widths."
+
+
+def classifier_task(plan: Plan, device: torch.device) -> ClassifierTask:
+    """The plan's untrained classifier, in the task that trains it."""
+    train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
+    network = new_network(plan.config, len(plan.classes))
+    batches = Batches(train, plan.config.training, network.window, plan.scheme.background, device)
+    return ClassifierTask(network, plan.config.training, batches, valid)
+
+
+def locator_task(plan: Plan) -> LocatorTask | None:
+    """The plan's untrained locator in its task, if the run is to have one."""
+    if plan.config.training.locator_steps == 0 or why_no_locator(plan.config, plan.dataset):
+        return None
+    elements, background = elements_and_background(plan.dataset)
+    if not len(background):
+        return None
+    task = LocatorTask(plan.config, elements, background)
+    _log.info(f"Learning to scan: {sum(task.epoch_steps):,} steps, with {len(background):,} bases of background.")
+    return task
 
 
 def run_training(plan: Plan, device_name: str, threads: int | None, *, progress: bool, report: bool) -> Path:
@@ -64,68 +86,90 @@ def run_training(plan: Plan, device_name: str, threads: int | None, *, progress:
     if ranks.rank:
         _follow(plan, device)
     folder = plan.folder or new_folder(plan.dataset.name)
-    with claimed(folder, resume=plan.resume), torch.random.fork_rng([device] if device.type == "cuda" else []):
-        run = _Run(plan, folder, device)
+    with locked(folder, resume=plan.resume), torch.random.fork_rng([device] if device.type == "cuda" else []):
+        run = _Run(plan, folder)
         if (folder / METRICS_FILE).exists():
             _log.info("%s has already finished.", folder)
-            return folder / MODEL_FILE
-        try:
-            run.train(progress=progress)
-            run.finish(progress=progress, report=report)
-        except (KeyboardInterrupt, SystemExit, OSError):
-            _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
-            raise
+        else:
+            try:
+                with launched(ranks, device) as fabric:
+                    network = run.train_classifier(fabric, progress=progress)
+                    locator = run.train_locator(fabric, progress=progress)
+                run.finish(network, locator, report=report)
+            except (KeyboardInterrupt, SystemExit, OSError):
+                _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
+                raise
+        (folder / LOCATOR_CHECKPOINT_FILE).unlink(missing_ok=True)
     return folder / MODEL_FILE
 
 
-def _follow(plan: Plan, device: torch.device) -> NoReturn:
-    """Take part in the training, and leave the folder and the test to rank 0."""
-    stored = plan.folder / CHECKPOINT_FILE if plan.folder and plan.resume else None
-    fresh = Checkpoint(plan.config, plan.dataset.fingerprint())
-    checkpoint = load_checkpoint(stored) if stored and stored.exists() else fresh
-    _fit(plan, _new_network(plan), checkpoint, device, lambda: None, progress=False)
-    raise SystemExit(0)
-
-
-def _new_network(plan: Plan) -> Network:
-    torch.manual_seed(plan.config.training.seed)
-    with memory_advice(_SMALLER):
-        network = Network(plan.config.model, len(plan.classes))
-    for name, weight in network.named_parameters():
-        if weight.dim() > 1 and not name.startswith("head."):
-            weight.detach().mul_(plan.config.training.initial_scale)
-    return network
-
-
-def _fit(
-    plan: Plan,
-    network: Network,
-    checkpoint: Checkpoint,
-    device: torch.device,
-    epoch_ended: Callable[[], None],
-    *,
-    progress: bool,
-) -> None:
-    if len(checkpoint.history) < plan.config.training.epochs:
-        train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
-        batches = Batches(train, plan.config.training, network.window)
-        with memory_advice(_SMALLER):
-            fit(Learner(network, batches, valid, checkpoint, plan.ranks, epoch_ended), device, progress=progress)
-
-
 class _Run:
-    def __init__(self, plan: Plan, folder: Path, device: torch.device) -> None:
-        self.plan, self.folder, self.device = plan, folder, device
+    """Rank 0's work. It sends each task's checkpoint to the other processes, which are in ``_follow``."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        self.plan, self.folder = plan, folder
         dataset = plan.dataset
         rows = {name: len(split.labels) for name, split in dataset.splits.items()}
         self.data = TrainingData(
             name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows, file=dataset.file
         )
-        self.checkpoint = self._starting_point()
-        self.network = _new_network(plan)
-        self.parameters = sum(parameter.numel() for parameter in self.network.parameters())
+        self.checkpoint = self._classifier_checkpoint()
 
-    def _starting_point(self) -> Checkpoint:
+    def train_classifier(self, fabric: Fabric, *, progress: bool) -> Network:
+        """Train for the epochs that are left, and return the best epoch's network."""
+        with memory_advice(_USE_LESS_MEMORY):
+            task = classifier_task(self.plan, fabric.device)
+            where = fabric.device.type.upper() + (f", in {fabric.world_size} processes" * (fabric.world_size > 1))
+            _log.info("Run: %s; %s parameters on %s.", self.folder, f"{_parameter_count(task.network):,}", where)
+            self._start_or_resume()
+            _lead(task, self.checkpoint, fabric, self._save_epoch, progress=progress)
+        return task.network
+
+    def train_locator(self, fabric: Fabric, *, progress: bool) -> Locator | None:
+        """Train the locator, if there is to be one. Its checkpoint stays in the folder until the run has finished."""
+        if (task := locator_task(self.plan)) is None:
+            return None
+        path, checkpoint = self.folder / LOCATOR_CHECKPOINT_FILE, Checkpoint(self.plan.config, task.fingerprint())
+        if path.exists():
+            if (stored := load_checkpoint(path)).describes(checkpoint.config, checkpoint.fingerprint):
+                checkpoint = stored
+                _log.info("Resuming the locator after step %d.", sum(task.epoch_steps[: len(stored.history)]))
+            else:
+                _log.info("The locator began with another background, so it starts afresh.")
+        try:
+            with memory_advice("set locator_steps=0."):
+                _lead(task, checkpoint, fabric, lambda: save_checkpoint(path, checkpoint), progress=progress)
+        except NotFiniteError as error:
+            cure = "Choose other layers, or set locator_steps=0."
+            raise NotFiniteError(f"The locator's weights are not finite. {cure}") from error
+        return task.network
+
+    def finish(self, network: Network, locator: Locator | None, *, report: bool) -> None:
+        """Calibrate and test the classifier, and write the finished model, the report and the metrics."""
+        dataset, scheme = self.plan.dataset, self.plan.scheme
+        splits = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
+        network.temperature = best_temperature(network, splits["valid"])
+        baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
+        scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
+        mccs = {split: scores[split]["mcc"] for split in scores}
+        self._save_model(mccs, weights_of(network, locator), network.temperature, locator)
+        metrics = {
+            **scores,
+            "best_epoch": self.checkpoint.best["epoch"],
+            "epochs": len(self.checkpoint.history),
+            "parameters": _parameter_count(network),
+            "curvature": network.curvatures(),
+            "data": self.data.model_dump(),
+        }
+        if report:
+            from pvgenome.training._report import report_page  # matplotlib loads slowly
+
+            history = pd.DataFrame(self.checkpoint.history)
+            page = report_page(network, splits["test"], self.plan.config, history, metrics)
+            write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
+        write_atomically(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
+
+    def _classifier_checkpoint(self) -> Checkpoint:
         if not (self.folder / CHECKPOINT_FILE).exists():
             if (self.folder / HISTORY_FILE).exists() or (self.folder / METRICS_FILE).exists():
                 raise InputError(f"{self.folder} has lost its {CHECKPOINT_FILE}. Start a new run with another --out.")
@@ -139,67 +183,27 @@ class _Run:
         refuse_other_config(self.folder, checkpoint.config, self.plan.config)
         return checkpoint
 
-    def train(self, *, progress: bool) -> None:
+    def _start_or_resume(self) -> None:
         plan, done, epochs = self.plan, len(self.checkpoint.history), self.plan.config.training.epochs
-        where = self.device.type.upper() + (f", in {plan.ranks.size} processes" if plan.ranks.size > 1 else "")
-        _log.info("Run: %s; %s parameters on %s.", self.folder, f"{self.parameters:,}", where)
         if done:
-            step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "only the test is left"
+            step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "the classifier is trained"
             _log.info("Resuming after epoch %d: %s.", done, step)
-            self._save_epoch()
-        else:
-            if plan.resume:
-                _log.info("No epoch had finished, so the run starts afresh.")
-            write_atomically(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
-            if plan.dataset.assignment is not None:
-                write_atomically(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
-        _fit(plan, self.network, self.checkpoint, self.device, self._save_epoch, progress=progress)
-
-    def finish(self, *, progress: bool, report: bool) -> None:
-        """Calibrate the best epoch, train the locator if there is to be one, test, and report."""
-        dataset, network = self.plan.dataset, self.network
-        network.load_state_dict(self.checkpoint.best_weights)
-        exams = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
-        network.temperature = best_temperature(network.to(self.device).eval(), exams["valid"])
-        locator = self._locator(progress=progress)
-        beside = baselines(dataset, self.plan.scheme, list(exams), both_strands=network.config.strand == "both")
-        scores = {
-            split: evaluate_network(network, self.plan.scheme, exam, beside[split]) for split, exam in exams.items()
-        }
-        self._save_model({split: scores[split]["mcc"] for split in scores}, weights_of(network, locator), locator)
-        metrics = {
-            **scores,
-            "best_epoch": self.checkpoint.best["epoch"],
-            "epochs": len(self.checkpoint.history),
-            "parameters": self.parameters,
-            "curvature": network.curvatures(),
-            "data": self.data.model_dump(),
-        }
-        if report:
-            from pvgenome.training._report import report_page  # matplotlib loads slowly
-
-            page = report_page(network, exams["test"], self.plan.config, pd.DataFrame(self.checkpoint.history), metrics)
-            write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
-        write_atomically(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
-
-    def _locator(self, *, progress: bool) -> Locator | None:
-        config, dataset = self.plan.config, self.plan.dataset
-        if config.training.locator_steps == 0 or why_no_locator(config, dataset):
-            return None
-        elements, background = elements_and_background(dataset)
-        if not len(background):
-            return None
-        steps = config.training.locator_steps or usual_steps(len(elements), config.training.epochs)
-        _log.info(f"Learning to scan: {steps:,} steps, with {len(background):,} bases of background.")
-        with memory_advice("set locator_steps=0."), counted_steps("locator", steps, shown=progress) as step_ended:
-            return train_locator(config, elements, background, steps, self.device, step_ended)
+            self._save_epoch()  # the process may have died between two of the epoch's files
+            return
+        if plan.resume:
+            _log.info("No epoch had finished, so the run starts afresh.")
+        write_atomically(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
+        if plan.dataset.assignment is not None:
+            write_atomically(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
 
     def _save_epoch(self) -> None:
         self._save_model({"valid": self.checkpoint.best["valid_mcc"]}, self.checkpoint.best_weights)
         save_checkpoint(self.folder / CHECKPOINT_FILE, self.checkpoint)
         write_atomically(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
 
-    def _save_model(self, scores: dict[str, float], weights: Tensors, locator: Locator | None = None) -> None:
+    def _save_model(
+        self, scores: dict[str, float], weights: Tensors, temperature: float = 1.0, locator: Locator | None = None
+    ) -> None:
         classes = self.plan.classes
         header = Header(
             config=self.plan.config,
@@ -209,7 +213,37 @@ class _Run:
             data=self.data,
             epoch=int(self.checkpoint.best["epoch"]),
             scores=scores,
-            temperature=self.network.temperature,
+            temperature=temperature,
             locator=locator.config if locator else None,
         )
         save_model(self.folder / MODEL_FILE, header, weights)
+
+
+def _lead(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], None], *, progress: bool) -> None:
+    fabric.broadcast(checkpoint)
+    fit(task, checkpoint, fabric, save, progress=progress)
+
+
+def _follow(plan: Plan, device: torch.device) -> NoReturn:
+    """The work of every process but rank 0: train the same tasks, from the checkpoints that rank 0 sends, and exit."""
+    if plan.folder and (plan.folder / METRICS_FILE).exists():
+        raise SystemExit(0)
+
+    def train(task: Task, fingerprint: str) -> None:
+        checkpoint = fabric.broadcast(Checkpoint(plan.config, fingerprint))
+        if not checkpoint.describes(plan.config, fingerprint):
+            raise InputError(
+                f"Process {plan.ranks.rank} has other settings or data than process 0. "
+                "Give every node the same command and files and, to resume, the same run folder."
+            )
+        fit(task, checkpoint, fabric, lambda: None, progress=False)
+
+    with launched(plan.ranks, device) as fabric, memory_advice(_USE_LESS_MEMORY):
+        train(classifier_task(plan, fabric.device), plan.dataset.fingerprint())
+        if locator := locator_task(plan):
+            train(locator, locator.fingerprint())
+    raise SystemExit(0)
+
+
+def _parameter_count(network: torch.nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())

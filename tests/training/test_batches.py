@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+import torch
 from samples import dna, shuffled_negatives
 
 from pvgenome.config._resolve import resolve
@@ -10,15 +11,15 @@ from pvgenome.sequence._alphabet import UNKNOWN, encode
 from pvgenome.sequence._store import Sequences
 from pvgenome.training._batches import Batches
 
+CPU = torch.device("cpu")
 PLAIN = {"substitutions": 0, "indels": 0, "crop": 0, "decoys": 0, "batch_size": 64}
 
 
 def epoch(texts, window=600, number=0, **changes):
     """Each row's codes and class. Record i has the class i + 1, and 0 is the background."""
-    exam = LabelledSequences(Sequences(map(encode, texts)), np.arange(1, len(texts) + 1), ["background"])
-    batches = Batches(exam, resolve("default", PLAIN | changes).training, window)
-    batches.epoch = number
-    rows = itertools.chain.from_iterable(zip(*batch, strict=True) for batch in batches)
+    records = LabelledSequences(Sequences(map(encode, texts)), np.arange(1, len(texts) + 1), ["background"])
+    batches = Batches(records, resolve("default", PLAIN | changes).training, window, 0, CPU)
+    rows = itertools.chain.from_iterable(zip(*batch, strict=True) for batch in batches.epoch(number))
     return [(codes[:length].numpy(), int(truth)) for codes, length, truth in rows]
 
 
@@ -68,14 +69,18 @@ def test_decoys_are_background_and_a_third_of_them_repeats():
     )
 
 
+@pytest.mark.slow
 def test_reshuffle_draws_a_class_of_shuffles_anew_in_each_epoch_and_no_other():
     real, negatives = shuffled_negatives(200)
-    exam = LabelledSequences(Sequences(map(encode, real + negatives)), np.repeat([0, 1], 200), ["bound", "control"])
+    records = LabelledSequences(Sequences(map(encode, real + negatives)), np.repeat([0, 1], 200), ["bound", "control"])
 
     def texts(number, reshuffle=True):
-        batches = Batches(exam, resolve("default", PLAIN | {"reshuffle": reshuffle}).training, 70)
-        batches.epoch = number
-        rows = [(text_of(row), truth) for codes, _, truths in batches for row, truth in zip(codes, truths, strict=True)]
+        batches = Batches(records, resolve("default", PLAIN | {"reshuffle": reshuffle}).training, 70, None, CPU)
+        rows = [
+            (text_of(row), truth)
+            for codes, _, truths in batches.epoch(number)
+            for row, truth in zip(codes, truths, strict=True)
+        ]
         return [{text for text, truth in rows if truth == own} for own in (0, 1)]
 
     (bound, first), (again, second) = texts(0), texts(1)

@@ -12,11 +12,11 @@ from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 from pvgenome.evaluation._evaluate import LabelledSequences
 from pvgenome.model._network import Network
-from pvgenome.planning._ranks import find_ranks
 from pvgenome.sequence._alphabet import encode
 from pvgenome.sequence._store import Sequences
 from pvgenome.training._batches import Batches
-from pvgenome.training._step import Step
+from pvgenome.training._classifier import ClassifierTask
+from pvgenome.training._loop import BatchLoss
 
 
 def gpu(test):
@@ -25,29 +25,27 @@ def gpu(test):
 
 def setting(preset, device, **changes):
     config = resolve(preset, {"window": 64, "batch_size": 8, **changes})
-    exam = LabelledSequences(
+    records = LabelledSequences(
         Sequences(encode(dna(30 + n, n)) for n in range(24)), np.arange(24) % 2, ["background", "other"]
     )
-    batches = Batches(exam, config.training, 64)
-    batches.move_to(torch.device(device))
+    batches = Batches(records, config.training, config.model.window, 0, torch.device(device))
     torch.manual_seed(0)
     network = Network(config.model, 2).to(device)
-    return network, Step(network, config.training, find_ranks(1, 1), exam.truth), batches
+    return network, BatchLoss(ClassifierTask(network, config.training, batches, records), 0, 1), list(batches.epoch(0))
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_a_step_never_reads_a_value_from_its_device_and_has_one_shape(preset):
+def test_a_step_never_reads_a_value_from_its_device(preset):
     """Meta tensors have no values, so whatever would wait for a GPU fails on them."""
     network, step, batches = setting(preset, "meta", decoys=0.5)
-    assert {batch[0].shape for batch in batches} == {(8, 64)}
-    step.loss(*next(iter(batches))).backward()
+    step(batches[0]).backward()
     assert torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).is_meta
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_network_compiles_to_one_graph(preset):
     network, _, batches = setting(preset, "cpu", dropout=0)
-    codes, lengths, _ = next(iter(batches))
+    codes, lengths, _ = batches[0]
     torch.compiler.reset()
     compiled = torch.compile(network.forward, backend="eager", fullgraph=True)
     assert_close(compiled(codes, lengths), network(codes, lengths), rtol=1e-3, atol=1e-4)
@@ -58,7 +56,7 @@ def test_bfloat16_changes_only_the_convolutions_and_only_in_training(preset):
     (full, _, batches), (half, _, _) = (
         setting(preset, "cpu", **TINY, dropout=0, conv_precision=name) for name in ("float32", "bfloat16")
     )
-    batch = next(iter(batches))[:2]
+    batch = batches[0][:2]
     assert torch.equal(half.eval()(*batch), full.eval()(*batch))
     rough, exact = half.train()(*batch), full.train()(*batch)
     assert rough.dtype == torch.float32
@@ -94,23 +92,12 @@ def test_a_model_trained_on_a_gpu_predicts_the_same_on_a_cpu(motif_set, precisio
 
 @gpu
 def test_no_step_on_a_gpu_waits_for_it():
-    network, step, batches = setting("default", "cuda")
-    rest = iter(batches)
-    step.loss(*next(rest)).backward()
+    network, step, _ = setting("default", "cuda")
+    rest = step.task.batches(0)
+    step(next(rest)).backward()
     torch.cuda.set_sync_debug_mode("error")
     try:
-        step.loss(*next(rest)).backward()
+        step(next(rest)).backward()
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
-
-
-@gpu
-def test_replayed_cuda_graphs_give_the_plain_loss():
-    (_, plain, batches), (_, replayed, _) = (setting("default", "cuda", dropout=0) for _ in range(2))
-    replayed.compile()
-    for batch in [*batches, *batches]:
-        loss = replayed.loss(*batch)
-        loss.backward()
-        assert_close(loss, plain.loss(*batch), rtol=1e-2, atol=1e-3)
-        replayed._network.zero_grad()

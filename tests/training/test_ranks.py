@@ -16,6 +16,7 @@ from samples import COMMAND, TINY_FLAGS, motif_rows, write_set
 from torch.testing import assert_close
 
 from pvgenome import InputError
+from pvgenome.model import load_model
 from pvgenome.planning._ranks import Ranks, find_ranks
 from pvgenome.training._checkpoint import load_checkpoint
 
@@ -53,15 +54,18 @@ def by_srun(arguments):
 TWO_GPUS = [pytest.mark.gpu, pytest.mark.skipif(torch.cuda.device_count() < 2, reason="fewer than two CUDA devices")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("launch", "device"),
     [(by_itself, "cpu"), (by_torchrun, "cpu"), (by_srun, "cpu"), pytest.param(by_itself, "cuda", marks=TWO_GPUS)],
 )
 def test_two_processes_take_the_steps_of_one(cli, launch, device):
-    """Odd counts of rows leave the ranks unequal shares of each batch and of the validation split."""
-    folder = write_set(Path("set"), motif_rows(range(30)), motif_rows(range(100, 111)), motif_rows(range(200, 210)))
+    """Odd counts of rows leave the ranks unequal parts of each batch and of the validation split."""
+    splits = (motif_rows(seeds, ("background", "motif")) for seeds in (range(30), range(100, 111), range(200, 210)))
+    folder = write_set(Path("set"), *splits)
     arguments = ["train", "--dataset", str(folder), "--epochs", "2", "--device", device, *TINY_FLAGS]
-    arguments += ["--set", "dropout=0"] * (device == "cuda")  # compiled steps draw it by their own shapes
+    arguments += ["--set", "locator_steps=3"]
+    arguments += ["--set", "dropout=0"] * (device == "cuda")  # CUDA's fused dropout draws by its own rules
     processes = launch(arguments)
     reports = [process.communicate(timeout=600)[0] for process in processes]
     assert [process.returncode for process in processes] == [0] * len(processes)
@@ -74,8 +78,12 @@ def test_two_processes_take_the_steps_of_one(cli, launch, device):
     assert_close(two.weights, one.weights, rtol=10 * tolerance, atol=tolerance)
     assert_close(two.optimizer, one.optimizer, rtol=10 * tolerance, atol=tolerance)
     pd.testing.assert_frame_equal(pd.DataFrame(two.history), pd.DataFrame(one.history), atol=tolerance)
+    one, two = (load_model(run / "model.safetensors")[2].state_dict() for run in (Path("single"), shared))
+    # Adam magnifies the rounding of the few gradients near 0. A wrong step would move most weights by about 0.01.
+    assert max((two[name] - one[name]).abs().mean() for name in one) < 2 * tolerance
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_stops_all_processes_and_leaves_a_usable_run(motif_set, number):
     arguments = [
@@ -98,7 +106,7 @@ def test_a_signal_stops_all_processes_and_leaves_a_usable_run(motif_set, number)
         process.communicate(timeout=60)  # the pipe closes only once the other process has gone too
     finally:
         process.kill()
-    assert process.returncode in (128 + number, -signal.SIGKILL)  # Lightning's watchdog may see the other go first
+    assert process.returncode == 128 + number
     assert load_checkpoint(Path("run/checkpoint.safetensors")).history
 
 
@@ -115,13 +123,15 @@ for name in names:
     whole = disturbed(LAYERS[name].make(curvature=nn.Curvature(0.5)))
     part, mine = copy.deepcopy(whole), slice(rank, None, 2)
     nn.share_statistics(part)
-    x, push, mask = (torch.randn(5, 4, 3) + 1).requires_grad_(), torch.randn(5, 4, 3), torch.rand(5, 4) < 0.7
+    x, upstream, mask = (torch.randn(5, 4, 3) + 1).requires_grad_(), torch.randn(5, 4, 3), torch.rand(5, 4) < 0.7
     want, got = whole(x, mask), part(x[mine], mask[mine])
-    slopes = (torch.autograd.grad(y, x, to)[0][mine] for y, to in ((want, push), (got, push[mine])))
-    torch.testing.assert_close((want[mine], next(slopes), whole.state_dict()), (got, next(slopes), part.state_dict()))
+    gradients = (torch.autograd.grad(y, x, to)[0][mine] for y, to in ((want, upstream), (got, upstream[mine])))
+    torch.testing.assert_close((got, part.state_dict()), (want[mine], whole.state_dict()))
+    torch.testing.assert_close(*gradients)
 """
 
 
+@pytest.mark.slow
 def test_every_norm_shares_its_statistics_and_their_gradients(tmp_path):
     names = [name for name in LAYERS if "BatchNorm" in name]
     command = [sys.executable, "-c", f"STORE = {str(tmp_path / 'store')!r}\n{NORMS}"]

@@ -11,10 +11,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from samples import COMMAND, FILES, TINY_FLAGS, dna, write_motif_set
+from samples import COMMAND, FILES, TINY_FLAGS, dna, write_fasta, write_motif_set
 
 import pvgenome
 from pvgenome.training._checkpoint import load_checkpoint
+
+pytestmark = pytest.mark.slow
 
 RESULTS = ["model.safetensors", "checkpoint.safetensors", "history.csv", "metrics.json", "config.yaml"]
 
@@ -79,6 +81,25 @@ def test_a_full_disk_at_any_write_loses_no_finished_epoch(motif_set, cli, monkey
         resumed = cli(*flags(motif_set, 2), "--out", folder, "--resume").err
         assert ("starts afresh" if write < 3 else f"Resuming after epoch {write // 3}") in resumed
         assert contents(folder) == contents("whole")
+
+
+def test_a_locator_goes_on_from_its_checkpoint_unless_its_background_has_changed(cli, monkeypatch):
+    data = write_motif_set(Path("set"), labels=("background", "motif"), train=40)
+    arguments = [*flags(data, 1), "--set", "locator_steps=11"]
+    first, other = (["--background", write_fasta(f"{seed}.fa", [("chr", dna(9000, seed))])] for seed in (1, 2))
+    assert "locator 9/9  loss" in cli(*arguments, *first, "--out", "whole").err
+    with monkeypatch.context() as patch:
+        fill_disk_at(patch, 4 + 5)  # the config and the epoch's three files, then five of the locator's checkpoints
+        assert cli(*arguments, *first, "--out", "run").status == 1
+    shutil.copytree("run", "changed")
+
+    resumed = cli(*arguments, *first, "--out", "run", "--resume").err
+    assert ("Resuming the locator after step 6" in resumed, "locator 5/9" in resumed) == (True, False)
+    assert contents("run") == contents("whole")
+    assert {path.name for path in Path("run").glob("[!.]*")} == {*RESULTS, "report.html"}
+
+    restarted = cli(*arguments, *other, "--out", "changed", "--resume").err
+    assert ("another background" in restarted, "locator 1/9" in restarted) == (True, True)
 
 
 def test_resume_without_out_takes_the_unfinished_run(motif_set, cli, monkeypatch):
