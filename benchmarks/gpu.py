@@ -1,4 +1,4 @@
-"""Every GPU test, and then every speed benchmark on the GPU. Needs the test extra."""
+"""Runs every GPU test, and then every speed benchmark on the GPU. Needs the test extra."""
 
 import subprocess
 import sys

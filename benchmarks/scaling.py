@@ -1,4 +1,4 @@
-"""How time and memory grow with the input: of predict with the records, and of training with the bases."""
+"""Measures how time and memory grow: for predict with the number of records, for train with the number of bases."""
 
 import argparse
 import random
@@ -13,7 +13,7 @@ LENGTH = 180
 
 
 def predicting(folder: Path, rng: random.Random) -> None:
-    """The shipped model on 100,000 and on 1,000,000 distinct records of 50 to 150 bases."""
+    """Time the shipped model on 100,000 and on 1,000,000 distinct records of 50 to 150 bases."""
     for records in (100_000, 1_000_000):
         with (folder / "in.fa").open("w") as file:
             file.writelines(f">r{n}\n{random_dna(rng, rng.randint(50, 150))}\n" for n in range(records))
@@ -22,7 +22,7 @@ def predicting(folder: Path, rng: random.Random) -> None:
 
 
 def training(folder: Path, rng: random.Random) -> None:
-    """One epoch of the default preset on random data of the SINEs set's size, and of ten times that."""
+    """Time one epoch of the default preset on random data of the SINEs set's size, and of ten times that."""
     peaks = []
     for times in (1, 10):
         for split, rows in ROWS.items():
@@ -36,7 +36,7 @@ def training(folder: Path, rng: random.Random) -> None:
 
 
 def main() -> None:
-    """Run one of the two."""
+    """Run the measurement that the command line names."""
     jobs = {"predict": predicting, "train": training}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)

@@ -21,6 +21,7 @@ from pvgenome.training._batches import Batches
 from pvgenome.training._loop import Batch, Task
 
 _IMBALANCED = 3  # the ratio of the largest class to the smallest, above which classes are weighted by default
+_MIN_ROWS_AT_ONCE = 8  # the norms need several rows
 _TEMPERATURE_BOUNDS = 0.25, 4.0
 _CALIBRATION_ROWS = 4096
 
@@ -55,6 +56,11 @@ class ClassifierTask(Task):
         logits, smoothing = self.network(codes, lengths), self.config.label_smoothing
         losses = nn.functional.cross_entropy(logits, truth, label_smoothing=smoothing, reduction="none")
         return (losses * self._weights[truth]).sum() * (1 / len(truth))
+
+    def rows_at_once(self, batch: Batch) -> int:
+        """A GPU keeps the first convolution's output for every base. A CPU's kernel keeps only the pooled maxima."""
+        rows, width = batch[0].shape
+        return rows if self.network.device.type == "cpu" else max(self.network.rows_at_once(width), _MIN_ROWS_AT_ONCE)
 
     def validate(self, rows: slice) -> dict[str, float]:
         scores = validation_scores(partial(score, self.network), self._valid, rows, self.network.device)

@@ -12,7 +12,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 import torch
 from lightning.fabric import Fabric
@@ -62,6 +62,13 @@ class Task(ABC):
         end to end.
         """
 
+    def rows_at_once(self, batch: Batch) -> int:
+        """How many of the batch's rows fit in memory in one pass.
+
+        A larger batch is split into equal parts, whose gradients add up to one step. The norms see one part at a time.
+        """
+        return len(batch[0])
+
     def validate(self, rows: slice) -> dict[str, float]:
         """An epoch's further columns in the history. The network is in evaluation mode, and gradients are off.
 
@@ -106,12 +113,15 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
                 for group in optimizer.param_groups:
                     group["lr"] = learning_rate(config, step, total_steps)
                 optimizer.zero_grad()
-                loss = synchronised_loss(batch)
-                fabric.backward(loss)
+                losses = []
+                for part in batch_loss.parts(batch):
+                    loss = synchronised_loss(part) * (len(part[0]) / len(batch[0]))
+                    fabric.backward(loss)
+                    losses.append(loss.detach())
                 if config.clip_norm is not None:
                     nn.utils.clip_grad_norm_(network.parameters(), config.clip_norm, foreach=True)
                 optimizer.step()
-                mean_loss.update(loss.detach())
+                mean_loss.update(torch.stack(losses).sum())
                 bar.step_ended(mean_loss)
 
             if not math.isfinite(train_loss := float(mean_loss.compute())):
@@ -130,7 +140,7 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
 
 
 class BatchLoss(nn.Module):
-    """One process's part of a batch's loss, scaled so that the mean over the processes is the batch's mean loss."""
+    """The loss of one process's rows, scaled so that its mean over the processes is the mean loss of all rows."""
 
     def __init__(self, task: Task, rank: int, processes: int) -> None:
         super().__init__()
@@ -138,8 +148,14 @@ class BatchLoss(nn.Module):
         self.own_rows, self._processes = slice(rank, None, processes), processes
         self._batch_rows = self._own_count = 0
 
+    def parts(self, batch: Batch) -> list[Batch]:
+        """The batch in as few parts as fit in memory, but never in so many that a process is left without a row."""
+        rows = len(batch[0])
+        count = min(math.ceil(rows / self.task.rows_at_once(batch)), max(rows // self._processes, 1))
+        return list(zip(*(tensor.tensor_split(count) for tensor in batch), strict=True))
+
     def forward(self, batch: Batch) -> Tensor:
-        """The loss, from the whole batch. Nothing here waits for the device."""
+        """The loss, given all the rows of a batch or of one of its parts. Nothing here waits for the device."""
         self._batch_rows = len(batch[0])
         if self._batch_rows < self._processes:
             raise InputError(
@@ -188,10 +204,11 @@ def _recompute_statistics(task: Task, epoch: int, batch_loss: BatchLoss) -> None
     if not task.statistics_batches:
         return
     momenta = {norm: norm.momentum for norm in task.network.modules() if isinstance(norm, PointNorm | MaskedBatchNorm)}
-    for count, batch in enumerate(islice(task.batches(epoch), task.statistics_batches), start=1):
+    batches = islice(task.batches(epoch), task.statistics_batches)
+    for count, part in enumerate(chain.from_iterable(map(batch_loss.parts, batches)), start=1):
         for norm in momenta:
             norm.momentum = 1 / count
-        batch_loss(batch)
+        batch_loss(part)
     for norm, momentum in momenta.items():
         norm.momentum = momentum
 

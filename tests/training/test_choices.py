@@ -4,7 +4,7 @@ from typing import get_args
 
 import pandas as pd
 import pytest
-from samples import TINY_FLAGS, dna
+from samples import TINY_FLAGS, dna, onehot
 
 import pvgenome
 from pvgenome.config._schema import ModelConfig
@@ -18,6 +18,7 @@ RUNS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", RUNS, ids=" ".join)
 def test_a_choice_goes_through_the_same_commands(cli, motif_set, settings):
     flags = [part for setting in [*settings, "widths=[8,8]"] for part in ("--set", setting)]
@@ -26,4 +27,8 @@ def test_a_choice_goes_through_the_same_commands(cli, motif_set, settings):
     assert history.train_loss.iloc[-1] < history.train_loss.iloc[0]
     model = pvgenome.load("run")
     assert model.evaluate(motif_set, split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
-    assert model.predict([dna(50)]).probability.between(0.5, 1).all()
+    # The fused float32 path of prediction agrees with the trained layers in plain float64.
+    reference = pvgenome.load("run").network.double()
+    reference.fused = False
+    want = reference(onehot(dna(50)).double()).softmax(-1)[0].tolist()
+    assert model.predict([dna(50)]).filter(regex="^p_").iloc[0].tolist() == pytest.approx(want, abs=1e-4)

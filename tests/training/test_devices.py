@@ -23,11 +23,10 @@ def gpu(test):
     return pytest.mark.gpu(pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")(test))
 
 
-def setting(preset, device, **changes):
+def setting(preset, device, lengths=range(30, 54), **changes):
     config = resolve(preset, {"window": 64, "batch_size": 8, **changes})
-    records = LabelledSequences(
-        Sequences(encode(dna(30 + n, n)) for n in range(24)), np.arange(24) % 2, ["background", "other"]
-    )
+    sequences = Sequences(encode(dna(length, seed)) for seed, length in enumerate(lengths))
+    records = LabelledSequences(sequences, np.arange(len(lengths)) % 2, ["background", "other"])
     batches = Batches(records, config.training, config.model.window, 0, torch.device(device))
     torch.manual_seed(0)
     network = Network(config.model, 2).to(device)
@@ -42,7 +41,34 @@ def test_a_step_never_reads_a_value_from_its_device(preset):
     assert torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).is_meta
 
 
+def test_a_gpu_pads_a_batch_to_one_of_few_widths_just_above_its_longest_row():
+    def width(length):
+        batches = setting("library", "meta", [length, 20], window=16384, indels=0, widths=[4])[2]
+        return batches[0][0].shape[1]
+
+    widths = {length: width(length) for length in range(2048, 4097, 128)}
+    assert all(length <= width <= 1.25 * length for length, width in widths.items())
+    assert len(set(widths.values())) == 5
+    assert width(20_000) == 16384
+
+
+@pytest.mark.parametrize(("preset", "window"), [("library", 16384), ("default", 2048), ("default", 16384)])
+def test_what_a_gpu_keeps_for_a_backward_pass_is_bounded(preset, window):
+    _, step, (batch,) = setting(preset, "meta", [window, *[40] * 127], window=window, batch_size=128)
+
+    def gibibytes(rows):
+        kept = {}
+        with torch.autograd.graph.saved_tensors_hooks(lambda x: kept.setdefault(id(x), x), lambda x: x):
+            step(rows)
+        return sum(x.nbytes for x in kept.values()) / 2**30
+
+    parts = step.parts(batch)
+    assert sum(len(part[0]) for part in parts) == 128
+    assert gibibytes(parts[0]) < 1.5 < gibibytes(batch)
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.slow
 def test_a_network_compiles_to_one_graph(preset):
     network, _, batches = setting(preset, "cpu", dropout=0)
     codes, lengths, _ = batches[0]
@@ -70,6 +96,7 @@ def test_bfloat16_changes_only_the_convolutions_and_only_in_training(preset):
         (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "Out of memory"),
     ],
 )
+@pytest.mark.slow
 def test_running_out_of_memory_gives_advice(cli, motif_set, trained, monkeypatch, failure, advice):
     def fail(*arguments):
         raise failure

@@ -60,6 +60,17 @@ def test_a_task_resumes_to_the_same_bytes():
     assert Path("3").read_bytes() == unbroken.read_bytes()
 
 
+def test_a_batch_in_parts_takes_the_step_of_the_whole():
+    whole, split, rows = Regression(), Regression(), set()
+    split.rows_at_once = lambda batch: 3
+    split.network.register_forward_pre_hook(lambda network, inputs: rows.add(len(inputs[0])))
+    want, got = Checkpoint(CONFIG, ""), Checkpoint(CONFIG, "")
+    train(whole, want)
+    train(split, got)
+    assert rows == {2, 3}
+    assert_close((got.weights, got.history), (want.weights, want.history), atol=1e-5, rtol=1e-4)
+
+
 def test_the_mean_of_the_processes_losses_is_the_loss_of_the_batch_even_with_dropout():
     task = Regression(dropout=0.5)
     batch, losses = next(task.batches(0)), []

@@ -19,6 +19,7 @@ def train(dataset, changes=(), **arguments):
     return pvgenome.train(dataset, overrides={**TINY, **dict(changes)}, **{"epochs": 1, "progress": False, **arguments})
 
 
+@pytest.mark.slow
 def test_a_run_learns_moves_its_curvature_and_keeps_its_best_epoch(trained):
     folder = trained.path.parent
     history, metrics = pd.read_csv(folder / "history.csv"), json.loads((folder / "metrics.json").read_text())
@@ -30,6 +31,7 @@ def test_a_run_learns_moves_its_curvature_and_keeps_its_best_epoch(trained):
     assert abs(history.curvature.iloc[-1] + 0.5) > 0.005
 
 
+@pytest.mark.slow
 def test_an_earlier_epoch_is_kept_when_later_ones_validate_worse():
     inverted = motif_rows(range(1000, 1060), labels=("motif", "plain"))
     model = train(write_set(Path("set"), motif_rows(range(240)), inverted, inverted), epochs=6)
@@ -38,6 +40,7 @@ def test_an_earlier_epoch_is_kept_when_later_ones_validate_worse():
     assert model.evaluate("set", split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file_and_leaves_the_process_as_it_was(motif_set, capfd, monkeypatch):
     monkeypatch.setenv("SLURM_NTASKS", "4")
     state = torch.get_rng_state()
@@ -55,11 +58,13 @@ def test_the_same_seed_gives_the_same_file_and_leaves_the_process_as_it_was(moti
     ("preset", "changes", "epochs"),
     [("euclidean", TINY, 8), ("default", {**TINY, "curvature": "per_layer", "statistics": "frechet"}, 8)],
 )
+@pytest.mark.slow
 def test_other_networks_learn(motif_set, preset, changes, epochs):
     model = pvgenome.train(motif_set, config=preset, overrides=changes, epochs=epochs, progress=False)
     assert model.info["scores"]["test"] > 0.7
 
 
+@pytest.mark.slow
 def test_the_paper_preset_learns_a_motif_at_a_fixed_place():
     def rows(seeds):
         return [
@@ -71,6 +76,7 @@ def test_the_paper_preset_learns_a_motif_at_a_fixed_place():
     assert pvgenome.train(folder, config="paper", epochs=4, progress=False).info["scores"]["test"] > 0.8
 
 
+@pytest.mark.slow
 def test_the_command_reports_progress_and_a_summary_with_labels_as_text(cli):
     labels = ("[/bold] x", "=a\x1b[2J")
     outcome = cli("train", "--dataset", write_motif_set(Path("my [set]"), labels), "--epochs", 2, *TINY_FLAGS)
@@ -85,6 +91,7 @@ def test_the_command_reports_progress_and_a_summary_with_labels_as_text(cli):
     assert pvgenome.load().classes == sorted(labels)
 
 
+@pytest.mark.slow
 def test_flaws_are_warned_of_and_long_records_are_not_cut_in_silence(cli):
     train_rows = [*motif_rows(range(33)), ("ACGT", "plain")]
     folder = write_set(Path("set"), train_rows, motif_rows(range(10)), [*motif_rows(range(50, 60)), (dna(40), "new")])
@@ -98,6 +105,7 @@ def test_flaws_are_warned_of_and_long_records_are_not_cut_in_silence(cli):
         assert phrase in outcome.err
 
 
+@pytest.mark.slow
 def test_a_diverging_run_stops_and_leaves_no_result(motif_set, cli):
     flags = [*TINY_FLAGS, "--config", "euclidean", "--set", "learning_rate=1e30", "--set", "norm=none"]
     outcome = cli("train", "--dataset", motif_set, "--out", "run", *flags)
@@ -106,6 +114,7 @@ def test_a_diverging_run_stops_and_leaves_no_result(motif_set, cli):
     assert [path.name for path in Path("run").glob("[!.]*")] == ["config.yaml"]
 
 
+@pytest.mark.slow
 def test_no_run_takes_anothers_folder(trained, motif_set, cli):
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(new_folder, ["set"] * 16))) == 16
@@ -125,6 +134,7 @@ def test_the_schedules():
     assert (cycle[0], max(cycle), cycle[-1]) == pytest.approx((0, 1, 0), abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_default_learns_a_small_set_in_which_length_goes_with_class():
     def rows(seeds):
         return [(with_motif(30, seed), "short") if seed % 2 else (dna(120, seed), "long") for seed in seeds]
@@ -135,6 +145,7 @@ def test_the_default_learns_a_small_set_in_which_length_goes_with_class():
     assert (info["config"]["training"]["batch_size"], info["config"]["training"]["learning_rate"]) == (8, 0.015 / 4)
 
 
+@pytest.mark.slow
 def test_initial_scale_shrinks_the_filters_and_the_fc_matrix_alone(motif_set):
     still = TINY | {"learning_rate": 1e-12}
     usual, small = (
