@@ -3,7 +3,7 @@
 python run.py train --dataset SINEs     any pvgenome command
 python run.py test [pytest arguments]   the tests
 python run.py test --quick              the tests that are not marked slow
-python run.py setup [extra]             only the set-up; the extra "dev" adds the linters
+python run.py setup [extra]             only the set-up; the extra "dev" adds the linters and mkdocs
 """
 
 import os

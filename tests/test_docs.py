@@ -1,6 +1,8 @@
 """The docs say what the code does."""
 
+import doctest
 import re
+import shutil
 from itertools import pairwise
 from pathlib import Path
 
@@ -46,9 +48,41 @@ def test_every_setting_preset_and_layer_is_documented():
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_links_lead_to_files(path):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(path):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        target = path.parent / name if name else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def comparable(line):
+    """The line with single spaces, and with numbers cut to two decimals, as later ones depend on the machine."""
+    return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(line.split()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["commands.md", "looking-inside.md", "howto/scan.md"])
+def test_the_output_shown_under_a_command_is_what_it_prints(cli, name):
+    """Except that of training, whose figures differ between machines."""
+    shutil.copytree(ROOT / "examples", "examples")
+    examples = re.findall(r"```console\n\$ pvgenome (?!train)(.*?)\n(.*?)```", page(name), re.DOTALL)
+    assert examples
+    for command, shown in examples:
+        outcome = cli(*command.split())
+        printed = [comparable(line) for line in (outcome.out + outcome.err).splitlines()]
+        for line in shown.splitlines():
+            start = comparable(line.removesuffix("..."))
+            assert any(other.startswith(start) for other in printed), line
+
+
+@pytest.mark.slow
+def test_the_python_session_prints_what_is_shown():
+    shutil.copytree(ROOT / "examples", "examples")
+    failed, attempted = doctest.testfile(str(ROOT / "docs/commands.md"), module_relative=False, encoding="utf-8")
+    assert attempted
+    assert not failed
 
 
 @pytest.mark.slow

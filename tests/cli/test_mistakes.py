@@ -2,9 +2,11 @@ import subprocess
 import sys
 
 import pytest
+import typer
 from samples import INPUTS
 
 import pvgenome
+from pvgenome.cli._main import app
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from pvgenome.cli._main import main; main()"
 
@@ -43,6 +45,10 @@ def test_help_and_version(cli):
     assert cli("--version").out == f"pvgenome {pvgenome.__version__}\n"
 
 
-def test_the_public_names_exist():
-    for module in (pvgenome, pvgenome.nn, pvgenome.geometry):
-        assert all(getattr(module, name).__doc__ for name in module.__all__)
+def test_every_argument_and_option_has_a_sentence_of_help():
+    commands, helps = [typer.main.get_command(app)], {}
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+        helps |= {f"{command.name} {parameter.name}": parameter.help or "" for parameter in command.params}
+    assert "build seed" in helps
+    assert [name for name, text in helps.items() if not text.endswith(".") or text.startswith("Default")] == []
