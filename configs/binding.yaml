@@ -1,4 +1,4 @@
-# For binding sites: short motifs anywhere in the record, on either strand, and the words around them.
+# For binding sites: short motifs anywhere in the record, on either strand, and the k-mers around them.
 model:
   widths: [768]
   kernels: [15]

@@ -122,7 +122,7 @@ def without_sines(windows: pd.DataFrame, families: Path) -> pd.DataFrame:
 
 
 def save(rows: pd.DataFrame, folder: Path, columns: list[str], rng: np.random.Generator) -> None:
-    """Shuffle, turn half of the rows to the other strand, and write each split under TEB's file naming."""
+    """Shuffle, reverse-complement half of the rows, and write each split under TEB's file naming."""
     folder.mkdir(parents=True, exist_ok=True)
     rows = rows.sample(frac=1, random_state=0).reset_index(drop=True)
     flip = rng.random(len(rows)) < 0.5

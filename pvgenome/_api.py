@@ -21,11 +21,24 @@ _MOST_THREADS = 1024
 
 
 def load(model: str | Path | None = None, *, device: str = "auto", threads: int | None = None) -> Model:
-    """Load a model file, a run folder, or a shipped model by name (``"SINEs"``).
+    """Load a trained model.
 
-    Without ``model``: the newest finished run under ``./runs``, else the shipped SINEs model.
-    ``device`` is ``cpu``, ``cuda``, or ``auto`` for CUDA when present. ``threads`` sets torch's number of threads,
-    which otherwise is only lowered to the cores that the job was given.
+    Args:
+        model: A model file, a run folder, or the name of a shipped model such as ``"SINEs"``. The default is the
+            newest finished run under ``./runs``, or else the shipped SINEs model.
+        device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+        threads: torch's number of threads. By default it is only lowered to the cores that the job was given.
+
+    Returns:
+        The model.
+
+    Raises:
+        InputError: If there is no such model, or its file is damaged.
+
+    Example:
+        >>> import pvgenome
+        >>> pvgenome.load("SINEs", device="cpu").classes
+        ['background', 'SINE']
     """
     from pvgenome.runs import find_model
 
@@ -59,18 +72,42 @@ def train(
     progress: bool = True,
     report: bool = True,
 ) -> Model:
-    """Train a network, test its best epoch by validation MCC once, and return that model.
-
-    ``dataset`` is a catalogue name, a folder in TEB or GUE layout, or one labelled file. ``background`` is a FASTA
-    file of DNA without elements, such as a masked genome, from which the model learns to scan.
-    ``config`` is a preset or a YAML file, and
-    ``overrides`` changes it, as in ``{"model.dropout": 0.2}``. The run folder, ``model.path.parent``, is ``out``
-    or a new one under ``./runs``. ``resume`` goes on from the last finished epoch of ``out``, or of the data set's
-    newest unfinished run. ``progress`` draws a bar on stderr, and ``report`` the page ``report.html``.
-    ``threads`` is as for ``load``.
+    """Train a network, keep the epoch with the best validation MCC, and test it once.
 
     With several ``devices`` or ``nodes`` the calling script runs once for each, as under any DDP launcher.
     Only the first process returns; the others exit when training ends.
+
+    Args:
+        dataset: A name from ``pvgenome data list``, a folder in TEB or GUE layout, or one labelled file.
+        config: A preset or a YAML file. The default is ``library`` for a repeat library, and otherwise ``default``.
+        overrides: Settings to change, as in ``{"model.dropout": 0.2}``.
+        epochs: The number of passes over the training split. The default is the config's.
+        seed: The random seed. The same seed gives the same model.
+        out: The run folder. The default is a new one under ``./runs``.
+        data_dir: The folder of downloaded data sets.
+        background: A FASTA file of DNA without elements, such as a masked genome, from which to learn to scan.
+        device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+        devices: The number of GPUs, or of CPU processes, on each node.
+        nodes: The number of machines, under torchrun or srun.
+        threads: As for ``load``.
+        resume: Whether to go on from the last finished epoch of ``out``, or of the data set's newest unfinished run.
+        progress: Whether to draw a progress bar on stderr.
+        report: Whether to write ``report.html``.
+
+    Returns:
+        The trained model. Its run folder is ``model.path.parent``.
+
+    Raises:
+        InputError: If the data or a setting cannot be used.
+        NotFiniteError: If training diverges.
+
+    Example:
+        >>> import pvgenome
+        >>> pvgenome.load_dataset("bundled:SINEs").head(60).to_csv("mine.csv", index=False)
+        >>> small = {"widths": [8], "locator_steps": 0}
+        >>> model = pvgenome.train("mine.csv", overrides=small, epochs=1, out="run", device="cpu", report=False)
+        >>> model.classes, model.path.parent.name
+        (['SINE', 'background'], 'run')
     """
     from pvgenome.planning import find_ranks, make_plan
 
@@ -87,7 +124,22 @@ def train(
 
 
 def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None) -> pd.DataFrame:
-    """One split of a data set, or all of one labelled file, as the columns ``sequence`` and ``label``."""
+    """Read one split of a data set, or all of one labelled file.
+
+    Args:
+        dataset: A name from ``pvgenome data list``, a data set folder, or one labelled file.
+        split: ``train``, ``valid`` or ``test``. One file has only ``test``.
+        data_dir: The folder of downloaded data sets.
+
+    Returns:
+        A row for each record, with the columns ``sequence`` and ``label``.
+
+    Example:
+        >>> import pvgenome
+        >>> rows = pvgenome.load_dataset("bundled:SINEs", split="valid")
+        >>> rows.columns.tolist(), sorted(set(rows.label))
+        (['sequence', 'label'], ['SINE', 'background'])
+    """
     from pvgenome.datasets import checked_split, locate, read_dataset
 
     split, source = checked_split(split), locate(dataset, data_dir)
@@ -105,10 +157,28 @@ def build_dataset(
     translate: bool = False,
     seed: int = 0,
 ) -> Path:
-    """Make the folder ``out``, a data set of the annotated elements and of background that matches them.
+    r"""Make a data set of a genome's annotated elements, and of background that matches them in length and GC.
 
-    ``annotation`` is BED, GFF3 or RepeatMasker's ``.out``. ``label`` makes all its intervals one class, and
-    ``translate`` writes the classes in RepeatMasker's words.
+    Args:
+        genome: The genome's FASTA file.
+        annotation: Its elements, as BED, GFF3 or RepeatMasker's ``.out``.
+        out: The folder to make. It must be new or empty.
+        label: A class for all intervals, in place of those that the annotation gives.
+        translate: Whether to write the classes in RepeatMasker's names.
+        seed: The random seed for sampling elements and background regions.
+
+    Returns:
+        The folder, which ``train`` takes as its ``dataset``.
+
+    Example:
+        >>> import random
+        >>> from pathlib import Path
+        >>> import pvgenome
+        >>> _ = Path("genome.fa").write_text(">chr1\n" + "".join(random.Random(0).choices("ACGT", k=9000)))
+        >>> _ = Path("sines.bed").write_text("".join(f"chr1 {at} {at + 100} SINE\n" for at in range(0, 9000, 500)))
+        >>> folder = pvgenome.build_dataset("genome.fa", "sines.bed", "my-set")
+        >>> sorted(path.name for path in folder.iterdir())
+        ['background.fa.gz', 'test_elements.csv', 'train_elements.csv', 'valid_elements.csv']
     """
     from pvgenome.datasets import build
 

@@ -1,4 +1,4 @@
-"""The errors that a user can cure, and the words that they share."""
+"""The errors that a user can fix, and the phrases that their messages have in common."""
 
 import difflib
 from collections.abc import Collection, Iterable
@@ -6,11 +6,32 @@ from itertools import islice
 
 
 class InputError(ValueError):
-    """A file, name or setting that cannot be used. The message names the cause and the cure."""
+    """A file, name or setting that cannot be used. The message names the cause and how to fix it.
+
+    Example:
+        >>> import pvgenome
+        >>> try:
+        ...     pvgenome.load(device="cpus")
+        ... except pvgenome.InputError as error:
+        ...     print(error)
+        Unknown device 'cpus'. Did you mean cpu?
+    """
 
 
 class NotFiniteError(ArithmeticError):
-    """A loss or a score came out as NaN or infinity, so there is no result."""
+    """A loss or a score came out as NaN or infinity, so there is no result. A lower learning rate usually helps.
+
+    Example:
+        >>> import pvgenome
+        >>> model = pvgenome.load("SINEs")
+        >>> for weight in model.network.head.parameters():
+        ...     weight.data *= float("nan")
+        >>> try:
+        ...     model.predict(["GATTACA" * 9])
+        ... except pvgenome.NotFiniteError as error:
+        ...     print(error)
+        The network gave a score that is not finite. ...
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -36,7 +36,21 @@ from pvgenome.sequence import is_dna
 
 
 class Model:
-    """A trained network with its class names. Get one from ``pvgenome.load`` or ``pvgenome.train``."""
+    """A trained classifier: a network, its classes, and what they mean.
+
+    Get one from ``pvgenome.load`` or ``pvgenome.train``. Its methods compute in evaluation mode, and leave
+    ``network`` in the mode it was in.
+
+    Args:
+        path: A model file.
+        device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+
+    Example:
+        >>> import pvgenome
+        >>> model = pvgenome.load("SINEs")
+        >>> model
+        <pvgenome.Model: ...SINEs..., trained on the bundled SINEs set (not TEB)>
+    """
 
     def __init__(self, path: str | Path, device: str = "auto") -> None:
         self._path = Path(path)
@@ -47,22 +61,57 @@ class Model:
 
     @property
     def path(self) -> Path:
-        """The model file."""
+        """The model file. For a model that you trained, its parent is the run folder.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.path.name
+            'SINEs.safetensors'
+        """
         return self._path
 
     @property
     def classes(self) -> list[str]:
-        """The class names, in the order of the network's logits."""
+        """The class names, in the order of the network's logits.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.classes
+            ['background', 'SINE']
+        """
         return list(self._header.classes)
 
     @property
     def network(self) -> nn.Module:
-        """The torch module, from one-hot (batch, 4, length) with channels A, C, G, T to logits (batch, classes)."""
+        """The torch module, from one-hot DNA (batch, 4, length) to logits (batch, classes).
+
+        The channels are A, C, G and T, and an unknown base is zero in all four.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> import torch
+            >>> one_hot = torch.eye(4).repeat(3, 1, 25)
+            >>> model.network.cpu()(one_hot).shape
+            torch.Size([3, 2])
+        """
         return self._network
 
     @property
     def info(self) -> dict[str, Any]:
-        """What the file says of itself: format, config, classes, labels, data, epoch, scores and more."""
+        """The model file's header, as a dict.
+
+        Its keys include ``format``, ``config``, ``classes``, ``labels`` (as the training files wrote them), ``scheme``
+        (what the classes mean), ``data``, ``epoch`` and ``scores`` (the MCC of each scored split).
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.info["config"]["model"]["strand"], sorted(model.info["scores"])
+            ('both', ['test', 'valid'])
+        """
         return self._header.model_dump()
 
     def predict(
@@ -73,13 +122,28 @@ class Model:
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
     ) -> pd.DataFrame:
-        """A row for each record: id, length, label, probability, a ``p_<class>`` for each class, and note.
+        """Classify sequences.
 
-        ``sequences`` is the path of a FASTA file or table, a dict by id, or a list of strings or SeqRecords. With the
-        path of a BED file as ``regions``, it is a genome's path and the records are those intervals.
-        Below ``threshold`` a label backs off to its parent (``LTR/Copia`` to ``LTR``), and at last to ``Unknown``.
-        The default is 0.7 for a library's model or a tree of labels, and otherwise there is none.
-        ``shard=(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
+        Args:
+            sequences: The path of a FASTA file or a table, one sequence, a dict of sequences by id, or a list of
+                strings or SeqRecords.
+            threshold: Below this probability a label backs off to its parent (``LTR/Copia`` to ``LTR``), and at last
+                to ``Unknown``. The default is 0.7 for a tree of labels, and 0 for flat classes.
+            shard: ``(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
+            regions: A BED file. ``sequences`` is then the path of a genome, and these intervals are classified.
+
+        Returns:
+            A row for each record, in order: ``id``, ``length``, ``label``, ``probability``, a ``p_<class>`` for each
+            class, and ``note``. A record that cannot be scored is ``unclassified``, and its note says why.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> sine = pvgenome.load_dataset("bundled:SINEs").query("label == 'SINE'").sequence.iloc[0]
+            >>> model.predict({"a": sine, "b": "ACGT"})[["id", "label"]]
+              id         label
+            0  a          SINE
+            1  b  unclassified
         """
         chunks = self.predict_chunks(sequences, threshold=threshold, shard=shard, regions=regions)
         return pd.concat(chunks, ignore_index=True)
@@ -92,7 +156,19 @@ class Model:
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
     ) -> Iterator[pd.DataFrame]:
-        """The table of ``predict`` in consecutive pieces, so that any number of records fits in memory."""
+        """``predict`` in pieces, so that any number of records fits in memory.
+
+        The arguments are those of ``predict``.
+
+        Returns:
+            An iterator over consecutive pieces of the table. The input is read as the pieces are asked for.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> [len(table) for table in model.predict_chunks(["GATTACA" * 9] * 5000)]
+            [4096, 904]
+        """
         threshold = self._scheme.threshold if threshold is None else threshold
         if regions is None:
             records = as_records(sequences)
@@ -103,25 +179,62 @@ class Model:
         return tables(self._network, self._scheme, records, _checked(threshold), checked_shard(*shard))
 
     def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
-        """A row for each record, with the point at which the head sees it.
+        """Place each record in the hyperbolic space where the network classifies it.
 
-        The columns are id; label and probability, as from ``predict``; given, the input's own label; length; gc;
-        curvature, which is K; the coordinates ``<chart>_1`` and on; and note. ``chart`` is ``pv``, ``poincare``,
-        ``hyperboloid`` or ``tangent``. ``pvgenome.analysis.points`` turns the table into an array.
+        Args:
+            sequences: As for ``predict``.
+            chart: The coordinate system: ``pv``, ``poincare``, ``hyperboloid`` or ``tangent``.
+
+        Returns:
+            A row for each record: ``id``; ``label`` and ``probability``, as from ``predict``; ``given``, the input's
+            own label; ``length``; ``gc``; ``curvature``, which is K; the coordinates ``<chart>_1``, ``<chart>_2`` and
+            so on; and ``note``. ``pvgenome.analysis.points`` turns it into an array (records, dimensions).
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.embed(["GATTACA" * 9], chart="poincare").filter(like="poincare_").shape
+            (1, 128)
         """
         return pd.concat(self.embed_chunks(sequences, chart=chart), ignore_index=True)
 
     def embed_chunks(self, sequences: SequenceInput, *, chart: str = "pv") -> Iterator[pd.DataFrame]:
-        """The table of ``embed`` in consecutive pieces."""
+        """``embed`` in pieces, so that any number of records fits in memory.
+
+        The arguments are those of ``embed``.
+
+        Returns:
+            An iterator over consecutive pieces of the table.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> next(model.embed_chunks({"a": "GATTACA" * 9})).id.tolist()
+            ['a']
+        """
         chart, records = checked_chart(chart), as_records(sequences)
         return embedding_tables(self._network, self._scheme, records, self._scheme.threshold, chart)
 
     def explain(self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None) -> pd.DataFrame:
-        """A row for each base: id, position from 1, base, class, its importance for that class's logit, and note.
+        """Score how much each base matters to a class.
 
-        ``target`` names the class; by default it is each record's likeliest. With ``method="ism"``, in-silico
-        mutagenesis, the columns A, C, G and T hold the logit's change if the base is replaced so, and the importance is
-        minus their mean. With ``"ig"``, integrated gradients, the importances sum to the logit less that of all N.
+        Args:
+            sequences: As for ``predict``.
+            method: ``ism`` for in-silico mutagenesis, or ``ig`` for integrated gradients.
+            target: The class to explain. By default it is each record's likeliest.
+
+        Returns:
+            A row for each base: ``id``, ``position`` (from 1), ``base``, ``class``, ``importance`` and ``note``.
+            With ``ism``, the columns ``A``, ``C``, ``G`` and ``T`` hold the change in the class's logit if the base is
+            replaced by that one, and the importance is minus their mean. With ``ig``, a record's importances sum to its
+            logit minus that of a record of only N.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> table = model.explain(["GATTACA" * 4], target="SINE")
+            >>> len(table), table["class"][0], table.base[:3].tolist()
+            (28, 'SINE', ['G', 'A', 'T'])
         """
         tables = list(self.explain_chunks(sequences, method=method, target=target))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns(checked_method(method)))
@@ -129,7 +242,19 @@ class Model:
     def explain_chunks(
         self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None
     ) -> Iterator[pd.DataFrame]:
-        """The table of ``explain``, in one piece for each record."""
+        """``explain`` for one record at a time.
+
+        The arguments are those of ``explain``.
+
+        Returns:
+            An iterator over the table of each record.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> [len(table) for table in model.explain_chunks(["GATTACA" * 3, "GATTACA" * 4])]
+            [21, 28]
+        """
         if target is not None and target not in self.classes:
             raise InputError(unknown("class", str(target), self.classes))
         records = warning_of_duplicates(as_records(sequences))
@@ -138,24 +263,76 @@ class Model:
         )
 
     def motifs(self) -> Floats:
-        """(filters, width, 4): for each filter of the first layer, the shares of A, C, G and T in what it matches."""
+        """The motif that each filter of the first layer matches.
+
+        Returns:
+            (filters, width, 4): the frequencies of A, C, G and T at each position.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.motifs().shape
+            (1024, 27, 4)
+        """
         return filter_motifs(self._network)
 
     def meme(self) -> str:
-        """The ``motifs`` in MEME's minimal format."""
+        """The ``motifs`` as text, for Tomtom and other tools of the MEME Suite.
+
+        Returns:
+            A file's content, in MEME's minimal format.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.meme().splitlines()[0]
+            'MEME version 4'
+        """
         return meme_text(self.motifs(), both_strands=self._header.config.model.strand == "both")
 
     def export(self, path: str | Path) -> float:
-        """Write the network as one ONNX file, and give the largest difference of its logits from PyTorch's."""
+        """Write the network as one ONNX file. This needs the ``onnx`` extra.
+
+        Args:
+            path: The file to write. Its input ``one_hot`` is (batch, 4, length), and its output ``logits`` is
+                (batch, classes).
+
+        Returns:
+            The largest difference between the logits of ONNX Runtime and PyTorch, on random DNA.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> model.export("sines.onnx") < 1e-3
+            True
+        """
         if Path(path).exists() and Path(path).samefile(self._path):
             raise InputError(f"{path} is the model itself, and would be overwritten. Choose another name.")
         with evaluation_mode(self._network):
             return export(self._network, self._header, Path(path))
 
     def relabel(self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False) -> Relabelled:
-        """The FASTA library with a class for each Unknown record that reaches ``threshold``, and a table of the calls.
+        """Classify the Unknown records of a repeat library. Existing classes, sequences and line ends are kept.
 
-        ``translate`` also rewrites all labels in RepeatMasker's words.
+        Args:
+            library: A FASTA file with headers such as ``>name#Class/Superfamily``.
+            threshold: The probability that a new label must reach.
+            translate: Whether to rewrite all labels in RepeatMasker's names.
+
+        Returns:
+            An object with ``fasta``, the new library's text, and ``table``, which has a row for each record: ``name``,
+            the ``old`` and ``new`` label, the model's ``call``, its ``probability``, and the ``outcome``.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> sine = pvgenome.load_dataset("bundled:SINEs").query("label == 'SINE'").sequence.iloc[0]
+            >>> with open("families.fa", "w") as file:
+            ...     print(">family1#Unknown", file=file)
+            ...     print(sine, file=file)
+            >>> result = model.relabel("families.fa")
+            >>> result.fasta.split()[0], result.table.outcome.tolist()
+            ('>family1#SINE', ['labelled'])
         """
         pieces = list(self.relabel_chunks(library, threshold=threshold, translate=translate))
         table = pd.concat([piece.table for piece in pieces], ignore_index=True)
@@ -164,16 +341,46 @@ class Model:
     def relabel_chunks(
         self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False
     ) -> Iterator[Relabelled]:
-        """The result of ``relabel`` in consecutive pieces."""
+        """``relabel`` in pieces, so that a library of any size fits in memory.
+
+        The arguments are those of ``relabel``.
+
+        Returns:
+            An iterator over consecutive pieces, each with its ``fasta`` and ``table``.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> with open("families.fa", "w") as file:
+            ...     print(">family1#RLG", file=file)
+            ...     print("GATTACA" * 9, file=file)
+            >>> [piece.table.new.tolist() for piece in model.relabel_chunks("families.fa", translate=True)]
+            [['LTR/Gypsy']]
+        """
         predict = partial(tables, self._network, self._scheme, threshold=_checked(threshold), shard=(1, 1))
         return relabel(Path(library), predict, translate=translate)
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
     ) -> pd.DataFrame:
-        """The elements in a genome: contig, start and end as in BED, label, and a score of ``threshold`` or more.
+        """Find elements in a genome.
 
-        ``genome`` is the path of a FASTA file, or sequences as for ``predict``. ``shard`` counts contigs.
+        Args:
+            genome: The path of a FASTA file, or sequences as for ``predict``.
+            threshold: The lowest score of a hit, from 0 to 1.
+            shard: ``(i, n)`` takes only the contigs i, i + n, i + 2n and so on, counted from 1.
+
+        Returns:
+            A row for each hit: ``contig``, ``start`` and ``end`` (0-based and half-open, as in BED), ``label`` and
+            ``score``.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> sine = pvgenome.load_dataset("bundled:SINEs").query("label == 'SINE'").sequence.iloc[0]
+            >>> model.scan({"chr1": "GATTACA" * 99 + sine + "GATTACA" * 99})[["contig", "label"]]
+              contig label
+            0   chr1  SINE
         """
         hits = [part.hits for part in self.scan_chunks(genome, threshold=threshold, shard=shard)]
         return pd.concat(hits, ignore_index=True) if hits else hit_table([])
@@ -186,7 +393,24 @@ class Model:
         shard: tuple[int, int] = (1, 1),
         advance: Callable[[int], object] = lambda bases: None,
     ) -> Iterator[ScanPart]:
-        """``scan`` for a few contigs at a time, with their tracks. ``advance`` is told of each further run of bases."""
+        """``scan`` for a few contigs at a time, with the score of every bin.
+
+        The arguments are those of ``scan``, and one more.
+
+        Args:
+            advance: Called with the number of bases scanned since its last call, for a progress bar.
+
+        Returns:
+            An iterator over parts. Each has ``hits``, a table as from ``scan``, and ``track()``, which gives tables of
+            ``contig``, ``start``, ``end`` and ``value``, as in bedGraph.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> part = next(model.scan_chunks({"chr1": "GATTACA" * 99}))
+            >>> len(part.hits), next(part.track()).columns.tolist()
+            (0, ['contig', 'start', 'end', 'value'])
+        """
         if not self._locator:
             raise InputError(
                 f"{model_name(self._path)} has not learned to scan. Train one on a set from `pvgenome data build`, "
@@ -201,14 +425,33 @@ class Model:
     def evaluate(
         self, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
     ) -> dict[str, Any]:
-        """The scores on one split of a data set, or on one labelled file, as in a run's ``metrics.json``."""
+        """Score the model on labelled data.
+
+        Args:
+            dataset: A name from ``pvgenome data list``, a data set folder, or one labelled file. The file that the
+                model was trained on is split as it was then; any other file is all one test split.
+            split: ``train``, ``valid`` or ``test``.
+            data_dir: The folder of downloaded data sets.
+
+        Returns:
+            The scores, as for one split in a run's ``metrics.json``: ``mcc``, ``mcc_interval``, ``accuracy``, ``rows``,
+            ``classes``, ``confusion``, ``calibration_error``, and the baselines ``baseline_mcc`` and ``kmer_mcc``.
+
+        Example:
+            >>> import pvgenome
+            >>> model = pvgenome.load("SINEs")
+            >>> pvgenome.load_dataset("bundled:SINEs").head(50).to_csv("mine.csv", index=False)
+            >>> scores = model.evaluate("mine.csv")
+            >>> scores["rows"], scores["accuracy"] > 0.9
+            (50, True)
+        """
         split, both_strands = checked_split(split), self._header.config.model.strand == "both"
         data = evaluation_dataset(self._header, locate(dataset, data_dir), split)
         rows = labelled_sequences(data, split, match_classes(self._header, data, split))
-        beside = (
-            baselines(data, self._scheme, [split], both_strands=both_strands)[split] if "train" in data.splits else {}
-        )
-        return evaluate_network(self._network, self._scheme, rows, beside)
+        baseline_scores = {}
+        if "train" in data.splits:
+            baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
+        return evaluate_network(self._network, self._scheme, rows, baseline_scores)
 
     def _in_evaluation_mode(self, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Compute each piece in evaluation mode. Between pieces, the network is in the caller's mode."""

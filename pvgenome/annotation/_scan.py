@@ -1,4 +1,4 @@
-"""Finds elements in a genome: the locator proposes stretches, and the classifier judges and labels each."""
+"""Finds elements in a genome: the locator proposes regions, and the classifier scores and labels each."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class Scanner:
     threshold: float
 
     def parts(self, contigs: Iterable[Record], advance: Callable[[int], object]) -> Iterator[ScanPart]:
-        """In the contigs' order. ``advance`` is told of each further number of bases."""
+        """In the contigs' order. ``advance`` is called with the number of bases newly scanned."""
         return map(self._part, tracks(self.locator, contigs, advance))
 
     def _part(self, contigs: list[tuple[Record, Track]]) -> ScanPart:
@@ -75,12 +75,12 @@ class Scanner:
         kept_classes, scheme = self.scheme.reportable()
         rows = []
         for first in range(0, len(proposed), _HITS_AT_ONCE):
-            some = proposed[first : first + _HITS_AT_ONCE]
-            scores = score(self.network, [contig.codes[start:end] for contig, start, end, _ in some])
+            batch = proposed[first : first + _HITS_AT_ONCE]
+            scores = score(self.network, [contig.codes[start:end] for contig, start, end, _ in batch])
             probabilities = np.nan_to_num(scores.probabilities[:, kept_classes])
             totals = probabilities.sum(1)
             labels = scheme.calls(probabilities / totals.clip(min=1e-300)[:, None], TREE_THRESHOLD).labels
-            for (contig, start, end, peak), label, total in zip(some, labels, totals, strict=True):
+            for (contig, start, end, peak), label, total in zip(batch, labels, totals, strict=True):
                 if total > 0 and peak * total >= self.threshold:
                     rows.append((contig.id, start, end, label, peak * total))
         kept = [(contig.id, len(contig.codes), track) for contig, track in contigs]

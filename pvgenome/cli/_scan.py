@@ -33,9 +33,7 @@ def scan(
     ] = None,
     track: Annotated[
         Path | None,
-        typer.Option(
-            "--bedgraph", metavar="FILE", help="Also write the element score along the genome, as bedGraph."
-        ),
+        typer.Option("--bedgraph", metavar="FILE", help="Also write the element score along the genome, as bedGraph."),
     ] = None,
     threshold: Annotated[float, typer.Option(min=0, max=1, metavar="P", help="Minimum score of a reported hit.")] = 0.5,
     shard: Annotated[

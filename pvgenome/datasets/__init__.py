@@ -1,15 +1,14 @@
 """Labelled data sets: finding, splitting, building and checking them. No torch. Internal."""
 
-from pvgenome.datasets._announce import announce
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._background import BACKGROUND_FILE, elements_and_background, with_background
 from pvgenome.datasets._build import build
 from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
-from pvgenome.datasets._dataset import Dataset, Origin, Split, describe, read_dataset
+from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describe, read_dataset
 from pvgenome.datasets._download import download, teb_state
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile, label_rules
-from pvgenome.datasets._similarity import similarity_groups
+from pvgenome.datasets._similarity import similar_pairs, similarity_groups
 
 __all__ = [
     "BACKGROUND_FILE",
@@ -31,6 +30,7 @@ __all__ = [
     "label_rules",
     "locate",
     "read_dataset",
+    "similar_pairs",
     "similarity_groups",
     "teb_state",
     "with_background",

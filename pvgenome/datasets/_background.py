@@ -42,11 +42,12 @@ def with_background(dataset: Dataset, path: Path) -> Dataset:
 def elements_and_background(dataset: Dataset) -> tuple[Sequences, Codes]:
     """The training split's rows that are not background, and the known bases that are."""
     train = dataset.splits["train"]
-    plain = np.array([dataset.class_name(label) == BACKGROUND for label in train.labels.categories])[train.labels.codes]
-    elements = Sequences(train.sequences[index] for index in np.flatnonzero(~plain).tolist())
+    names = np.array([dataset.class_name(label) for label in train.labels.categories])
+    is_background = (names == BACKGROUND)[train.labels.codes]
+    elements = Sequences(train.sequences[index] for index in np.flatnonzero(~is_background).tolist())
     if dataset.background is not None:
         return elements, dataset.background
-    bases = train.sequences.codes[plain.repeat(train.sequences.lengths)]
+    bases = train.sequences.codes[is_background.repeat(train.sequences.lengths)]
     return elements, bases[bases != UNKNOWN]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from pvgenome.datasets._locate import Source
 from pvgenome.formats import read_records
 from pvgenome.labels import BACKGROUND, DATA_VERSION
 from pvgenome.sequence import Codes, Record, Sequences, decode
+
+_log = logging.getLogger(__name__)
 
 _LONGEST_LABEL = 500
 
@@ -60,7 +63,7 @@ class Dataset:
         return BACKGROUND in map(self.class_name, self.splits["train"].distinct_labels())
 
     def class_name(self, label: str) -> str:
-        """What users call the class that the files label so."""
+        """The class name for a label as the files write it."""
         return self.meanings.get(label, label)
 
     def table(self, split: str) -> pd.DataFrame:
@@ -80,12 +83,24 @@ class Dataset:
 
 
 def describe(name: str, origin: Origin) -> str:
-    """The words for a data set wherever a score may follow. Only TEB's own files are called TEB."""
+    """How messages and reports name a data set. Only TEB's own files are called TEB."""
     return {
         "teb": f"TEB {name}",
         "bundled": f"the bundled {name} set (not TEB)",
         "local": f"the local files of {name}",
     }[origin]
+
+
+def announce(dataset: Dataset, source: Source) -> Dataset:
+    """Log one line that says what the data set is, and return the data set."""
+    rows = ", ".join(f"{len(split.labels):,} {name}" for name, split in dataset.splits.items())
+    folder = next(iter(source.files.values())).parent
+    where = "" if source.place == "bundled" else f" in {folder}"
+    caveat = ""
+    if source.entry and dataset.origin == "local":
+        caveat = f" This is not TEB, whose row counts are {', '.join(f'{n:,}' for n in source.entry.rows)}."
+    _log.info("Data: %s%s; rows: %s.%s", describe(dataset.name, dataset.origin), where, rows, caveat)
+    return dataset
 
 
 def read_dataset(source: Source) -> Dataset:

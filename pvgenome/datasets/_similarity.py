@@ -44,14 +44,22 @@ def similarity_groups(
     if names:
         keys.append(pd.factorize(pd.Series(names))[0])
     equal = [np.stack([np.arange(len(key)), np.unique(key, return_index=True)[1][key]]) for key in keys]
-    similar = _similar_pairs_version1(sequences) if version == 1 else _similar_pairs(sequences)
+    similar = _similar_pairs_version1(sequences) if version == 1 else [similar_pairs(sequences)]
     pairs = np.concatenate([*equal, *similar], axis=1)
     graph = scipy.sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(sequences),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
 
 
-def _similar_pairs(sequences: Sequences) -> Iterator[_Pairs]:
-    """(2, pairs) indices of near-copies, for one block of sequences at a time."""
+def similar_pairs(sequences: Sequences) -> _Pairs:
+    """(2, pairs): the indices of sequences that are near-copies themselves, and not through a chain.
+
+    A pair may occur in one order or in both. In a family of over 200 copies, not every pair is listed.
+    """
+    pairs = np.concatenate([np.zeros((2, 0), np.int64), *_pairs_by_block(sequences)], axis=1)
+    return pairs[:, pairs[0] != pairs[1]]
+
+
+def _pairs_by_block(sequences: Sequences) -> Iterator[_Pairs]:
     sample_size = _sample_size(sequences.lengths)
     samples = [_sample(row, sample_size) for row in sequences]
     sample_sizes = np.array(list(map(len, samples)))

@@ -23,14 +23,14 @@ def assign_splits(labels: Sequence[str], groups: NDArray[np.int64]) -> NDArray[n
     shuffled = [members[index] for index in np.random.default_rng(0).permutation(len(members))]
     chosen = np.zeros(len(classes), np.int64)
     for rows in sorted(shuffled, key=lambda rows: -int(len(rows) > 1)):
-        kinds, counts = np.unique(classes[rows], return_counts=True)
+        present, counts = np.unique(classes[rows], return_counts=True)
         # A split takes the group if it is the emptiest and has room, and training takes what fits nowhere.
-        fullness = (held[:, kinds] / wanted[:, kinds]) @ counts
-        fits = (held[:, kinds] + counts <= np.maximum(1.5 * wanted[:, kinds], 1)).all(1)
+        fullness = (held[:, present] / wanted[:, present]) @ counts
+        fits = (held[:, present] + counts <= np.maximum(1.5 * wanted[:, present], 1)).all(1)
         fits[0] = True
         split = int(np.where(fits, fullness, np.inf).argmin())
         chosen[rows] = split
-        held[split, kinds] += counts
+        held[split, present] += counts
     # A very small set may still have left a split empty. It gets the smallest group that training can spare.
     for split in (1, 2):
         spare = [rows for rows in shuffled if chosen[rows[0]] == 0]

@@ -63,7 +63,7 @@ class Unannotated:
             yield f"{name}:{start + 1}-{end}", self._genome.fetch(name, start, end)
 
     def matching(self, elements: pd.DataFrame) -> pd.DataFrame:
-        """For each element, a window from its split with its length and, as near as can be found, its GC share."""
+        """For each element, a window from its split with its length and, as near as can be found, its GC content."""
         rows, cut = [], 0
         for split, pieces in self._by_split.items():
             sizes = np.array([end - start for _, start, end in pieces])
@@ -71,8 +71,8 @@ class Unannotated:
             for text in elements.sequence[elements.split == split]:
                 length = min(len(text), int(sizes[0]))
                 cut += length < len(text)
-                roomy = np.searchsorted(-sizes, -length, side="right")
-                chosen = totals.searchsorted(self._rng.integers(totals[roomy - 1], size=_TRIES), side="right")
+                long_enough = np.searchsorted(-sizes, -length, side="right")
+                chosen = totals.searchsorted(self._rng.integers(totals[long_enough - 1], size=_TRIES), side="right")
                 shifts = self._rng.integers(sizes[chosen] - length + 1)
                 places = (
                     (pieces[index][0], pieces[index][1] + shift) for index, shift in zip(chosen, shifts, strict=True)
@@ -90,8 +90,8 @@ class Unannotated:
         for name, start in places:
             text = self._genome.fetch(name, start, start + length)
             unknown = text.count("N") / length
-            if unknown < 0.1 and (miss := abs(_gc_fraction(text) - gc) + unknown) < least:
-                best, least = (name, start, start + length, text), miss
+            if unknown < 0.1 and (error := abs(_gc_fraction(text) - gc) + unknown) < least:
+                best, least = (name, start, start + length, text), error
             if least <= _GC_TOLERANCE:
                 break
         return best

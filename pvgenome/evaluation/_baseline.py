@@ -1,4 +1,4 @@
-"""How far simple models get on a data set: the scores that a network has to beat."""
+"""Baselines: the scores of simple models on a data set, which a network has to beat."""
 
 import warnings
 from collections.abc import Callable
@@ -13,15 +13,15 @@ from pvgenome.labels import LabelScheme
 from pvgenome.sequence import gc_fraction, kmers
 
 _LEAVES = (8, 32, 128, 512)
-_WORD, _PENALTIES = 6, (1, 10, 100)
-_MOST_WORDS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
+_K, _PENALTIES = 6, (1, 10, 100)
+_MOST_KMERS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
 _MOST_ROWS = 20_000
 _ROWS_AT_ONCE = 2048
 
 Rows = NDArray[np.int64]
 Scores = dict[str, float]
 
-_known: dict[tuple[object, ...], dict[str, Scores]] = {}  # so that a sweep over seeds fits each baseline once
+_cache: dict[tuple[object, ...], dict[str, Scores]] = {}  # so that a sweep over seeds fits each baseline once
 
 
 class _Baseline(NamedTuple):
@@ -33,9 +33,9 @@ class _Baseline(NamedTuple):
 def baselines(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
     """For each of the splits, the MCC of each baseline. All are fitted on ``train``, and tuned on ``valid``."""
     key = dataset.fingerprint(), scheme.tree, both_strands, *splits
-    if key not in _known:
-        _known[key] = _fitted(dataset, scheme, splits, both_strands=both_strands)
-    return _known[key]
+    if key not in _cache:
+        _cache[key] = _fitted(dataset, scheme, splits, both_strands=both_strands)
+    return _cache[key]
 
 
 def _fitted(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
@@ -51,36 +51,36 @@ def _length_gc(dataset: Dataset) -> _Baseline:
     from sklearn.tree import DecisionTreeClassifier
 
     def features(split: Split, rows: Rows) -> NDArray[np.float64]:
-        shares = np.nan_to_num([gc_fraction(split.sequences[row]) for row in rows])
-        return np.column_stack([split.sequences.lengths[rows], shares])
+        gc = np.nan_to_num([gc_fraction(split.sequences[row]) for row in rows])
+        return np.column_stack([split.sequences.lengths[rows], gc])
 
     trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
     return _Baseline(features, list(trees), np.arange(len(dataset.splits["train"].labels)))
 
 
 def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
-    """Logistic regression on the roots of the words' frequencies."""
+    """Logistic regression on the square roots of the k-mer frequencies."""
     from scipy import sparse
     from sklearn.linear_model import LogisticRegression
 
     def features(split: Split, rows: Rows) -> Any:
         found = [
-            np.unique(kmers(split.sequences[row], _WORD, both_strands=both_strands), return_counts=True) for row in rows
+            np.unique(kmers(split.sequences[row], _K, both_strands=both_strands), return_counts=True) for row in rows
         ]
         values = np.concatenate([np.sqrt(counts / counts.sum(), dtype=np.float32) for _, counts in found])
-        columns = np.concatenate([word.astype(np.int32) for word, _ in found])
-        starts = np.cumsum([0, *(len(word) for word, _ in found)], dtype=np.int32)
-        return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_WORD))
+        columns = np.concatenate([kmer.astype(np.int32) for kmer, _ in found])
+        starts = np.cumsum([0, *(len(kmer) for kmer, _ in found)], dtype=np.int32)
+        return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_K))
 
     train = dataset.splits["train"]
     order = np.random.default_rng(0).permutation(len(train.labels))[:_MOST_ROWS]
-    work = train.sequences.lengths[order].clip(max=4**_WORD // 2).cumsum() * max(len(train.labels.categories), 20)
+    work = train.sequences.lengths[order].clip(max=4**_K // 2).cumsum() * max(len(train.labels.categories), 20)
     models = (LogisticRegression(C=penalty, max_iter=100, tol=1e-3 / penalty) for penalty in _PENALTIES)
-    return _Baseline(features, list(models), order[work <= _MOST_WORDS])
+    return _Baseline(features, list(models), order[work <= _MOST_KMERS])
 
 
 def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], baseline: _Baseline) -> Scores:
-    """``name`` gives the class of a label."""
+    """Fit the candidates, choose one on ``valid``, and score it. ``name`` gives the class of a label."""
     features, models, rows = baseline
     names = {name(label) for split in dataset.splits.values() for label in split.distinct_labels()}
     index = {label: at for at, label in enumerate(sorted(names))}
@@ -91,8 +91,8 @@ def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], basel
     if len(set(truth["train"][rows])) < 2:
         return dict.fromkeys(splits, 0.0)
     with warnings.catch_warnings(action="ignore"):  # that an optimiser was cut short
-        known = features(dataset.splits["train"], rows)
-        fitted = [model.fit(known, truth["train"][rows]) for model in models]
+        training = features(dataset.splits["train"], rows)
+        fitted = [model.fit(training, truth["train"][rows]) for model in models]
 
     def scores(key: str, candidates: list[Any]) -> list[float]:
         pieces = np.array_split(np.arange(len(truth[key])), len(truth[key]) // _ROWS_AT_ONCE + 1)

@@ -64,16 +64,16 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
         # A class that the split lacks gets a key that no label can be.
         classes = {by_name.get(name, f"\0{name}"): name for name in header.classes}
 
-    strangers = [quoted(dataset.class_name(label)) for label in labels if label not in classes]
-    if len(strangers) == len(labels):
+    unmatched = [quoted(dataset.class_name(label)) for label in labels if label not in classes]
+    if len(unmatched) == len(labels):
         known = ", ".join(map(quoted, header.classes[:5]))
         raise InputError(
-            f"The model knows none of the labels of {dataset.name} (such as {', '.join(strangers[:5])}); "
+            f"The model knows none of the labels of {dataset.name} (such as {', '.join(unmatched[:5])}); "
             f"its classes include {known}. Choose a model that was trained on these classes."
         )
-    if strangers:
+    if unmatched:
         message = "The model does not know %d of the %s labels (such as %s), so their rows count as errors."
-        _log.warning(message, len(strangers), split, ", ".join(strangers[:5]))
+        _log.warning(message, len(unmatched), split, ", ".join(unmatched[:5]))
     return classes
 
 

@@ -33,15 +33,15 @@ def mcc_interval(confusion: Counts) -> list[float]:
     return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
 
 
-def calibration_bins(chances: NDArray[np.float64]) -> Counts:
+def calibration_bins(probabilities: NDArray[np.float64]) -> Counts:
     """The tenth, from 0 to 9, in which each probability lies."""
-    return (10 * chances).astype(np.int64).clip(max=9)
+    return (10 * probabilities).astype(np.int64).clip(max=9)
 
 
-def calibration_error(chances: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
-    """The mean gap between a call's probability and the share of right calls, over ten bins of probability."""
-    bins = calibration_bins(chances)
-    return float(np.abs(np.bincount(bins, chances - right)).sum() / max(len(chances), 1))
+def calibration_error(probabilities: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
+    """The mean gap between a call's probability and the fraction of right calls, over ten bins of probability."""
+    bins = calibration_bins(probabilities)
+    return float(np.abs(np.bincount(bins, probabilities - right)).sum() / max(len(probabilities), 1))
 
 
 def summary(confusion: Counts, names: list[str], baselines: dict[str, float]) -> dict[str, Any]:
@@ -65,5 +65,5 @@ def summary(confusion: Counts, names: list[str], baselines: dict[str, float]) ->
 def _mcc(hits: float, true: NDArray[Any], called: NDArray[Any]) -> float:
     true, called = true.astype(np.float64), called.astype(np.float64)
     total = true.sum()
-    spread = (true @ (total - true)) * (called @ (total - called))
-    return float((hits * total - true @ called) / spread**0.5) if spread else 0.0
+    variances = (true @ (total - true)) * (called @ (total - called))
+    return float((hits * total - true @ called) / variances**0.5) if variances else 0.0

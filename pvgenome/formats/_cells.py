@@ -1,4 +1,4 @@
-"""Tables as text, in which users' words stay words."""
+"""Writes tables as TSV or CSV, so that an id or a label can never break a row or become a formula."""
 
 from __future__ import annotations
 

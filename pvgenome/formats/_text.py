@@ -43,7 +43,7 @@ def opened(path: Path, *, keep_line_ends: bool = False) -> Iterator[TextIO]:
     """The file as text. The block must do nothing but read it, as any failure there is taken for the file's."""
     name, newline = source_name(path), "" if keep_line_ends else None
     try:
-        with _nameless(path) as raw, xopen(raw, encoding="utf-8-sig", newline=newline, threads=0) as text:
+        with _without_name(path) as raw, xopen(raw, encoding="utf-8-sig", newline=newline, threads=0) as text:
             yield text
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the path.") from None
@@ -64,7 +64,7 @@ def opened(path: Path, *, keep_line_ends: bool = False) -> Iterator[TextIO]:
         raise InputError(f"{name} cannot be read ({error}). It may be damaged: copy or download it again.") from None
 
 
-def _nameless(path: Path) -> BinaryIO:
+def _without_name(path: Path) -> BinaryIO:
     """Given a name, xopen would believe its extension over the content."""
     if str(path) == "-":
         return os.fdopen(os.dup(0), "rb")

@@ -1,6 +1,6 @@
 """What labels mean: the label scheme of a model, and the vocabularies of repeats. No torch. Internal."""
 
-from pvgenome.labels._headers import parse_header, split_id
+from pvgenome.labels._headers import header_label, parse_header, split_id
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL
 from pvgenome.labels._rules import DATA_VERSION, LabelRules, name_and_label
 from pvgenome.labels._scheme import TREE_THRESHOLD, Calls, LabelScheme
@@ -24,6 +24,7 @@ __all__ = [
     "Calls",
     "LabelRules",
     "LabelScheme",
+    "header_label",
     "is_partial",
     "is_within",
     "known_part",

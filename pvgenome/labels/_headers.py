@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from pvgenome.labels._paths import UNKNOWN_LABEL, has_levels
-from pvgenome.labels._vocabulary import REPEATMASKER_NAMES, translation
+from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels
+from pvgenome.labels._vocabulary import REPEATMASKER_NAMES, known_part, translation
 
 _BEDTOOLS_SUFFIX = re.compile(r"(?:::\S+:\d+-\d+)?(?:\([-+.]\))?$")
 _DEEPTE_SUFFIX = re.compile(r"__(ClassI{1,3}(?:_\w+)?|unknown)$")
@@ -22,6 +22,11 @@ class LabelledId(NamedTuple):
     def with_label(self, label: str) -> str:
         """The id in RepeatMasker's form, ``name#label``."""
         return f"{self.name}#{label}{self.suffix}"
+
+
+def header_label(call: str) -> str:
+    """A model's call as a header can hold it, without spaces or ``#``. It is empty if the call names no class."""
+    return "" if call == BACKGROUND else "_".join(known_part(call).replace("#", " ").split())
 
 
 def split_id(id_: str) -> LabelledId:

@@ -1,4 +1,4 @@
-"""Everything about a run that can be settled, or refused, before torch loads."""
+"""The plan of a run: its config and data, checked before torch loads."""
 
 import logging
 import math
@@ -102,7 +102,7 @@ def make_plan(
 
 
 def why_no_locator(config: Config, dataset: Dataset) -> str:
-    """What keeps the run from learning to scan, with the cure, or nothing."""
+    """Why the run cannot learn to scan, and how to change that; or an empty string if it can."""
     if not dataset.has_background:
         return "it has no background. Give --background FASTA, or name one class 'background'"
     if (config.model.readout, config.model.strand) != ("pool", "both"):
@@ -130,9 +130,9 @@ def _read(source: Source, background: str | Path | None, config: Config) -> tupl
     else:
         data, is_library = read_dataset(source), False
         rules = label_rules(data.splits["train"].labels.tolist(), config)
-    beside = source.files["test"].with_name(BACKGROUND_FILE)
-    if background or (not source.is_one_file and data.has_background and beside.exists()):
-        data = with_background(data, Path(background or beside))
+    bundled_background = source.files["test"].with_name(BACKGROUND_FILE)
+    if background or (not source.is_one_file and data.has_background and bundled_background.exists()):
+        data = with_background(data, Path(background or bundled_background))
     return announce(data, source), rules, is_library
 
 
@@ -161,7 +161,7 @@ def _refuse_idle_ranks(config: Config, dataset: Dataset, ranks: Ranks) -> None:
 
 
 def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
-    """Settle what is not set: a window of the longest training record and, for a small set, many gentle steps."""
+    """Fill in the settings that depend on the data. A small set gets small batches and a lower learning rate."""
     lengths = dataset.splits["train"].sequences.lengths
     window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
     if longer := int((lengths > window).sum()):

@@ -112,7 +112,7 @@ def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[
 
 
 def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Runs of records that fit in memory."""
+    """Consecutive lists of records, each small enough to score at once."""
     chunk: list[Record] = []
     size = 0
     for record in records:
@@ -126,7 +126,7 @@ def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 
 def warning_of_duplicates(records: Iterable[Record]) -> Iterator[Record]:
-    """The records, and after the last a warning if an id occurs twice. That keeps 8 bytes of each."""
+    """Pass the records on, and warn after the last if an id occurred twice. That stores 8 bytes for each."""
     seen = array("q")
     for record in records:
         seen.append(hash(record.id))

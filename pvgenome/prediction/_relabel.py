@@ -12,8 +12,8 @@ import pandas as pd
 from pvgenome._errors import InputError
 from pvgenome.formats import numbered_lines, parse_lines, source_name, trimmed
 from pvgenome.labels import (
-    BACKGROUND,
     UNKNOWN_LABEL,
+    header_label,
     is_partial,
     is_within,
     known_part,
@@ -82,7 +82,7 @@ def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, 
     """A record's new header and its row of the report, from its row of the predictions."""
     rest = header[len(prediction.id) :]
     parts = parse_header(prediction.id, rest.strip())
-    call = "" if prediction.label == BACKGROUND else "_".join(known_part(prediction.label).replace("#", " ").split())
+    call = header_label(prediction.label)
     outcome = _outcome(parts.label, call)
     changed = outcome in ("labelled", "refined")
     new = call if changed else parts.label or UNKNOWN_LABEL

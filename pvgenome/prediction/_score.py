@@ -48,7 +48,7 @@ def score(network: Network, rows: Sequence[Codes]) -> Scores:
 
 
 class Tiles:
-    """The distinct windows of some records. Equal ones are scored once, and so alike to the last bit."""
+    """The distinct windows of some records. Equal windows are scored once, so their scores are identical."""
 
     def __init__(self, network: Network, rows: Sequence[Codes]) -> None:
         self._network, self.notes = network, []
@@ -89,8 +89,8 @@ class Tiles:
             here = (places >= start) & (places < start + len(result))
             np.add.at(totals, owners[here], weights[here, None] * result[places[here] - start])
             start += len(result)
-        mass = np.bincount(owners, weights, len(totals))[:, None]
-        return totals / np.where(mass > 0, mass, np.nan)
+        total_weights = np.bincount(owners, weights, len(totals))[:, None]
+        return totals / np.where(total_weights > 0, total_weights, np.nan)
 
     def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
         """The records' scores, from the ``probabilities`` of each batch."""

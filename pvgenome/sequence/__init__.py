@@ -14,9 +14,12 @@ from pvgenome.sequence._alphabet import (
     padded,
     reverse_complement,
 )
-from pvgenome.sequence._limits import HEADER_TOO_LONG, MAX_HEADER_LENGTH, MAX_RECORD_LENGTH, RECORD_TOO_LONG
 from pvgenome.sequence._record import (
+    HEADER_TOO_LONG,
+    MAX_HEADER_LENGTH,
+    MAX_RECORD_LENGTH,
     MIN_KNOWN_BASES,
+    RECORD_TOO_LONG,
     UNCLASSIFIED,
     Record,
     is_dna,

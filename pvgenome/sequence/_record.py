@@ -1,13 +1,19 @@
-"""One named sequence, and the check that it is DNA."""
+"""One named sequence, and the checks that it is DNA and can be scored."""
 
 from typing import NamedTuple
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.sequence._alphabet import NOT_DNA, Codes, count_known, encode, first_stray
-from pvgenome.sequence._limits import MAX_RECORD_LENGTH, RECORD_TOO_LONG
 
 MIN_KNOWN_BASES = 20
 UNCLASSIFIED = "unclassified"
+
+# Past these sizes a file is refused, so that reading needs bounded memory.
+MAX_RECORD_LENGTH = 50_000_000
+MAX_HEADER_LENGTH = 100_000
+
+RECORD_TOO_LONG = f"is longer than the limit of {MAX_RECORD_LENGTH:,} bases. Cut it into the pieces to be labelled."
+HEADER_TOO_LONG = f"is longer than the limit of {MAX_HEADER_LENGTH:,} characters. Shorten it."
 
 _AMINO_ACIDS_ONLY = "EFIJLOPQZ*"
 
@@ -42,7 +48,7 @@ def is_dna(text: str) -> bool:
 
 
 def why_unscorable(codes: bytes) -> str:
-    """Why no model should judge these bases, or nothing if one may."""
+    """Why these bases cannot be scored, or an empty string if they can."""
     known = count_known(codes)
     if not len(codes):
         return "empty sequence"
@@ -54,7 +60,7 @@ def why_unscorable(codes: bytes) -> str:
 
 
 def why_not_dna(text: str, before: int = 0) -> str:
-    """What is wrong with a text that has a stray character, and comes after so many bases of its record."""
+    """What is wrong with a text that has a stray character. ``before`` bases of its record precede the text."""
     position = first_stray(text)
     stray = f"{text[position]!r} at position {before + position + 1:,}"
     if ">" in text:

@@ -1,4 +1,4 @@
-"""Dinucleotide shuffles, the usual negatives for binding sites: how to draw them, and how to know them."""
+"""Dinucleotide shuffles, the usual negatives for binding sites: how to make them, and how to recognise them."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ _Rows = NDArray[np.int64]
 _LETTERS = UNKNOWN + 1
 _BASES_AT_ONCE = 2**20
 _SAMPLE = 2_000
-_WORD = 4
+_K = 4
 
 
 def with_shuffled(sequences: Sequences, rows: _Rows, rng: np.random.Generator) -> Codes:
@@ -47,8 +47,8 @@ def _shuffle(codes: Codes, starts: _Rows, lengths: _Rows, rng: np.random.Generat
 def shuffled_class(sequences: Sequences, classes: _Rows) -> int | None:
     """The class that was made by shuffling the rows of others, if one clearly was.
 
-    A quarter or more of its rows have the very dinucleotide counts of a row of another class. That goes for the
-    originals too, but only they lose their longer words in a shuffle.
+    A quarter or more of its rows have exactly the dinucleotide counts of a row of another class. That goes for the
+    originals too, but only they lose their longer k-mers in a shuffle.
     """
     counts = [hash(_dinucleotides(row).tobytes()) for row in sequences]
     anywhere, in_class = Counter(counts), Counter(zip(counts, classes, strict=True))
@@ -63,11 +63,11 @@ def _dinucleotides(codes: Codes) -> _Rows:
 
 
 def _change_by_shuffling(sequences: Sequences, rows: _Rows) -> float:
-    """Chi-squared of the words' counts before and after, for each word: about 1 or less if only chance changes them."""
+    """The mean chi-squared of the k-mer counts before and after a shuffle. It is about 1 or less for shuffled rows."""
     rng = np.random.default_rng(0)
     sample = Sequences(sequences[row] for row in rng.permutation(rows)[:_SAMPLE])
     shuffled = with_shuffled(sample, np.arange(len(sample)), rng)
     before, after = (
-        np.bincount(kmers(codes, _WORD, both_strands=False), minlength=4**_WORD) for codes in (sample.codes, shuffled)
+        np.bincount(kmers(codes, _K, both_strands=False), minlength=4**_K) for codes in (sample.codes, shuffled)
     )
     return float(((before - after) ** 2 / np.maximum(before + after, 1)).mean())

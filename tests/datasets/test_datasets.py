@@ -9,7 +9,7 @@ from samples import dna, motif_rows, write_set, write_table
 from pvgenome import InputError
 from pvgenome._shipped import DATA
 from pvgenome.config._schema import MAX_CLASSES
-from pvgenome.datasets._announce import announce
+from pvgenome.datasets import announce
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._catalogue import BUNDLED, SPLITS, TEB, data_folder
 from pvgenome.datasets._dataset import read_dataset

@@ -3,7 +3,7 @@ import random
 from Bio.Seq import reverse_complement
 from samples import dna
 
-from pvgenome.datasets import similarity_groups
+from pvgenome.datasets import similar_pairs, similarity_groups
 from pvgenome.sequence import Sequences, encode
 
 
@@ -34,6 +34,12 @@ def test_simple_repeats_and_tails_link_nothing():
         texts.append(dna(25, seed) + repeat)
     assert len(set(groups_of(texts))) >= 36
     assert len(set(groups_of(texts, version=1))) <= 10
+
+
+def test_a_chain_makes_one_group_but_pairs_only_its_links():
+    texts = [dna(200, 1), dna(200, 1) + dna(200, 2), dna(200, 2)]
+    assert groups_of(texts) == [0, 0, 0]
+    assert {tuple(sorted(pair)) for pair in similar_pairs(Sequences(map(encode, texts))).T} == {(0, 1), (1, 2)}
 
 
 def test_sequences_without_a_kmer_are_grouped_only_if_equal():

@@ -11,7 +11,7 @@ from samples import INPUTS, dna
 
 from pvgenome import InputError
 from pvgenome.formats._reader import read_records
-from pvgenome.sequence._limits import MAX_HEADER_LENGTH, MAX_RECORD_LENGTH
+from pvgenome.sequence import MAX_HEADER_LENGTH, MAX_RECORD_LENGTH
 
 DNA = dna(40)
 FASTA = "".join(f">r{seed}\n{dna(80, seed)}\n" for seed in range(50))

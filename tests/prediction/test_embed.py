@@ -15,8 +15,8 @@ def test_a_point_is_what_the_head_classifies(trained):
     table = trained.embed(SEQUENCES)
     x, c = analysis.points(table)
     calls = trained.predict(SEQUENCES)
-    chances = trained.network.head(torch.tensor(x).float()).div(trained.network.temperature).softmax(-1).detach()
-    np.testing.assert_allclose(chances, calls.filter(like="p_"), atol=1e-5)
+    probabilities = trained.network.head(torch.tensor(x).float()).div(trained.network.temperature).softmax(-1).detach()
+    np.testing.assert_allclose(probabilities, calls.filter(like="p_"), atol=1e-5)
     pd.testing.assert_frame_equal(table[["id", "label", "probability"]], calls[["id", "label", "probability"]])
     assert table["curvature"].tolist() == [-c] * 3 == [trained.network.head.curvature.K] * 3
     assert table["gc"][1] == (SEQUENCES[1].count("G") + SEQUENCES[1].count("C")) / 44
