@@ -141,7 +141,9 @@ OPERATIONS = sorted({case["op"] for case in CASES})
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32], ids=str)
-@pytest.mark.parametrize("op", OPERATIONS)
+@pytest.mark.parametrize(
+    "op", [pytest.param(op, marks=[pytest.mark.slow] * (op == "frechet_mean")) for op in OPERATIONS]
+)
 def test_reference_values_with_finite_gradients(op, dtype):
     for case in (case for case in CASES if case["op"] == op):
         curvature = nn.Curvature(-case["K"], dtype=dtype)

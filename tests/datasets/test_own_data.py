@@ -70,6 +70,7 @@ def test_labels_are_tidied_and_rare_ones_folded(caplog):
         split_of(INPUTS / "p_plain.fa")
 
 
+@pytest.mark.slow
 def test_a_tiny_table_trains_and_reports_its_split(cli):
     outcome = cli(
         "train", "--dataset", INPUTS / "12_named_labels.csv", "--epochs", 1, "--set", "locator_steps=0", "--out", "run"
@@ -78,6 +79,7 @@ def test_a_tiny_table_trains_and_reports_its_split(cli):
     assert pd.read_csv("run/split.tsv", sep="\t").split.value_counts().to_dict() == {"train": 4, "valid": 2, "test": 2}
 
 
+@pytest.mark.slow
 def test_a_rare_class_weighs_more_and_is_found():
     assert class_weights(np.array([0] * 6 + [1] * 4), 3, None) == pytest.approx([1, 1, 1])
     weights = class_weights(np.array([0] * 96 + [1] * 6), 2, None)
@@ -88,6 +90,7 @@ def test_a_rare_class_weighs_more_and_is_found():
     assert json.loads(model.path.with_name("metrics.json").read_text())["test"]["classes"]["motif"]["recall"] > 0.7
 
 
+@pytest.mark.slow
 def test_a_library_with_a_background_file_learns_to_scan(cli):
     library, background = (
         write_fasta("library.fa", library_records(60)),

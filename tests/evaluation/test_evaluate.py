@@ -31,6 +31,7 @@ def test_classes_are_matched_by_name_and_not_by_position(trained):
     assert scores["classes"]["plain"]["recall"] > 0.8
 
 
+@pytest.mark.slow
 def test_numbered_labels_are_read_as_the_training_files_numbered_them():
     model = pvgenome.load("SINEs")
     assert model.evaluate(DATA / "sines") == model.evaluate("SINEs")

@@ -77,6 +77,7 @@ def test_exp_log_geodesic_and_transport_agree(space, t):
     assert same(g.inner(y, g.transport(x, y, u, c), g.transport(x, y, v, c), c), g.inner(x, u, v, c))
 
 
+@pytest.mark.slow
 @given(spaces())
 def test_means_commute_with_translation_and_the_frechet_mean_is_stationary(space):
     c, x, y, *_ = space

@@ -18,6 +18,7 @@ def run(**environment):
     return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, check=True).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is Linux's")
 def test_compiled_code_is_kept_outside_the_install_and_loaded_again(tmp_path):
     first, second = (run(XDG_CACHE_HOME=str(tmp_path), NUMBA_DEBUG_CACHE="1") for _ in range(2))
@@ -26,6 +27,7 @@ def test_compiled_code_is_kept_outside_the_install_and_loaded_again(tmp_path):
     assert first.split()[-1] == second.split()[-1] == "16.0"
 
 
+@pytest.mark.slow
 def test_a_cache_folder_that_cannot_be_made_is_no_error(tmp_path):
     Path("file").touch()
     assert (

@@ -156,6 +156,7 @@ def test_whole_networks(preset, changes, training, padded):
     agree(network.train(training), codes, lambda network, x: network(x, lengths), 1e-4, 5e-3)
 
 
+@pytest.mark.slow
 def test_one_and_several_threads_agree():
     network, codes = network_of("default", TINY | {"widths": [70, 40]}), torch.randint(5, (64, 400), dtype=torch.uint8)
     threads, results = torch.get_num_threads(), []

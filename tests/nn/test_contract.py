@@ -86,6 +86,7 @@ def test_autocast_leaves_the_geometry_in_float32(name, given):
     assert_close(output, layer(x.float()), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_it_compiles_without_a_graph_break(name):
     torch.compiler.reset()
     layer, x = example(name, 5, dtype=torch.float32)

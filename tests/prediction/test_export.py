@@ -12,6 +12,7 @@ from samples import FILES, dna, onehot
 import pvgenome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SINEs", "format1/paper", "format1/euclidean", "format2/library", "format2/busemann"])
 def test_onnx_runtime_gives_pytorchs_results_at_any_batch_and_length(cli, tmp_path, name):
     model = pvgenome.load(name if name == "SINEs" else FILES / name)
