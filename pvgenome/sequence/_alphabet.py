@@ -86,9 +86,9 @@ def kmers(codes: Codes, size: int, *, both_strands: bool) -> NDArray[np.int64]:
     return numbers.astype(np.int64)
 
 
-def _packed(digits: Codes, size: int) -> NDArray[np.unsignedinteger[Any]]:
+def _packed(digits: NDArray[np.integer[Any]], size: int) -> NDArray[np.integer[Any]]:
     """Each run of ``size`` digits as a number in base 4. Runs are joined in pairs, so it takes log2(size) steps."""
-    numbers: NDArray[np.unsignedinteger[Any]] = digits.astype(np.uint32 if size <= 16 else np.uint64)
+    numbers: NDArray[np.integer[Any]] = digits.astype(np.uint32 if size <= 16 else np.uint64)
     length = 1
     while length < size:
         step = min(length, size - length)

@@ -19,6 +19,7 @@ def test_a_constant_predictor_scores_0_and_large_counts_keep_their_precision():
     assert mcc(np.array([[10**10, 24], [24, 76]])) == pytest.approx(0.76, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_precision_recall_and_the_interval_equal_those_from_the_rows():
     rng = np.random.default_rng(1)
     truth = rng.integers(3, size=400)

@@ -54,6 +54,7 @@ def read(path, **options):
     return [(r.id, "".join("ACGTN"[code] for code in r.codes), r.label) for r in read_records(Path(path), **options)]
 
 
+@pytest.mark.slow
 @reusing_one_folder
 @given(st.lists(st.tuples(words, bases | st.just("")), min_size=1, max_size=5), titles, savings(), st.data())
 def test_any_saving_of_fasta_gives_the_same_records(records, title, save, data):

@@ -50,7 +50,7 @@ def test_a_score_does_not_depend_on_the_other_records(trained):
     assert trained.predict(texts).p_motif.tolist() == pytest.approx(alone, abs=1e-6)
 
 
-def test_records_that_cannot_be_judged_keep_their_rows(trained):
+def test_records_that_cannot_be_scored_keep_their_rows(trained):
     table = trained.predict(["", dna(19), dna(20), dna(30) + "N" * 31, dna(30) + "N" * 30, "-" * 40])
     assert [note.split(":")[0] for note in table.note] == [
         "empty sequence",

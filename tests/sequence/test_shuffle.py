@@ -33,6 +33,7 @@ def test_the_orders_of_the_loops_are_equally_likely():
     assert list(drawn.values()) == pytest.approx([500] * 6, abs=80)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", [0, 1])
 def test_another_librarys_shuffles_are_told_from_their_originals(label):
     real, negatives = shuffled_negatives(300)
