@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pvgenome._api import build_dataset, load, load_dataset, train
 from pvgenome._errors import InputError, NotFiniteError
+from pvgenome._openmp import limit_spinning as _limit_spinning
 
 if TYPE_CHECKING:
     from pvgenome import analysis, geometry, nn, plots
@@ -27,6 +28,8 @@ __all__ = [
     "plots",
     "train",
 ]
+
+_limit_spinning()
 
 
 def __getattr__(name: str) -> object:
