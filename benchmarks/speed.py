@@ -85,7 +85,7 @@ class Bench:
                 "seconds": seconds["all"],
                 "Mb/s": records * length / seconds["all"] / 1e6,
                 "network Mb/s": rate * length / 1e6,
-                "share of network": records / seconds["all"] / rate,
+                "fraction of network": records / seconds["all"] / rate,
                 f"{threads} threads / 1": seconds["one"] / seconds["all"],
                 "matmul GFLOP/s": 4 * 2 * 2048**3 / seconds["matmul"] / 1e9,
                 f"matmul {threads} threads / 1": seconds["matmul on one"] / seconds["matmul"],

@@ -78,12 +78,12 @@ def distances(space: Space, points: Tensor) -> list[Real]:
 
 
 def percent(flags: Tensor) -> float:
-    """The share that is True."""
+    """The percentage that is True."""
     return 100 * float(flags.double().mean())
 
 
 def multiplication(space: Space, x: Tensor) -> dict[str, dict[int, float]]:
-    """(a) r (*) x: the shares that are not finite, off the manifold, or not within 1% of the distance r d(0, x)."""
+    """(a) r (*) x: the percentages that are not finite, off the manifold, or over 1% from the distance r d(0, x)."""
     table: dict[str, dict[int, float]] = {"failure": {}, "violation": {}, "wrong": {}}
     before = distances(space, x)
     for r in FACTORS:
@@ -148,8 +148,8 @@ def report(results: dict[str, Any]) -> None:
     """Print the three tables."""
     print(f"(a) % of r (*) x in float32\n{'r':24}", *(f"{r:6}" for r in FACTORS))
     for name, result in results.items():
-        for measure, shares in result["multiplication"].items():
-            print(f"{name:12}{measure:12}", *(f"{share:6.1f}" for share in shares.values()))
+        for measure, percentages in result["multiplication"].items():
+            print(f"{name:12}{measure:12}", *(f"{percentage:6.1f}" for percentage in percentages.values()))
     print("\n(b) Mean errors at distance 10")
     for name, result in results.items():
         for precision, errors in result["round trip"].items():

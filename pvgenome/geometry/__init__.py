@@ -1,7 +1,8 @@
 """The Proper Velocity model of hyperbolic space, as functions of plain tensors.
 
 Every point of R^n is a point of PV space; coordinates lie on the last axis, and other axes broadcast.
-``c`` = -K > 0 is a float or a scalar tensor, which then gets gradients. Docstrings write s for sqrt(c).
+``c`` = -K > 0 is a float or a scalar tensor, which then gets gradients.
+In formulas, s = sqrt(c) and g(x) = sqrt(1 + c|x|^2); (+) is ``add`` and (*) is ``scalar_mul``.
 """
 
 from pvgenome.geometry._busemann import busemann

@@ -8,7 +8,25 @@ from pvgenome.geometry._numerics import Scalar, dot, hypot1, norm, root, unit
 
 
 def busemann(x: Tensor, v: Tensor, c: Scalar) -> Tensor:
-    """B_v(x) = log(g(x) - s<x, unit(v)>) / s, the limit of d(x, Exp0(t unit(v))) - t: (..., n), (..., n) -> (...)."""
+    """The Busemann function B_v(x) = log(g(x) - s<x, v/|v|>) / s, which falls as x moves in the direction v.
+
+    It is the limit, for large t, of the distance from x to Exp0(t v/|v|), less t. Its level sets are the horospheres.
+
+    Args:
+        x: Points (..., n).
+        v: Directions (..., n), of any length.
+        c: Minus the curvature: a positive number, or a scalar tensor that then gets a gradient.
+
+    Returns:
+        Values (...).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import geometry
+        >>> x = torch.tensor([0.75, 0.0])
+        >>> geometry.busemann(x, torch.tensor([1.0, 0.0]), c=1.0)
+        tensor(-0.6931)
+    """
     s, axis, rise = root(c), unit(v), excess(x, c)
     near = rise < 0.5
     close = torch.log1p(torch.where(near, rise - s * dot(x, axis), 0))

@@ -11,17 +11,44 @@ from pvgenome.geometry._numerics import Scalar, asinhc, norm, root, unit
 
 
 def centroid(x: Tensor, c: Scalar, weights: Tensor | None = None) -> Tensor:
-    """Lorentzian centroid, the minimiser of sum w cosh(s d): (..., points, n) -> (..., n).
+    """The Lorentzian centroid: a mean in closed form, which minimises the weighted sum of cosh(s distance).
 
-    ``weights`` (..., points) are non-negative, with any positive sum.
+    Args:
+        x: Sets of points (..., points, n).
+        c: Minus the curvature: a positive number, or a scalar tensor that then gets a gradient.
+        weights: Non-negative weights (..., points), with any positive sum. By default all are equal.
+
+    Returns:
+        One point (..., n) for each set.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import geometry
+        >>> x = torch.tensor([[0.0], [0.0], [3.0]])
+        >>> geometry.centroid(x, c=1.0)
+        tensor([0.7141])
     """
     return frechet_mean(x, c, weights, steps=0)
 
 
 def frechet_mean(x: Tensor, c: Scalar, weights: Tensor | None = None, *, steps: int = 10) -> Tensor:
-    """Fréchet mean, the minimiser of sum w d^2, by reweighted centroids: (..., points, n) -> (..., n).
+    """The Fréchet mean, which minimises the weighted sum of squared distances.
 
-    Step 0 is the centroid, and every further step lowers the objective.
+    Args:
+        x: Sets of points (..., points, n).
+        c: Minus the curvature: a positive number, or a scalar tensor that then gets a gradient.
+        weights: Non-negative weights (..., points), with any positive sum. By default all are equal.
+        steps: The number of iterations. 0 gives the centroid, and each reweights it and lowers the sum.
+
+    Returns:
+        One point (..., n) for each set.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import geometry
+        >>> x = torch.tensor([[0.0], [0.0], [3.0]])
+        >>> geometry.frechet_mean(x, c=1.0)
+        tensor([0.6440])
     """
     return joint_mean(x, c, torch.ones_like(x[..., 0]) if weights is None else weights, steps, lambda sums: sums)
 

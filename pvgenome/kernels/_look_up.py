@@ -50,12 +50,12 @@ class _PooledConv(torch.autograd.Function):
     def forward(ctx: Any, codes: Tensor, lengths: Tensor, pool: int, needs_grad: bool, *terms: Tensor) -> Tensor:
         (batch, length), (filters, _, width) = codes.shape, terms[0].shape
         bases = codes.new_empty(batch, length + width + 4)
-        kmers, counts = torch.empty_like(bases), torch.empty_like(bases)
-        _encode_kmers(1, codes, lengths, width, bases, kmers, counts)
+        triplets, counts = torch.empty_like(bases), torch.empty_like(bases)
+        _encode_kmers(1, codes, lengths, width, bases, triplets, counts)
         values = terms[0].new_empty(batch, math.ceil(length / pool), filters)
         winners = values.new_empty(values.numel() if needs_grad and pool > 1 else 0)
         parts = parts_for(codes.numel() * filters // 8)
-        _forward(parts, kmers, counts, lengths, pool, *terms, values, winners)
+        _forward(parts, triplets, counts, lengths, pool, *terms, values, winners)
         ctx.save_for_backward(bases, counts, lengths, values, winners, *terms)
         ctx.pool = pool
         return values
@@ -93,16 +93,16 @@ def _encode(parts: int, x: Array, codes: Array) -> None:
 
 @kernel
 def _encode_kmers(
-    parts: int, codes: Array, lengths: Array, width: int, bases: Array, kmers: Array, counts: Array
+    parts: int, codes: Array, lengths: Array, width: int, bases: Array, triplets: Array, counts: Array
 ) -> None:
-    """For the window that is centred on each position: its first base, its first three as a 3-mer, and m."""
+    """For the window that is centred on each position: its first base, its first three as a triplet, and m."""
     for row in range(len(codes)):
         padded, known = bases[row], 0
         for at in range(len(padded)):
             source = at - width // 2
             padded[at] = min(codes[row, source], _NONE) if 0 <= source < lengths[row] else _NONE
         for at in range(len(padded) - 2):
-            kmers[row, at] = 25 * padded[at] + 5 * padded[at + 1] + padded[at + 2]
+            triplets[row, at] = 25 * padded[at] + 5 * padded[at + 1] + padded[at + 2]
         for at in range(lengths[row] + width - 1):
             known += padded[at] != _NONE
             if at >= width - 1:
@@ -112,7 +112,7 @@ def _encode_kmers(
 
 @inlined
 def _table(weight: Array, first: int) -> Array:
-    """(groups, kmers, lanes), flat: the response of the filters from ``first`` on to each group of three bases."""
+    """(groups, triplets, lanes), flat: the response of the filters from ``first`` on to each group of three bases."""
     filters, _, width = weight.shape
     groups = (width + 2) // 3
     taps = np.zeros((3 * groups, 5, LANES), np.float32)
@@ -133,7 +133,7 @@ def _table(weight: Array, first: int) -> Array:
 @kernel
 def _forward(
     parts: int,
-    kmers: Array,
+    triplets: Array,
     counts: Array,
     lengths: Array,
     pool: int,
@@ -145,14 +145,14 @@ def _forward(
     winners: Array,
 ) -> None:
     for part in prange(parts):
-        _forward_part(part, parts, kmers, counts, lengths, pool, weight, scale, gain, offset, values, winners)
+        _forward_part(part, parts, triplets, counts, lengths, pool, weight, scale, gain, offset, values, winners)
 
 
 @inlined
 def _forward_part(
     part: int,
     parts: int,
-    kmers: Array,
+    triplets: Array,
     counts: Array,
     lengths: Array,
     pool: int,
@@ -163,7 +163,7 @@ def _forward_part(
     values: Array,
     winners: Array,
 ) -> None:
-    batch, (filters, _, width) = len(kmers), weight.shape
+    batch, (filters, _, width) = len(triplets), weight.shape
     groups, pools = (width + 2) // 3, values.shape[1]
     scratch = np.empty(LANES, np.float32)
     tasks = part_range(part, parts, (filters + LANES - 1) // LANES * batch)
@@ -171,14 +171,14 @@ def _forward_part(
         first = block * LANES
         table, offsets = _table(weight, first), load_some(offset, first, filters - first, scratch)
         for row in range(max(tasks.start - block * batch, 0), min(tasks.stop - block * batch, batch)):
-            row_kmers, known = kmers[row], counts[row]
+            sequence, known = triplets[row], counts[row]
             for index in range(pools):
                 start = index * pool
                 best, winner = splat(-np.inf if start < lengths[row] else 0), splat(start)
                 for at in range(start, min(start + pool, lengths[row])):
-                    response = load(table, np.int64(row_kmers[np.uint64(at)]) * LANES)
+                    response = load(table, np.int64(sequence[np.uint64(at)]) * LANES)
                     for group in range(1, groups):
-                        response += load(table, (group * _KMERS + row_kmers[np.uint64(at + 3 * group)]) * LANES)
+                        response += load(table, (group * _KMERS + sequence[np.uint64(at + 3 * group)]) * LANES)
                     m = known[np.uint64(at)]
                     response = scale[m] * response + gain[m] * offsets
                     if len(winners):

@@ -1,4 +1,8 @@
-"""Hyperbolic layers for any PyTorch model. Points are plain tensors in PV coordinates; parameters are Euclidean."""
+"""Hyperbolic layers for any PyTorch model. Points are plain tensors in PV coordinates; parameters are Euclidean.
+
+In formulas, c = -K is minus the curvature, s = sqrt(c) and g(x) = sqrt(1 + c|x|^2). (+) is ``geometry.add``,
+(*) is ``geometry.scalar_mul``, and Exp0 and Log0 are ``geometry.exp0`` and ``geometry.log0``.
+"""
 
 from pvgenome.nn._activation import DirectActivation, TangentActivation
 from pvgenome.nn._base import CurvedLayer as CurvedLayer

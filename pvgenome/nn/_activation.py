@@ -29,14 +29,29 @@ def activate(name: Nonlinearity, a: Tensor) -> Tensor:
 
 
 class DirectActivation(nn.Module):
-    """act(x) on PV coordinates, which is well defined because PV space is all of R^n."""
+    """An activation applied to the coordinates themselves.
+
+    The result is always a point, because PV space is all of R^n.
+
+    Args:
+        activation: "none", "relu" or "tanh".
+
+    Shape:
+        Any shape, which is kept.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.DirectActivation("relu")(torch.tensor([3.0, -4.0]))
+        tensor([3., 0.])
+    """
 
     def __init__(self, activation: Nonlinearity = "relu") -> None:
         super().__init__()
         self.activation = checked(activation)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Any shape, kept."""
+        """The output has the shape of x."""
         return activate(self.activation, x)
 
     def extra_repr(self) -> str:
@@ -44,7 +59,24 @@ class DirectActivation(nn.Module):
 
 
 class TangentActivation(CurvedLayer, Fusable):
-    """Exp0(act(Log0(x))), for points whose coordinates lie along ``dim``."""
+    """An activation applied in the tangent space at the origin: Exp0(act(Log0(x))).
+
+    Args:
+        activation: "none", "relu" or "tanh".
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Any shape, which is kept.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.TangentActivation("relu")(torch.tensor([3.0, -4.0]))
+        tensor([1.8775, 0.0000])
+    """
 
     def __init__(
         self,
@@ -61,7 +93,7 @@ class TangentActivation(CurvedLayer, Fusable):
 
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
-        """Any shape, kept."""
+        """The output has the shape of x."""
         c = self.curvature()
         maps = kernels if self._can_fuse(x, c) else geometry
         tangent = maps.log0(x.movedim(self.dim, -1), c)

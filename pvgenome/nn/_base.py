@@ -74,7 +74,24 @@ class Fusable(nn.Module):
 
 
 def set_fused(module: nn.Module, fused: bool = True) -> None:
-    """Switch the fused CPU kernels on or off, for every layer in a module that has one."""
+    """Switch the fused CPU kernels on or off, for every layer in a module that has one.
+
+    They are off in a new layer. They give the same values and gradients in less time, but no second derivative, and are
+    compiled on first use. A layer still takes plain PyTorch for anything but float32 on a CPU, and under
+    ``torch.compile``, export and ``torch.func``.
+
+    Args:
+        module: A model or a single layer.
+        fused: Whether to use the kernels.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> model = torch.nn.Sequential(nn.PVLinear(8, 4), nn.PVMLR(4, 2))
+        >>> nn.set_fused(model)
+        >>> model[0].fused
+        True
+    """
     for layer in module.modules():
         if isinstance(layer, Fusable):
             layer.fused = fused
@@ -120,9 +137,22 @@ class BatchStatistics(nn.Module):
 
 
 def share_statistics(module: nn.Module, shared: bool = True) -> None:
-    """Make every pvgenome norm in ``module`` take its training statistics over all processes, or stop that.
+    """Make the norms in a module take their training statistics over all processes of a distributed run.
 
-    The processes must then run each training pass together. Their batches may differ in size.
+    ``torch.nn.SyncBatchNorm`` does this only for torch's own norms. The processes must then run each training pass
+    together. Their batches may differ in size.
+
+    Args:
+        module: A model or a single layer.
+        shared: False returns to each process's own statistics.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> model = torch.nn.Sequential(nn.PVLinear(8, 4), nn.GyroBatchNorm(4))
+        >>> nn.share_statistics(model)
+        >>> model[1].shared
+        True
     """
     for layer in module.modules():
         if isinstance(layer, BatchStatistics):

@@ -49,18 +49,50 @@ class _AtOrigin(CurvedLayer):
 
 
 class Exp0(_AtOrigin):
-    """Lifts ordinary vectors, whose coordinates lie along ``dim``, to PV points."""
+    """``geometry.exp0`` as a layer: it turns ordinary vectors into points, at the start of a hyperbolic model.
+
+    Args:
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Any shape, which is kept.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.Exp0()(torch.tensor([2.0, 0.0]))
+        tensor([3.6269, 0.0000])
+    """
 
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
-        """Any shape, kept."""
+        """The output has the shape of x."""
         return geometry.exp0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
 
 
 class Log0(_AtOrigin):
-    """Takes PV points, whose coordinates lie along ``dim``, to ordinary vectors."""
+    """``geometry.log0`` as a layer: it turns points into ordinary vectors, for Euclidean layers to read.
+
+    Args:
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Any shape, which is kept.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.Log0()(torch.tensor([0.75, 0.0]))
+        tensor([0.6931, 0.0000])
+    """
 
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
-        """Any shape, kept."""
+        """The output has the shape of x."""
         return geometry.log0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)

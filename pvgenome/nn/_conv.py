@@ -148,15 +148,42 @@ class Conv(Units):
 
 class _PVConv(Conv, Hyperplanes):
     def sinh_distances(self, x: Tensor) -> Tensor:
-        """The first half of ``forward``: sinh(s d) for each window's signed distance d to each hyperplane.
+        """The first half of ``forward``: sinh(s d), for each window's signed distance d to each hyperplane.
 
-        Without a gyro bias ``to_points`` never decreases, so max-pooling between the halves gives
-        the same result as pooling after them, for less work.
+        Without a gyro bias, max-pooling between the halves gives the same result as pooling after them, for less work.
+
+        Args:
+            x: Points (..., in_channels, *space).
+
+        Returns:
+            Values (..., out_channels, *space).
+
+        Example:
+            >>> import torch
+            >>> from pvgenome import nn
+            >>> conv = nn.PVConv1d(4, 16, kernel_size=3, padding=1)
+            >>> pooled = torch.max_pool1d(conv.sinh_distances(torch.randn(2, 4, 50)), 10)
+            >>> conv.to_points(pooled).shape
+            torch.Size([2, 16, 5])
         """
         return self._readings(x)
 
     def to_points(self, sinh_distances: Tensor) -> Tensor:
-        """The second half of ``forward``; it keeps the shape."""
+        """The second half of ``forward``.
+
+        Args:
+            sinh_distances: What the method of that name gave, pooled or not: (..., out_channels, *space).
+
+        Returns:
+            Points of the same shape.
+
+        Example:
+            >>> import torch
+            >>> from pvgenome import nn
+            >>> conv, x = nn.PVConv2d(4, 16, kernel_size=3), torch.randn(2, 4, 10, 10)
+            >>> torch.equal(conv.to_points(conv.sinh_distances(x)), conv(x))
+            True
+        """
         return self._output(sinh_distances)
 
 
@@ -179,7 +206,34 @@ def _log_beta(n: int) -> float:
 
 
 class PVConv1d(_PVConv, FusedHyperplanes):
-    """``PVLinear`` on every window along one axis."""
+    """The PV convolution in 1D: ``PVLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, length) -> (..., out_channels, new length), as for ``torch.nn.Conv1d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.PVConv1d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 50)).shape
+        torch.Size([2, 16, 50])
+    """
 
     _axes = 1
 
@@ -227,43 +281,234 @@ class PVConv1d(_PVConv, FusedHyperplanes):
 
 
 class PVConv2d(_PVConv):
-    """``PVLinear`` on every window along two axes."""
+    """The PV convolution in 2D: ``PVLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, height, width) -> (..., out_channels, new height, new width), as for ``torch.nn.Conv2d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.PVConv2d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 10, 10)).shape
+        torch.Size([2, 16, 10, 10])
+    """
 
     _axes = 2
 
 
 class PoincareConv1d(_PoincareConv):
-    """``PoincareLinear`` on the beta-concatenation of every window along one axis."""
+    """The Poincaré convolution in 1D: ``PoincareLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are joined by beta-
+    concatenation, which keeps their expected length.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, length) -> (..., out_channels, new length), as for ``torch.nn.Conv1d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.PoincareConv1d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 50)).shape
+        torch.Size([2, 16, 50])
+    """
 
     _axes = 1
 
 
 class PoincareConv2d(_PoincareConv):
-    """``PoincareLinear`` on the beta-concatenation of every window along two axes."""
+    """The Poincaré convolution in 2D: ``PoincareLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are joined by beta-
+    concatenation, which keeps their expected length.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, height, width) -> (..., out_channels, new height, new width), as for ``torch.nn.Conv2d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.PoincareConv2d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 10, 10)).shape
+        torch.Size([2, 16, 10, 10])
+    """
 
     _axes = 2
 
 
 class BusemannConv1d(Conv, Horospheres):
-    """``BusemannLinear`` on every window along one axis."""
+    """The Busemann convolution in 1D: ``BusemannLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, length) -> (..., out_channels, new length), as for ``torch.nn.Conv1d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.BusemannConv1d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 50)).shape
+        torch.Size([2, 16, 50])
+    """
 
     _axes = 1
 
 
 class BusemannConv2d(Conv, Horospheres):
-    """``BusemannLinear`` on every window along two axes."""
+    """The Busemann convolution in 2D: ``BusemannLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, height, width) -> (..., out_channels, new height, new width), as for ``torch.nn.Conv2d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.BusemannConv2d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 10, 10)).shape
+        torch.Size([2, 16, 10, 10])
+    """
 
     _axes = 2
 
 
 class LorentzConv1d(Conv, LorentzMaps):
-    """``LorentzLinear`` on every window along one axis."""
+    """The Lorentz convolution in 1D: ``LorentzLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned bias. By default there is one.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, length) -> (..., out_channels, new length), as for ``torch.nn.Conv1d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.LorentzConv1d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 50)).shape
+        torch.Size([2, 16, 50])
+    """
 
     _axes = 1
 
 
 class LorentzConv2d(Conv, LorentzMaps):
-    """``LorentzLinear`` on every window along two axes."""
+    """The Lorentz convolution in 2D: ``LorentzLinear`` on every window.
+
+    A point is the vector of channels at one position, and padding is the origin. A window's points are concatenated.
+
+    Args:
+        in_channels: The dimension of an input point.
+        out_channels: The dimension of an output point.
+        kernel_size: The size of a window.
+        stride: The step between windows.
+        padding: The positions added at each end, or "same" or "valid".
+        dilation: The step between a window's positions.
+        groups: Into how many separate points the channels are split.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned bias. By default there is one.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        (..., in_channels, height, width) -> (..., out_channels, new height, new width), as for ``torch.nn.Conv2d``.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> conv = nn.LorentzConv2d(4, 16, kernel_size=3, padding=1)
+        >>> conv(torch.randn(2, 4, 10, 10)).shape
+        torch.Size([2, 16, 10, 10])
+    """
 
     _axes = 2
 

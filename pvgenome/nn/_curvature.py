@@ -9,9 +9,24 @@ _FLOOR = 1e-8
 
 
 class Curvature(nn.Module):
-    """The curvature K = -c of the layers that share it. Calling it gives c as a live tensor.
+    """The curvature K = -c, which any number of layers can share and train.
 
-    c = softplus(raw) + 1e-8. Give ``raw`` no weight decay, which would drag c to log 2 whatever the data.
+    Calling it gives c = softplus(raw) + 1e-8 as a scalar tensor. Give the parameter ``raw`` no weight decay, which
+    would drag c to log 2 whatever the data.
+
+    Args:
+        c: The initial value of -K, a positive number. Near 0 the space is almost Euclidean.
+        learnable: Whether it is a parameter, or a fixed buffer.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> curvature = nn.Curvature(0.5)
+        >>> fc, head = nn.PVLinear(8, 4, curvature=curvature), nn.PVMLR(4, 2, curvature=curvature)
+        >>> fc.curvature is head.curvature, round(curvature.K, 3)
+        (True, -0.5)
     """
 
     raw: Tensor

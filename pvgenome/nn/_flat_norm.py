@@ -32,7 +32,7 @@ class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
 
     @full_precision
     def forward(self, input: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
+        """Keeps the shape. ``mask``, shaped as x without ``dim``, is False for points that the statistics skip."""
         x = input.movedim(self.dim, -1)
         rows = x.reshape(-1, self.num_features)
         if self.training and (self.shared or mask is not None):
@@ -55,7 +55,28 @@ class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
 
 
 class TangentBatchNorm(CurvedLayer, Fusable):
-    """Tangent BN: Exp0(BN(Log0(x))), with ordinary batch norm of each coordinate along ``dim``."""
+    """Ordinary batch normalisation of each coordinate in the tangent space at the origin: Exp0(BN(Log0(x))).
+
+    Args:
+        num_features: The dimension of a point.
+        eps: Added to the variance, to avoid a division by zero.
+        momentum: The weight of each batch in the running statistics, which evaluation uses.
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        ``forward(x, mask=None)`` keeps the shape of x. ``mask`` has that shape without ``dim``, and is False for
+        points, such as padding, to leave out of the statistics.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> x = torch.tensor([[10.0, 0.0], [30.0, 0.0]])
+        >>> nn.TangentBatchNorm(2)(x)[:, 0].detach().round(decimals=2)
+        tensor([-1.1800,  1.1800])
+    """
 
     def __init__(
         self,
@@ -77,7 +98,7 @@ class TangentBatchNorm(CurvedLayer, Fusable):
         self.norm.reset_parameters()
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Keeps the shape. ``mask`` is as for ``GyroBatchNorm``."""
+        """Keeps the shape. ``mask``, shaped as x without ``dim``, is False for points that the statistics skip."""
         return self.forward_activated(x, mask, "none")
 
     @full_precision

@@ -39,9 +39,31 @@ class _Head(Units):
 
 
 class PVMLR(_Head, FusedHyperplanes):
-    """PV multinomial logistic regression: logit k is |z_k| times the signed distance to hyperplane k.
+    """The PV classifier (multinomial logistic regression), which takes the place of a last ``torch.nn.Linear``.
 
-    v_k(x) = (|z_k|/s) asinh(cosh(s r_k) s<x, unit(z_k)> - sinh(s r_k) g(x))
+    Each class has a hyperplane, with the direction z_k and the distance r_k from the origin. Its logit is |z_k| times
+    the signed distance from the point to that plane:
+
+        v_k(x) = (|z_k|/s) asinh(cosh(s r_k) s<x, z_k/|z_k|> - sinh(s r_k) g(x))
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.PVMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
     """
 
     def _classify(self, x: Tensor, c: Tensor) -> Tensor:
@@ -51,7 +73,29 @@ class PVMLR(_Head, FusedHyperplanes):
 
 
 class LorentzMLR(PVMLR):
-    """The Lorentz MLR, which is the PV MLR with other initial values: z and r uniform within 1/sqrt(n)."""
+    """The Lorentz classifier: the function of ``PVMLR``, with other initial values.
+
+    z and r start uniform within 1/sqrt(in_features).
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.LorentzMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
+    """
 
     def _initialise(self) -> None:
         bound = self.z.shape[1] ** -0.5
@@ -60,7 +104,29 @@ class LorentzMLR(PVMLR):
 
 
 class ShimizuMLR(_Head, BallHyperplanes):
-    """The ball's MLR of Shimizu et al., which is the PV MLR of (2 length unit(z), 2 r)."""
+    """The Poincaré ball's classifier of Shimizu et al.
+
+    It is ``PVMLR`` with 2 length z/|z| for z and 2r for r, where ``length`` is a parameter of its own.
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.ShimizuMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
+    """
 
     def _spread(self) -> Tensor:
         c: Tensor = self.curvature()
@@ -68,7 +134,29 @@ class ShimizuMLR(_Head, BallHyperplanes):
 
 
 class BusemannMLR(_Head, Horospheres):
-    """BMLR: logit k is b_k - alpha_k B_(v_k)(x), the signed distance to a horosphere times alpha_k."""
+    """The Busemann classifier (BMLR), which separates classes by horospheres instead of hyperplanes.
+
+    Logit k is b_k - alpha_k B_(v_k)(x), where B is ``geometry.busemann``: alpha_k times a signed distance.
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.BusemannMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
+    """
 
     def _spread(self) -> float:
         return float(self.v.shape[1] ** -0.5)
@@ -94,7 +182,30 @@ class _AnchoredHead(_Head):
 
 
 class GaneaMLR(_AnchoredHead):
-    """The ball's MLR of Ganea et al.: (1 + g(Q_k)) (|a_k|/s) asinh(s<(-Q_k) (+) x, unit(a_k)>)."""
+    """The Poincaré ball's classifier of Ganea et al.
+
+    Class k has a point Q_k and a direction a_k there. Its logit is (1 + g(Q_k)) (|a_k|/s) asinh(s<(-Q_k) (+) x,
+    a_k/|a_k|>).
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.GaneaMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
+    """
 
     def _logits(self, readings: Tensor, c: Tensor) -> Tensor:
         scale = (1 + geometry.lorentz_factor(self._anchors(c), c)) * norm(self.a) / c.sqrt()
@@ -102,7 +213,30 @@ class GaneaMLR(_AnchoredHead):
 
 
 class PseudoBusemannMLR(_AnchoredHead):
-    """The pseudo-Busemann MLR: -d(x, Q_k) B_(a_k)(w) / |w in the ball|, where w = (-Q_k) (+) x."""
+    """The pseudo-Busemann classifier.
+
+    Class k has a point Q_k and a direction a_k there. With w = (-Q_k) (+) x, its logit is -d(x, Q_k) B_(a_k)(w),
+    divided by the length of w in the Poincaré ball.
+
+    Args:
+        in_features: The dimension of an input point.
+        num_classes: The number of logits.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> logits (..., num_classes).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> head = nn.PseudoBusemannMLR(8, 3)
+        >>> head(torch.randn(5, 8)).shape
+        torch.Size([5, 3])
+    """
 
     def _classify(self, x: Tensor, c: Tensor) -> Tensor:
         anchors = self._anchors(c)

@@ -54,9 +54,30 @@ class _Linear(Units):
 
 
 class PVLinear(_Linear, FusedHyperplanes):
-    """PV fully connected layer: y_k = sinh(s act(v_k(x))) / s, where v_k is the PV MLR's logit.
+    """The PV fully connected layer, which takes the place of ``torch.nn.Linear``.
 
-    ``activation`` is the inner one. ``bias=True`` adds the gyro bias y (+) Exp0(bias), which the paper lacks.
+    Output k is sinh(s act(v_k(x))) / s, where v_k is the logit of ``PVMLR`` and act is ``activation``.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.PVLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
     """
 
     def _map(self, x: Tensor, c: Tensor) -> Tensor:
@@ -66,19 +87,114 @@ class PVLinear(_Linear, FusedHyperplanes):
 
 
 class PoincareLinear(_Linear, BallHyperplanes):
-    """Poincaré fully connected layer, which is ``PVLinear`` over the logits of ``ShimizuMLR``."""
+    """The Poincaré fully connected layer: ``PVLinear`` over the logits of ``ShimizuMLR``.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.PoincareLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
 
 class BusemannLinear(_Linear, Horospheres):
-    """BFC: y_k = sinh(s act(b_k - alpha_k B_(v_k)(x))) / s. ``bias=True`` adds the gyro bias y (+) Exp0(bias)."""
+    """The Busemann fully connected layer (BFC).
+
+    Output k is sinh(s act(v_k(x))) / s, where v_k is the logit of ``BusemannMLR`` and act is ``activation``.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned gyro bias, y (+) Exp0(bias). By default there is none.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.BusemannLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
 
 class LorentzLinear(_Linear, LorentzMaps):
-    """Lorentz fully connected layer: the space part is act(W x + w_time t + bias), where t = g(x) / s."""
+    """The Lorentz fully connected layer: an ordinary linear map of the point's hyperboloid coordinates.
+
+    The output is act(W x + w_time t + bias), where t = g(x) / s is the time coordinate.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned bias. By default there is one.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.LorentzLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
 
 class GatedLorentzLinear(LorentzLinear):
-    """The Lorentz layer's direction, at the length scale sigmoid(<gate_weight, (t, x)> + gate_bias)."""
+    """A Lorentz fully connected layer whose output's length is set by a learned gate.
+
+    The direction is that of ``LorentzLinear``, and the length is scale sigmoid(<gate_weight, (t, x)> + gate_bias). The
+    activation comes last.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        activation: "none", "relu" or "tanh".
+        bias: Whether to add a learned bias. By default there is one.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.GatedLorentzLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
     def _create(self, new: NewParameter, shape: tuple[int, ...]) -> None:
         super()._create(new, shape)

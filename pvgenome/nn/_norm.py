@@ -51,7 +51,7 @@ class PointNorm(CurvedLayer, BatchStatistics):
 
     @full_precision
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Keeps the shape. ``mask``, shaped as x less ``dim``, is False for points to leave out of the statistics."""
+        """Keeps the shape. ``mask``, shaped as x without ``dim``, is False for points that the statistics skip."""
         c = self.curvature()
         x = x.movedim(self.dim, -1)
         mean, var = self.running_mean, self.running_var
@@ -70,7 +70,7 @@ class PointNorm(CurvedLayer, BatchStatistics):
             self._track(mean, var, c)
         t = self.gamma / self._spread(var)
         scaled = t * shrink * sinhc(t * angle) * offsets
-        # The printed form of (+) serves: its error grows with g(centre)^2, and a learned centre is near the origin.
+        # The textbook (+) is enough: its error grows with g(centre)^2, and a learned centre is near the origin.
         centre = geometry.exp0(self.beta, c)
         boost = torch.cosh(cap(t * angle)) + dot(scaled, c * centre / (1 + geometry.lorentz_factor(centre, c)))
         return torch.addcmul(scaled, boost, centre).view(x.shape).movedim(-1, self.dim)
@@ -99,12 +99,36 @@ class PointNorm(CurvedLayer, BatchStatistics):
 
 
 class GyroBatchNorm(PointNorm, Fusable):
-    """GyroBN: Exp0(beta) (+) ((gamma / sqrt(var + eps)) (*) ((-mean) (+) x)).
+    """Gyro batch normalisation (GyroBN), which takes the place of ``torch.nn.BatchNorm1d``.
 
-    Coordinates lie along ``dim``, and the mean and the one variance are taken over every other axis.
-    ``statistics`` says how: about the ``centroid``; about the ``frechet`` mean after ``steps`` steps;
-    in the ``tangent`` space at the origin; or as ``euclidean`` vectors. The last two hold only near the
-    origin. ``scale`` is gamma's initial value.
+    It moves the batch's mean to the origin, scales the distances from there to a learned spread gamma, and moves the
+    origin to a learned centre. The mean and the one variance are taken over all axes but ``dim``.
+
+        Exp0(beta) (+) ((gamma / sqrt(var + eps)) (*) ((-mean) (+) x))
+
+    Args:
+        num_features: The dimension of a point.
+        statistics: Which mean to take: "centroid", "frechet", "tangent" (the average in the tangent space at the
+            origin) or "euclidean" (that of the coordinates). The last two hold only near the origin.
+        steps: The iterations of the Fréchet mean.
+        scale: The initial value of gamma.
+        eps: Added to the variance, to avoid a division by zero.
+        momentum: The weight of each batch in the running statistics, which evaluation uses.
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        ``forward(x, mask=None)`` keeps the shape of x. ``mask`` has that shape without ``dim``, and is False for
+        points, such as padding, to leave out of the statistics.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> x = torch.tensor([[10.0, 0.0], [30.0, 0.0]])
+        >>> nn.GyroBatchNorm(2)(x)[:, 0].detach().round(decimals=2)
+        tensor([-1.1800,  1.1800])
     """
 
     def __init__(
@@ -137,7 +161,7 @@ class GyroBatchNorm(PointNorm, Fusable):
 
     @full_precision
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Keeps the shape."""
+        """Keeps the shape. ``mask``, shaped as x without ``dim``, is False for points that the statistics skip."""
         if self._can_fuse(x, self.beta):
             return self._fused_forward(x, mask)
         return super().forward(x, mask)
@@ -195,9 +219,31 @@ class GyroBatchNorm(PointNorm, Fusable):
 
 
 class LorentzBatchNorm(PointNorm):
-    """Lorentz BN: as GyroBN, with the mean distance from the centroid, kept in ``running_var``, as the spread.
+    """Lorentz batch normalisation: ``GyroBatchNorm`` with the mean distance from the centroid as the spread.
 
-    With more than one axis besides ``dim`` the first counts the samples, and the mean is the centroid of theirs.
+    ``running_var`` holds that distance. With more than one axis besides ``dim``, the first counts the samples, and the
+    mean is the centroid of the samples' centroids.
+
+    Args:
+        num_features: The dimension of a point.
+        scale: The initial value of gamma.
+        eps: Added to the spread, to avoid a division by zero.
+        momentum: The weight of each batch in the running statistics, which evaluation uses.
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        ``forward(x, mask=None)`` keeps the shape of x. ``mask`` has that shape without ``dim``, and is False for
+        points, such as padding, to leave out of the statistics.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> x = torch.tensor([[10.0, 0.0], [30.0, 0.0]])
+        >>> nn.LorentzBatchNorm(2)(x)[:, 0].detach().round(decimals=2)
+        tensor([-1.1800,  1.1800])
     """
 
     def _batch_mean(self, x: Tensor, weights: Tensor, c: Tensor) -> tuple[Tensor, None]:

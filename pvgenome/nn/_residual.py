@@ -9,7 +9,21 @@ from pvgenome.nn._curvature import Curvature
 
 
 class Residual(nn.Module):
-    """shortcut(x) + body(x) in PV coordinates, which is the Lorentz networks' sum of space parts."""
+    """A residual block that adds coordinates, shortcut(x) + body(x), as Lorentz networks do.
+
+    Args:
+        body: The block's layers.
+        shortcut: A module for the input, such as one that changes its width. By default the identity.
+
+    Shape:
+        The output has the shape that ``body`` gives.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.Residual(nn.DirectActivation("relu"))(torch.tensor([0.75, -1.0]))
+        tensor([ 1.5000, -1.0000])
+    """
 
     def __init__(self, body: nn.Module, shortcut: nn.Module | None = None) -> None:
         super().__init__()
@@ -22,7 +36,25 @@ class Residual(nn.Module):
 
 
 class GyroResidual(CurvedLayer):
-    """shortcut(x) (+) body(x), for points along ``dim``. On the ball this is the Möbius sum."""
+    """A residual block with gyro addition, shortcut(x) (+) body(x), which on the Poincaré ball is the Möbius sum.
+
+    Args:
+        body: The block's layers.
+        shortcut: A module for the input, such as one that changes its width. By default the identity.
+        dim: The axis that holds a point's coordinates.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        The output has the shape that ``body`` gives.
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> nn.GyroResidual(nn.DirectActivation("relu"))(torch.tensor([0.75, 0.0]))
+        tensor([1.8750, 0.0000])
+    """
 
     def __init__(
         self,

@@ -12,7 +12,28 @@ from pvgenome.nn._curvature import Curvature
 
 
 class TangentLinear(CurvedLayer):
-    """Tangent fully connected layer: Exp0(W Log0(x) + b)."""
+    """An ordinary linear layer in the tangent space at the origin: Exp0(W Log0(x) + b).
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        bias: Whether to learn b.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.TangentLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
     def __init__(
         self,
@@ -54,7 +75,28 @@ class TangentLinear(CurvedLayer):
 
 
 class KleinLinear(TangentLinear):
-    """Klein fully connected layer: Exp0(W Log0(x)) (+) Exp0(b)."""
+    """The Klein fully connected layer: Exp0(W Log0(x)) (+) Exp0(b).
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        bias: Whether to learn b.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.KleinLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
     _bias_scale: ClassVar[int] = 1
 
@@ -64,6 +106,29 @@ class KleinLinear(TangentLinear):
 
 
 class MobiusLinear(KleinLinear):
-    """Möbius fully connected layer, which is the Klein one with 2b: the ball's tangent vectors count double."""
+    """The Möbius fully connected layer: Exp0(W Log0(x)) (+) Exp0(2b).
+
+    It is ``KleinLinear`` with 2b, because the Poincaré ball's tangent vectors count double.
+
+    Args:
+        in_features: The dimension of an input point.
+        out_features: The dimension of an output point.
+        bias: Whether to learn b.
+        chart: The coordinates of the points: "pv", "poincare", "klein" or "lorentz", which has one more, the time,
+            first.
+        curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
+        device: Where the parameters are made.
+        dtype: Their floating-point type.
+
+    Shape:
+        Points (..., in_features) -> points (..., out_features).
+
+    Example:
+        >>> import torch
+        >>> from pvgenome import nn
+        >>> layer = nn.MobiusLinear(8, 4)
+        >>> layer(torch.randn(5, 8)).shape
+        torch.Size([5, 4])
+    """
 
     _bias_scale = 2

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 import torch
-from layer_samples import STATISTICS, disturbed
+from layer_samples import LAYERS, STATISTICS, disturbed
 from samples import TINY
 from torch.testing import assert_close
 
@@ -154,6 +154,25 @@ def test_whole_networks(preset, changes, training, padded):
     lengths = torch.tensor([40, 20, 33, 27, 40, 39]) if padded else None
     network(codes, lengths)
     agree(network.train(training), codes, lambda network, x: network(x, lengths), 1e-4, 5e-3)
+
+
+@pytest.mark.parametrize("shape", [(), (2, 1, 3), (0,)])
+@pytest.mark.parametrize("name", [name for name in LAYERS if name.startswith(("PV", "Gyro", "Tangent"))])
+def test_a_fused_layer_takes_any_leading_axes_and_leaves_its_input_alone(name, shape):
+    layer, x = disturbed(LAYERS[name].make()).eval(), torch.randn(*shape, *LAYERS[name].row)
+    given = x.clone()
+    with torch.no_grad():
+        assert_close(switched(layer)(given), layer(x), rtol=1e-4, atol=1e-5)
+    assert torch.equal(given, x)
+
+
+@pytest.mark.parametrize("kind", [nn.PVLinear, nn.PVMLR])
+def test_a_fused_layer_reads_other_charts_and_gives_way_to_autocast_and_torch_func(kind):
+    layer, x = disturbed(kind(3, 2, chart="poincare")), torch.rand(5, 3) / 2
+    agree(layer, x, run)
+    assert_close(torch.func.jacfwd(switched(layer))(x), torch.func.jacfwd(layer)(x))
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        assert_close(switched(layer)(x.bfloat16()), layer(x.bfloat16()), rtol=1e-4, atol=1e-5)
 
 
 @pytest.mark.slow

@@ -144,16 +144,21 @@ def test_a_hook_changes_no_logit_where_a_poincare_filter_has_a_negative_length()
 
 
 @both_paths
+@pytest.mark.filterwarnings("ignore:Convergence deltas")
 def test_tangermemes_deep_lift_sums_to_the_change_in_the_logit(fused):
     """It does so only if its hook has replaced the gradient of every nonlinear layer."""
     network, x = build("paper", fused, pools=[1, 1]), one_hot(CODES, torch.float32)
     kinds = nn.PVConv1d, nn.TangentBatchNorm, nn.TangentActivation, nn.PVLinear, nn.PVMLR
-    rules = dict.fromkeys(kinds, integrated_gradients_op(K=32))
-    multipliers = deep_lift_shap(
-        network, x[:2], references=x[2:, None], additional_nonlinear_ops=rules, raw_outputs=True, device="cpu"
-    )
     logits = network(x)[:, 0].detach()
-    assert_close((multipliers[:, 0] * (x[:2] - x[2:])).sum((1, 2)), logits[:2] - logits[2:], rtol=1e-3, atol=1e-5)
+
+    def error(kinds):
+        rules = dict.fromkeys(kinds, integrated_gradients_op(K=32))
+        options = {"additional_nonlinear_ops": rules, "raw_outputs": True, "device": "cpu"}
+        multipliers = deep_lift_shap(network, x[:2], references=x[2:, None], **options)[:, 0]
+        return ((multipliers * (x[:2] - x[2:])).sum((1, 2)) - (logits[:2] - logits[2:])).abs().max()
+
+    assert error(kinds) < 1e-5
+    assert error(kinds[1:]) > 1e-4
 
 
 def test_with_fused_off_the_weights_have_second_derivatives():

@@ -137,13 +137,13 @@ def test_the_lift_stands_wherever_ordinary_values_enter_a_hyperbolic_layer(chang
     assert not torch.allclose(lifted(*batch(TEXTS)), plain(*batch(TEXTS)))
 
 
-def test_the_spectrum_counts_the_words_of_both_strands_and_of_both_ends():
+def test_the_spectrum_counts_the_kmers_of_both_strands_and_of_both_ends():
     spectrum, text = build("library", {"spectrum": 2}).spectrum.double().eval(), "ACGGTNACCTTGAGGATCCAAT" + dna(30)
     strands = [text, reverse_complement(text)]
 
     def roots(pieces, size):
         found = Counter(piece[at : at + size] for piece in pieces for at in range(len(piece)))
-        counts = torch.tensor([found["".join(word)] for word in product("ACGT", repeat=size)], dtype=torch.float64)
+        counts = torch.tensor([found["".join(kmer)] for kmer in product("ACGT", repeat=size)], dtype=torch.float64)
         return (counts / counts.sum()).sqrt()
 
     whole, ends = spectrum(*batch([text, dna(64)]))[0].split([16, 256])
