@@ -22,7 +22,7 @@ def pick_device(name: str, count: int = 1) -> torch.device:
 
 
 def use_threads(threads: int | None, processes: int = 1) -> None:
-    """Set torch's threads, which the kernels follow. None keeps them within this process's share of the job's cores."""
+    """Set torch's threads, which the kernels follow. None keeps them within the job's cores for each process."""
     if threads is None:
         # torch counts the machine's cores, whatever a container's quota or a scheduler allows.
         cores = min(joblib.cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK") or 2**20))

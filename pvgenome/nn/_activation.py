@@ -95,9 +95,9 @@ class TangentActivation(CurvedLayer, Fusable):
     def forward(self, x: Tensor) -> Tensor:
         """The output has the shape of x."""
         c = self.curvature()
-        maps = kernels if self._can_fuse(x, c) else geometry
-        tangent = maps.log0(x.movedim(self.dim, -1), c)
-        return maps.exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
+        log0, exp0 = (kernels.log0, kernels.exp0) if self._can_fuse(x, c) else (geometry.log0, geometry.exp0)
+        tangent = log0(x.movedim(self.dim, -1), c)
+        return exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"{self.activation}, dim={self.dim}"

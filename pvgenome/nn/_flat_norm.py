@@ -105,9 +105,9 @@ class TangentBatchNorm(CurvedLayer, Fusable):
     def forward_activated(self, x: Tensor, mask: Tensor | None, activation: Nonlinearity) -> Tensor:
         """Internal: ``forward`` and then a ``TangentActivation``, without the Exp0 and Log0 that would cancel."""
         c = self.curvature()
-        maps = kernels if self._can_fuse(x, c) else geometry
-        tangent = self.norm(maps.log0(x.movedim(self.dim, -1), c), mask)
-        return maps.exp0(activate(activation, tangent), c).movedim(-1, self.dim)
+        log0, exp0 = (kernels.log0, kernels.exp0) if self._can_fuse(x, c) else (geometry.log0, geometry.exp0)
+        tangent = self.norm(log0(x.movedim(self.dim, -1), c), mask)
+        return exp0(activate(activation, tangent), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"

@@ -34,13 +34,13 @@ def test_riemannian_operations(ball, points):
     c, (x, y, v) = ball.c.detach(), points
     p, q, _ = g.to_poincare(points, c)
 
-    def pushed(at, vector):
+    def pushforward(at, vector):
         return torch.autograd.functional.jvp(lambda point: g.to_poincare(point, c), at, vector)[1]
 
-    assert_close(g.to_poincare(g.exp(x, v, c), c), ball.expmap(p, pushed(x, v)))
-    assert_close(pushed(x, g.log(x, y, c)), ball.logmap(p, q))
-    assert_close(pushed(y, g.transport(x, y, v, c)), ball.transp(p, q, pushed(x, v)))
-    assert_close(g.inner(x, v, y, c), ball.inner(p, pushed(x, v), pushed(x, y), keepdim=True)[:, 0])
+    assert_close(g.to_poincare(g.exp(x, v, c), c), ball.expmap(p, pushforward(x, v)))
+    assert_close(pushforward(x, g.log(x, y, c)), ball.logmap(p, q))
+    assert_close(pushforward(y, g.transport(x, y, v, c)), ball.transp(p, q, pushforward(x, v)))
+    assert_close(g.inner(x, v, y, c), ball.inner(p, pushforward(x, v), pushforward(x, y), keepdim=True)[:, 0])
 
 
 def test_a_logit_is_the_scaled_signed_distance_to_a_hyperplane(ball, points):

@@ -79,6 +79,7 @@ def test_exp_log_geodesic_and_transport_agree(space, t):
 
 @pytest.mark.slow
 @given(spaces())
+@pytest.mark.slow
 def test_means_commute_with_translation_and_the_frechet_mean_is_stationary(space):
     c, x, y, *_ = space
     moved = g.add(y[0], x, c)
