@@ -38,9 +38,9 @@ def mix(x: Tensor, coefficients: Tensor, vectors: Tensor | None = None) -> Tenso
     return mixed
 
 
-def exp0(v: Tensor, c: Tensor) -> Tensor:
-    """``geometry.exp0``: (..., n) -> (..., n)."""
-    return _rescaled(v, c, lambda a: a.clamp_max(_CAP).sinh())
+def exp0(v: Tensor, c: Tensor, *, inplace: bool = False) -> Tensor:
+    """``geometry.exp0``: (..., n) -> (..., n). ``inplace`` may overwrite v, and is not for use with gradients."""
+    return _rescaled(v, c, lambda a: a.clamp_max(_CAP).sinh(), inplace=inplace)
 
 
 def log0(x: Tensor, c: Tensor) -> Tensor:
@@ -48,11 +48,12 @@ def log0(x: Tensor, c: Tensor) -> Tensor:
     return _rescaled(x, c, lambda a: torch.log1p(a + a * a / (1 + (1 + a * a).sqrt())))
 
 
-def _rescaled(x: Tensor, c: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
+def _rescaled(x: Tensor, c: Tensor, f: Callable[[Tensor], Tensor], *, inplace: bool = False) -> Tensor:
     """f(a) / a times each point, where a = s|x|."""
     points = x.reshape(-1, x.shape[-1]).contiguous()
     a = (c * measure(points)[0] + _TINY).sqrt()
-    return mix(points, f(a) / a).view(x.shape)
+    factors = f(a) / a
+    return (points.mul_(factors.T.float()) if inplace else mix(points, factors)).view(x.shape)
 
 
 def _rows(given: Tensor | None, x: Tensor, axis: int) -> Tensor:

@@ -91,6 +91,9 @@ class Block(pvnn.Fusable):
         ):
             return norm.forward_activated(x, mask, activation.activation)
         x = _normalise(norm, x, mask)
+        unshared = is_unmodified(norm, pvnn.GyroBatchNorm, pvnn.MaskedBatchNorm) and not torch.is_grad_enabled()
+        if unshared and self._can_fuse(x) and is_unmodified(activation, pvnn.DirectActivation):
+            return pvnn.activate(activation.activation, x, inplace=True)  # fresh memory costs as much as this pass
         return x if activation is None else activation(x)
 
     def _can_merge_pooling(self) -> bool:
@@ -172,7 +175,7 @@ class Network(Body):
         if lengths is not None and pvnn.runs_eagerly_on_cpu(x) and bool((lengths >= x.shape[-1]).all()):
             lengths = None  # there is no padding to mask
         with _kernel_choice(x):
-            y, y_lengths = _with_reverse_complements(x, lengths) if self.config.strand == "both" else (x, lengths)
+            y, y_lengths = self._with_reverse_complements(x, lengths) if self.config.strand == "both" else (x, lengths)
             for block in self.blocks:
                 y, y_lengths = block(y, y_lengths)
             features = self._readout(y, y_lengths)
@@ -189,6 +192,19 @@ class Network(Body):
         with _kernel_choice(points):
             logits: Tensor = self.head(points)
         return logits / self.temperature
+
+    def _with_reverse_complements(self, x: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """A batch of twice the rows, with channels last in memory: x, and then its reverse complement."""
+        first = self.blocks[0]
+        if (
+            x.dim() == 3
+            and is_unmodified(first, Block)
+            and first.uses_look_up()
+            and (codes := _as_codes(x)) is not None
+        ):
+            x = codes  # the block would make them anyway, and they are cheaper to reverse
+        strands = torch.cat([x.movedim(-1, 1), reverse_complement(x, lengths).movedim(-1, 1)]).movedim(1, -1)
+        return strands, None if lengths is None else lengths.repeat(2)
 
     def _readout(self, x: Tensor, lengths: Tensor | None) -> Tensor:
         """(batch, channels, length) -> (batch, features): each channel's maximum and mean, or all the values."""
@@ -240,12 +256,6 @@ def _kernel_choice(x: Tensor) -> AbstractContextManager[None]:
     """Plain PyTorch under autocast, and for an input that needs a gradient: the kernels have no second derivative."""
     plain = pvnn.runs_eagerly_on_cpu(x) and (x.requires_grad or geometry.autocasting(x))
     return pvnn.without_kernels() if plain else nullcontext()
-
-
-def _with_reverse_complements(x: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor | None]:
-    """A batch of twice the rows, with channels last in memory: x, and then its reverse complement."""
-    strands = torch.cat([x.movedim(-1, 1), reverse_complement(x, lengths).movedim(-1, 1)]).movedim(1, -1)
-    return strands, None if lengths is None else lengths.repeat(2)
 
 
 def _as_codes(x: Tensor) -> Tensor | None:

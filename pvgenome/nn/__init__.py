@@ -5,6 +5,7 @@ In formulas, c = -K is minus the curvature, s = sqrt(c) and g(x) = sqrt(1 + c|x|
 """
 
 from pvgenome.nn._activation import DirectActivation, TangentActivation
+from pvgenome.nn._activation import activate as activate
 from pvgenome.nn._base import CurvedLayer as CurvedLayer
 from pvgenome.nn._base import Fusable as Fusable
 from pvgenome.nn._base import is_unmodified as is_unmodified

@@ -23,8 +23,10 @@ def checked(name: Nonlinearity) -> Nonlinearity:
     return name
 
 
-def activate(name: Nonlinearity, a: Tensor) -> Tensor:
+def activate(name: Nonlinearity, a: Tensor, *, inplace: bool = False) -> Tensor:
     """The named nonlinearity of every element."""
+    if inplace and name != "none":
+        return a.relu_() if name == "relu" else a.tanh_()
     return _FUNCTIONS[name](a)
 
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome.nn._activation import Nonlinearity, activate
-from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, full_precision
+from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, full_precision, is_unmodified
 from pvgenome.nn._curvature import Curvature
 
 
@@ -105,9 +105,19 @@ class TangentBatchNorm(CurvedLayer, Fusable):
     def forward_activated(self, x: Tensor, mask: Tensor | None, activation: Nonlinearity) -> Tensor:
         """Internal: ``forward`` and then a ``TangentActivation``, without the Exp0 and Log0 that would cancel."""
         c = self.curvature()
-        log0, exp0 = (kernels.log0, kernels.exp0) if self._can_fuse(x, c) else (geometry.log0, geometry.exp0)
-        tangent = self.norm(log0(x.movedim(self.dim, -1), c), mask)
-        return exp0(activate(activation, tangent), c).movedim(-1, self.dim)
+        x = x.movedim(self.dim, -1)
+        if not self._can_fuse(x, c):
+            tangent = activate(activation, self.norm(geometry.log0(x, c), mask))
+            return geometry.exp0(tangent, c).movedim(-1, self.dim)
+        tangent = kernels.log0(x, c)
+        # Fresh memory costs as much as a pass over it, and neither autograd nor a hook holds these vectors.
+        inplace = not (self.norm.training or torch.is_grad_enabled()) and is_unmodified(self.norm, MaskedBatchNorm)
+        if inplace:
+            scale = self.norm.weight * (self.norm.running_var + self.norm.eps).rsqrt()
+            torch.addcmul(self.norm.bias - scale * self.norm.running_mean, tangent, scale, out=tangent)
+        else:
+            tangent = self.norm(tangent, mask)
+        return kernels.exp0(activate(activation, tangent, inplace=inplace), c, inplace=inplace).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"

@@ -61,6 +61,19 @@ def test_hooks_see_each_layers_true_input_and_output_and_change_no_logit(preset,
         assert_close(seen[1], reference.get_submodule(name)(seen[0].double()).float(), **CLOSE)
 
 
+@pytest.mark.parametrize(
+    ("preset", "name"),
+    [("default", "conv"), ("default", "norm"), ("euclidean", "norm"), ("paper", "conv"), ("paper", "norm.norm")],
+)
+def test_nothing_overwrites_what_a_lone_hook_holds(preset, name):
+    network, held = build(preset), []
+    layer = network.blocks[0].get_submodule(name)
+    layer.register_forward_hook(lambda layer, inputs, output: held.extend([output, output.clone()]))
+    with torch.no_grad():
+        network(CODES)
+    assert torch.equal(*held)
+
+
 @both_paths
 def test_a_hook_on_a_convolution_can_switch_off_a_filter(fused):
     network, expected = build(fused=fused), build()
