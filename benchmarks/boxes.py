@@ -20,7 +20,7 @@ FLANK = 15
 
 
 def mismatches(sequence: str, pattern: str) -> NDArray[np.int64]:
-    """At each start."""
+    """The number of mismatches with the pattern at each start position."""
     windows = np.lib.stride_tricks.sliding_window_view(np.array(list(sequence)), len(pattern))
     wrong = [~np.isin(windows[:, at], list(ambiguous_dna_values[code])) for at, code in enumerate(pattern)]
     return np.asarray(np.sum(wrong, axis=0), np.int64)

@@ -48,7 +48,7 @@ TABLES = {
 
 
 class Job(NamedTuple):
-    """A cell, with what running it takes."""
+    """A table entry, with everything needed to run it."""
 
     cell: Cell
     file: Path
@@ -83,7 +83,7 @@ def summary(cell: Cell, scores: list[float]) -> dict[str, object]:
 
 
 def main() -> None:
-    """Run what the results file lacks."""
+    """Do the runs that are missing from the results file."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"{', '.join(TABLES)}, or all; default: pvnn")
     parser.add_argument("--data", type=Path, required=True, help="the folder with airport.npz and the others")

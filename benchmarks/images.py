@@ -59,7 +59,7 @@ def _kept_features(data: ImageSet, machine: Machine, weights: Path | None, kept:
 
 
 def main() -> None:
-    """Run what the results file lacks."""
+    """Do the runs that are missing from the results file."""
     tables = {"recipe": recipe, "frozen": frozen}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables, help="from scratch, as the papers do; or the heads on frozen features")

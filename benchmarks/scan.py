@@ -17,7 +17,7 @@ PARTS = ("loci", "speed", "shapes")
 
 
 def loci(data: Path, model: str) -> None:
-    """Against nhmmer's loci."""
+    """Compare the hits with nhmmer's loci."""
     hits = pvgenome.load(model).scan(data / "arenosa_chr1.fa.gz")
     every, strong = (read_bed(data / f"arenosa_chr1.{name}.bed") for name in ("all", "strong"))
     print(
@@ -28,7 +28,7 @@ def loci(data: Path, model: str) -> None:
 
 
 def write_genome(path: Path, contigs: list[str]) -> int:
-    """With 60 bases a line. Gives the number of bases."""
+    """Write FASTA with 60 bases a line, and return the number of bases."""
     with path.open("w") as file:
         for number, text in enumerate(contigs):
             file.write(f">c{number}\n")

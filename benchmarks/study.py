@@ -85,7 +85,7 @@ def run_all(planned: list[Cell], arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    """Run what the results file lacks."""
+    """Do the runs that are missing from the results file."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", help="names in the list of runs; default: all whose data are present")
     parser.add_argument("--gue", type=Path, help="a GUE task's folder, or one with any number of them below it")

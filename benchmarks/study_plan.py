@@ -64,12 +64,12 @@ class Run:
 
     @property
     def choice(self) -> str:
-        """The candidate in words."""
+        """A readable name for the candidate's settings."""
         return " ".join(f"{key}={value}" for key, value in self.cell.candidates[self.candidate].items())
 
     @property
     def names(self) -> dict[str, object]:
-        """Its columns in the results file."""
+        """The run's columns in the results file."""
         cell = self.cell
         arm = ", ".join(filter(None, [cell.variant, cell.arm]))
         return {"study": cell.study, "dataset": cell.dataset, "arm": arm, "candidate": self.choice, "seed": self.seed}
@@ -106,7 +106,7 @@ def cells(studies: dict[str, Any], arguments: argparse.Namespace) -> Iterator[Ce
 
 
 def _gue_tasks(root: Path | None) -> dict[str, Path]:
-    """By name. Numbered tasks take their parent's too, as in tf/0."""
+    """The GUE task folders by name. A numbered task's name includes its parent, as in tf/0."""
     folders = sorted({path.parent.resolve() for path in root.rglob("train.csv*")}) if root else []
     if root and not folders:
         raise pvgenome.InputError(f"{root} holds no train.csv, and nor does any folder below it.")

@@ -30,12 +30,12 @@ class Outcome(NamedTuple):
 
     @property
     def scores(self) -> "pd.Series[float]":
-        """On the test split."""
+        """The scores on the test split."""
         return 100 * self.rows["test"]
 
     @property
     def setting(self) -> str:
-        """What it shares with the arms that it is compared with."""
+        """The setting that this arm has in common with those it is compared with."""
         return ", ".join(filter(None, [self.cell.dataset, self.cell.variant]))
 
 

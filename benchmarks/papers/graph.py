@@ -53,17 +53,17 @@ def read_graph(path: Path) -> Graph:
 
 
 def summing_to_one(features: Tensor) -> Tensor:
-    """Each row over the sum of its sizes."""
+    """Divide each row by the sum of its absolute values."""
     return torch.nn.functional.normalize(features, p=1)
 
 
 def standardised(features: Tensor) -> Tensor:
-    """Each column, within 10 standard deviations."""
+    """Standardise each column, and clip it at 10 standard deviations."""
     return ((features - features.mean(0)) / features.std(0).clamp_min(1e-8)).clamp(-10, 10)
 
 
 def split_off(nodes: Tensor, labels: Tensor, fraction: float, seed: int) -> tuple[Tensor, Tensor]:
-    """The rest, and that fraction of each class."""
+    """A stratified split: the remaining nodes, and that fraction of each class."""
     try:
         rest, part = train_test_split(
             nodes.numpy(), test_size=fraction, stratify=labels[nodes].numpy(), random_state=seed

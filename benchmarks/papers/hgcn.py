@@ -150,14 +150,14 @@ def _features(graph: Graph, known: Tensor) -> Tensor:
 
 
 def _node_splits(graph: Graph, seed: int) -> list[Tensor]:
-    """70/15/15, and Disease's 30/10/60."""
+    """Split the nodes 70/15/15, or for Disease 30/10/60."""
     valid, test = (0.1, 0.6) if graph.name == "disease_lp" else (0.15, 0.15)
     rest, tested = split_off(torch.arange(len(graph.labels)), graph.labels, test, seed)
     return [*split_off(rest, graph.labels, valid / (1 - test), seed), tested]
 
 
 def split_edges(edges: Tensor) -> tuple[Tensor, ...]:
-    """85/5/10 at random."""
+    """Split the edges 85/5/10 at random."""
     return edges[torch.randperm(len(edges))].tensor_split([int(0.85 * len(edges)), int(0.9 * len(edges))])
 
 

@@ -26,7 +26,7 @@ class Split(NamedTuple):
     labels: Any
 
     def picture(self, index: int) -> Image.Image:
-        """In RGB: ImageNet has some in grey and CMYK."""
+        """One image, converted to RGB, as ImageNet has some in grey and CMYK."""
         image = self.images[index]
         if not isinstance(image, Path):
             return Image.fromarray(image)
@@ -46,18 +46,18 @@ class ImageSet(NamedTuple):
 
     @property
     def classes(self) -> int:
-        """How many."""
+        """The number of classes."""
         return int(self.train.labels.max()) + 1
 
     @property
     def side(self) -> int:
-        """Of the squares that a network gets: small images keep their size."""
+        """The side of the square input images. Small images keep their size."""
         own = max(self.train.picture(0).size)
         return own if own <= SMALL else _LARGE_SIDE
 
     @property
     def fingerprint(self) -> str:
-        """Of the labels and a sample of the images."""
+        """A hash of the labels and a sample of the images."""
         labels = [split.labels.tobytes() for split in (self.train, self.test)]
         sample = np.linspace(0, len(self.train.labels) - 1, 16, dtype=int)
         return fingerprint(*labels, *(self.train.picture(index).tobytes() for index in sample))

@@ -56,7 +56,7 @@ class Machine(NamedTuple):
 
     @torch.no_grad()
     def outputs(self, network: Module, images: Squares) -> Tensor:
-        """For every image, on the CPU."""
+        """The network's outputs for every image, moved to the CPU."""
         return torch.cat([network.eval()(batch.to(self.device)).cpu() for batch, _ in self.batches(images)])
 
 
@@ -96,7 +96,7 @@ def from_scratch(data: ImageSet, head: str, seed: int, epochs: int, machine: Mac
 
 
 def frozen_features(data: ImageSet, weights: Path, machine: Machine) -> Tensor:
-    """Of the training images and then the test images."""
+    """The features of the training images, followed by those of the test images."""
     network = ResNet18(small=False)
     network.load_state_dict({key: value for key, value in load_file(weights).items() if not key.startswith("fc.")})
     network.to(machine.device)

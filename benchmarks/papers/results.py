@@ -32,7 +32,7 @@ class Results:
         self._path = path
 
     def scores(self, cell: Cell, seeds: int) -> dict[int, float]:
-        """By seed, for those of the first ``seeds`` that have been run."""
+        """The scores by seed, for those of the first ``seeds`` seeds that have been run."""
         lines = self._path.read_text(encoding="utf-8-sig").splitlines() if self._path.exists() else []
         rows = (row for row in csv.DictReader(lines) if Cell(*(row[name] for name in Cell._fields)) == cell)
         return {int(row["seed"]): float(row["score"]) for row in rows if int(row["seed"]) < seeds}
@@ -42,7 +42,7 @@ class Results:
         return sorted(set(range(seeds)) - set(self.scores(cell, seeds)))
 
     def add(self, cell: Cell, seeds: list[int], bests: list[Best], seconds: float) -> None:
-        """Runs that took ``seconds`` together."""
+        """Record runs that took ``seconds`` in all."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("a", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
@@ -69,5 +69,5 @@ class Results:
 
 
 def fingerprint(*parts: bytes) -> str:
-    """Tells data sets of one name apart."""
+    """A hash that tells apart data sets with the same name."""
     return hashlib.sha256(b"".join(parts)).hexdigest()[:8]

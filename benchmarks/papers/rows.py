@@ -27,7 +27,7 @@ class Rows(NamedTuple):
 
     @property
     def sizes(self) -> tuple[int, int]:
-        """Of the input and the output."""
+        """The numbers of features and of classes."""
         return self.features.shape[1], int(self.labels.max()) + 1
 
 
