@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 SLOW_FIXTURES = {"trained", "scanner", "librarian", "browser"}
+SLOW_CALLS = ("pvgenome.train(", ".export(")
 
 
 @pytest.fixture(autouse=True)
@@ -20,10 +21,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)  # before -m deselects
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Mark as slow every test that needs a trained model or a browser, and every example that trains a model."""
+    """Mark as slow every test that needs a trained model or a browser, and every example that trains or exports one."""
     for item in items:
-        trains = isinstance(item, pytest.DoctestItem) and any(
-            "pvgenome.train(" in example.source for example in item.dtest.examples
+        slow_example = isinstance(item, pytest.DoctestItem) and any(
+            call in example.source for example in item.dtest.examples for call in SLOW_CALLS
         )
-        if trains or SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+        if slow_example or SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.slow)

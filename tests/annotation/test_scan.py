@@ -120,6 +120,7 @@ def test_mistakes_are_named_and_leave_no_output(scan, cli, trained):
     assert [path.name for path in Path().iterdir()] == ["genome.fa"]
 
 
+@pytest.mark.slow
 def test_the_shipped_model_finds_sines_in_flanking_dna_and_nothing_in_simple_repeats():
     records = SeqIO.parse(INPUTS.parents[2] / "examples/seqs.fasta", "fasta")
     sines = [str(record.seq) for record in records if record.id.startswith("SINE")]
