@@ -16,6 +16,8 @@ model:
   bare_last_conv: false
   readout: pool
   spectrum: 0
+  evidence: []
+  evidence_width: 96
   strand: both
   dropout: 0.3
   fc: pv
@@ -39,6 +41,7 @@ training:
   milestones: [0.6, 0.85]
   clip_norm: 1.0
   label_smoothing: 0.05
+  label_noise: 0.0
   substitutions: 0.03
   indels: 0.005
   crop: 0.15

@@ -40,7 +40,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
         >>> pvgenome.load("SINEs", device="cpu").classes
         ['background', 'SINE']
     """
-    from pvgenome.runs import find_model
+    from pvgenome.runs import find_model, shipped_model
 
     device, path = checked_choice("device", device, _DEVICES), find_model(model)
     _check_threads(threads)
@@ -50,7 +50,8 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
 
     use_threads(threads)
     loaded = Model(path, device)
-    _log.info("Model: %s.", loaded)
+    pointer = " To classify the transposable elements of any eukaryote, use --model TEs."
+    _log.info("Model: %s.%s", loaded, pointer * (path == shipped_model("SINEs")))
     return loaded
 
 

@@ -1,5 +1,6 @@
 """A trained model."""
 
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -20,6 +21,7 @@ from pvgenome.formats import read_contigs
 from pvgenome.labels import TREE_THRESHOLD
 from pvgenome.model import load_model, pick_device
 from pvgenome.prediction import (
+    ReferenceLibrary,
     Relabelled,
     SequenceInput,
     as_records,
@@ -33,6 +35,8 @@ from pvgenome.prediction import (
 )
 from pvgenome.runs import model_name
 from pvgenome.sequence import is_dna
+
+_log = logging.getLogger(__name__)
 
 
 class Model:
@@ -121,6 +125,7 @@ class Model:
         threshold: float | None = None,
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
+        reference: str | Path | None = None,
     ) -> pd.DataFrame:
         """Classify sequences.
 
@@ -131,10 +136,13 @@ class Model:
                 to ``Unknown``. The default is 0.7 for a tree of labels, and 0 for flat classes.
             shard: ``(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
             regions: A BED file. ``sequences`` is then the path of a genome, and these intervals are classified.
+            reference: A labelled library of your own. A record that matches one of its families leans to that class.
 
         Returns:
             A row for each record, in order: ``id``, ``length``, ``label``, ``probability``, a ``p_<class>`` for each
             class, and ``note``. A record that cannot be scored is ``unclassified``, and its note says why.
+            With a model that has evidence, such as ``TEs``, or with a reference, these follow: ``best_guess`` and its
+            probability, ``strand``, ``evidence`` with its start and end, and the reference's ``family``.
 
         Example:
             >>> import pvgenome
@@ -145,7 +153,7 @@ class Model:
             0  a          SINE
             1  b  unclassified
         """
-        chunks = self.predict_chunks(sequences, threshold=threshold, shard=shard, regions=regions)
+        chunks = self.predict_chunks(sequences, threshold=threshold, shard=shard, regions=regions, reference=reference)
         return pd.concat(chunks, ignore_index=True)
 
     def predict_chunks(
@@ -155,6 +163,7 @@ class Model:
         threshold: float | None = None,
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
+        reference: str | Path | None = None,
     ) -> Iterator[pd.DataFrame]:
         """``predict`` in pieces, so that any number of records fits in memory.
 
@@ -176,7 +185,8 @@ class Model:
             records = region_records(Path(sequences), Path(regions))
         else:
             raise TypeError("with regions, pass the path of the genome's FASTA file")
-        return tables(self._network, self._scheme, records, _checked(threshold), checked_shard(*shard))
+        threshold, shard = _checked(threshold), checked_shard(*shard)
+        return tables(self._network, self._scheme, records, threshold, shard, self._reference(reference))
 
     def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
         """Place each record in the hyperbolic space where the network classifies it.
@@ -257,6 +267,8 @@ class Model:
         """
         if target is not None and target not in self.classes:
             raise InputError(unknown("class", str(target), self.classes))
+        if checked_method(method) == "ig" and self._network.evidence:
+            raise InputError("Look-up tables pass no gradient, so this model has no integrated gradients. Use ism.")
         records = warning_of_duplicates(as_records(sequences))
         return self._in_evaluation_mode(
             explanations(self._network, self.classes, records, checked_method(method), target)
@@ -306,22 +318,35 @@ class Model:
             >>> model.export("sines.onnx") < 1e-3
             True
         """
+        if self._network.evidence:
+            raise InputError("This model searches look-up tables, which ONNX cannot express. Export another model.")
         if Path(path).exists() and Path(path).samefile(self._path):
             raise InputError(f"{path} is the model itself, and would be overwritten. Choose another name.")
         with evaluation_mode(self._network):
             return export(self._network, self._header, Path(path))
 
-    def relabel(self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False) -> Relabelled:
+    def relabel(
+        self,
+        library: str | Path,
+        *,
+        threshold: float = TREE_THRESHOLD,
+        translate: bool = False,
+        reference: str | Path | None = None,
+        drop_genes: bool = False,
+    ) -> Relabelled:
         """Classify the Unknown records of a repeat library. Existing classes, sequences and line ends are kept.
 
         Args:
             library: A FASTA file with headers such as ``>name#Class/Superfamily``.
             threshold: The probability that a new label must reach.
             translate: Whether to rewrite all labels in RepeatMasker's names.
+            reference: A labelled library of your own. A record that matches one of its families leans to that class.
+            drop_genes: Whether to leave out the Unknown records that are likely host genes.
 
         Returns:
             An object with ``fasta``, the new library's text, and ``table``, which has a row for each record: ``name``,
-            the ``old`` and ``new`` label, the model's ``call``, its ``probability``, and the ``outcome``.
+            the ``old`` and ``new`` label, the model's ``call``, its ``probability``, and the ``outcome``;
+            then the best guess, strand, evidence and family as from ``predict``, and a ``note``.
 
         Example:
             >>> import pvgenome
@@ -334,12 +359,22 @@ class Model:
             >>> result.fasta.split()[0], result.table.outcome.tolist()
             ('>family1#SINE', ['labelled'])
         """
-        pieces = list(self.relabel_chunks(library, threshold=threshold, translate=translate))
+        pieces = list(
+            self.relabel_chunks(
+                library, threshold=threshold, translate=translate, reference=reference, drop_genes=drop_genes
+            )
+        )
         table = pd.concat([piece.table for piece in pieces], ignore_index=True)
         return Relabelled("".join(piece.fasta for piece in pieces), table)
 
     def relabel_chunks(
-        self, library: str | Path, *, threshold: float = TREE_THRESHOLD, translate: bool = False
+        self,
+        library: str | Path,
+        *,
+        threshold: float = TREE_THRESHOLD,
+        translate: bool = False,
+        reference: str | Path | None = None,
+        drop_genes: bool = False,
     ) -> Iterator[Relabelled]:
         """``relabel`` in pieces, so that a library of any size fits in memory.
 
@@ -357,8 +392,14 @@ class Model:
             >>> [piece.table.new.tolist() for piece in model.relabel_chunks("families.fa", translate=True)]
             [['LTR/Gypsy']]
         """
-        predict = partial(tables, self._network, self._scheme, threshold=_checked(threshold), shard=(1, 1))
-        return relabel(Path(library), predict, translate=translate)
+        if not self._scheme.classifies_libraries:
+            _log.warning(
+                "This model cannot classify a repeat library: it knows one kind of element, or gives any DNA a class. "
+                "Use --model TEs."
+            )
+        threshold, families = _checked(threshold), self._reference(reference)
+        predict = partial(tables, self._network, self._scheme, threshold=threshold, reference=families, detailed=True)
+        return relabel(Path(library), predict, translate=translate, drop_genes=drop_genes)
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
@@ -452,6 +493,9 @@ class Model:
         if "train" in data.splits:
             baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
         return evaluate_network(self._network, self._scheme, rows, baseline_scores)
+
+    def _reference(self, path: str | Path | None) -> ReferenceLibrary | None:
+        return None if path is None else ReferenceLibrary(Path(path), self._scheme)
 
     def _in_evaluation_mode(self, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Compute each piece in evaluation mode. Between pieces, the network is in the caller's mode."""

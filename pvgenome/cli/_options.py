@@ -19,6 +19,15 @@ ModelOption = Annotated[
         "Default: the newest finished run under ./runs, else the shipped SINEs model.",
     ),
 ]
+ReferenceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--reference",
+        metavar="FASTA",
+        help="A labelled library of your own (>name#Class/Superfamily), used as further evidence without training. "
+        "The column 'family' names the record that matched.",
+    ),
+]
 DataDirOption = Annotated[
     Path | None,
     typer.Option(

@@ -9,6 +9,7 @@ import pvgenome
 from pvgenome.cli._options import (
     DeviceOption,
     ModelOption,
+    ReferenceOption,
     SequencesArgument,
     ShardOption,
     ThreadsOption,
@@ -45,14 +46,16 @@ def predict(
         Path | None,
         typer.Option(metavar="BED", help="Treat the input as a genome, and classify the intervals in this BED file."),
     ] = None,
+    reference: ReferenceOption = None,
     shard: ShardOption = "1/1",
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
     """Classify sequences, and write a row for each, in the input order."""
     part, path = parse_shard(shard), find_model(model)
-    check_output(output, inputs=[sequences, path, regions or path])
+    check_output(output, inputs=[sequences, path, regions or path, reference or path])
     if not regions:
         check_sequences(sequences)
     loaded = pvgenome.load(path, device=device, threads=threads)
-    write_tables(loaded.predict_chunks(sequences, threshold=threshold, shard=part, regions=regions), output)
+    tables = loaded.predict_chunks(sequences, threshold=threshold, shard=part, regions=regions, reference=reference)
+    write_tables(tables, output)

@@ -1,10 +1,11 @@
 """Settings and presets. No torch, so that a mistake is refused at once. Internal."""
 
 from pvgenome.config._resolve import differences, parse_assignments, resolve, to_yaml
-from pvgenome.config._schema import MAX_CLASSES, Config, ModelConfig, TrainingConfig
+from pvgenome.config._schema import MAX_CLASSES, MAX_EVIDENCE_LABELS, Config, ModelConfig, TrainingConfig
 
 __all__ = [
     "MAX_CLASSES",
+    "MAX_EVIDENCE_LABELS",
     "Config",
     "ModelConfig",
     "TrainingConfig",

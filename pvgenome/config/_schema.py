@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_CLASSES = 2_000
+MAX_EVIDENCE_LABELS = 127  # nodes in the tree of a model with evidence: what a slot of its k-mer table can name
 
 # The most values that one window may make in one layer, which bounds the memory that a model file can ask for.
 _MAX_ACTIVATIONS = 2**24
@@ -37,6 +38,8 @@ class ModelConfig(_Section):
     bare_last_conv: bool
     readout: Literal["pool", "flatten"]
     spectrum: Annotated[int, Field(ge=0, le=7)] = 0
+    evidence: list[Literal["dna", "protein", "structure"]] = []
+    evidence_width: _Size = 96
     strand: Literal["both", "forward"]
     dropout: _Fraction
     fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
@@ -72,6 +75,10 @@ class ModelConfig(_Section):
             raise ValueError("activation=inner lies inside a hyperbolic conv. Choose one, or set activation=direct")
         if self.residual != "none" and self.bare_last_conv:
             raise ValueError("a residual block has a norm and an activation inside it, so set bare_last_conv=false")
+        if self.evidence and (self.strand, self.readout) != ("both", "pool"):
+            raise ValueError(
+                "evidence is the same on both strands and at any position, so set strand=both and readout=pool"
+            )
         if self.fc == "lorentz_gated" and self.fc_width == 1:
             raise ValueError("fc=lorentz_gated learns a direction, so it needs an fc_width of 2 or more")
         return self
@@ -91,6 +98,7 @@ class TrainingConfig(_Section):
     milestones: list[_Fraction]
     clip_norm: _Positive | None
     label_smoothing: _Fraction
+    label_noise: _Fraction = 0.0
     substitutions: Annotated[float, Field(ge=0, le=0.5)]
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]

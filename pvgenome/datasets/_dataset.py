@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -28,10 +28,32 @@ Origin = Literal["teb", "bundled", "local"]
 
 @dataclass(frozen=True)
 class Split:
-    """Sequences, and their labels as the file wrote them."""
+    """Sequences, and their labels as the file wrote them.
+
+    A split of one file also has each record's similarity group, and the description in its FASTA header.
+    """
 
     sequences: Sequences
     labels: "pd.Categorical[str]"
+    groups: Sequence[int] = ()
+    descriptions: Sequence[str] = ()
+
+    def provenance(self) -> pd.DataFrame:
+        """Each record's ``label`` and ``group``, and the ``clade``, ``weight`` and ``reliability`` in its description.
+
+        They are written as ``clade=fish weight=0.5``. The clade defaults to the ``species`` or else to ``any``, and the
+        numbers to 1.
+        """
+        rows = range(len(self.labels))
+        pairs = [dict(re.findall(r"(\w+)=(\S+)", text)) for text in self.descriptions] or [{} for _ in rows]
+        table = pd.DataFrame({"label": list(self.labels), "group": list(self.groups or rows)})
+        table["clade"] = [values.get("clade", values.get("species", "any")) for values in pairs]
+        for key, low, high in (("weight", 0.001, 1000), ("reliability", 0, 1)):
+            texts = pd.Series([values.get(key, "1") for values in pairs])
+            table[key] = pd.to_numeric(texts, errors="coerce").astype(float)
+            if len(wrong := texts[~table[key].between(low, high)]):
+                raise InputError(f"A header has {key}={quoted(wrong.iloc[0])}. Give a number from {low} to {high}.")
+        return table
 
     def distinct_labels(self) -> list[str]:
         """The labels that occur: integers in order of size, then the others in order of text."""

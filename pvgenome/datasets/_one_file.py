@@ -15,7 +15,7 @@ from pvgenome.datasets._catalogue import SPLITS
 from pvgenome.datasets._dataset import Dataset, Split, checked_records
 from pvgenome.datasets._similarity import similarity_groups
 from pvgenome.datasets._splitting import assign_splits
-from pvgenome.labels import DATA_VERSION, LabelRules, LabelScheme, name_and_label
+from pvgenome.labels import DATA_VERSION, LabelRules, LabelScheme, name_and_label, repeat_order
 from pvgenome.sequence import Record, Sequences
 
 _log = logging.getLogger(__name__)
@@ -98,7 +98,10 @@ class LabelledFile:
         else:
             has_parts = rules.repeats and self.has_labels_in_headers
             stems = [_PART.sub("", self._name_and_label(record)[0]) for record in records] if has_parts else []
-            groups = similarity_groups(Sequences(record.codes for record in records), stems, version=self.version)
+            orders = list(map(repeat_order, labels)) if has_parts and self.version > 1 else []
+            groups = similarity_groups(
+                Sequences(record.codes for record in records), stems, orders, version=self.version
+            )
         splits, sizes = assign_splits(labels, groups), np.bincount(groups)
         how = "the group column" if by_column else "similarity over both strands"
         if set(splits) != set(SPLITS):
@@ -107,7 +110,10 @@ class LabelledFile:
                 "splits need one each. Add distinct records, or name more groups in a table's 'group' column."
             )
         _log.info(f"Split by {how}: {len(sizes):,} groups, the largest of {sizes.max():,} records.")
-        parts = {name: _split_of([records[index] for index in np.flatnonzero(splits == name)]) for name in SPLITS}
+        members = {name: np.flatnonzero(splits == name) for name in SPLITS}
+        parts = {
+            name: _split_of([records[row] for row in rows], groups[rows].tolist()) for name, rows in members.items()
+        }
         names = [record.group for record in records] if by_column else groups + 1
         table = pd.DataFrame(
             {"id": [record.id for record in records], "label": labels, "group": names, "split": splits}
@@ -115,5 +121,6 @@ class LabelledFile:
         return Dataset(self.path.name, "local", parts, {}, assignment=table, file=self.whole().fingerprint())
 
 
-def _split_of(records: list[Record]) -> Split:
-    return Split(Sequences(record.codes for record in records), pd.Categorical([record.label for record in records]))
+def _split_of(records: list[Record], groups: Sequence[int] = ()) -> Split:
+    sequences, labels = Sequences(record.codes for record in records), [record.label for record in records]
+    return Split(sequences, pd.Categorical(labels), groups, [record.description for record in records])

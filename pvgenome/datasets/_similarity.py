@@ -31,12 +31,15 @@ _SIMPLE_MARGIN = 4  # k-mers beside a simple one, which are mostly the same base
 
 
 def similarity_groups(
-    sequences: Sequences, names: Sequence[str] = (), *, version: int = DATA_VERSION
+    sequences: Sequences, names: Sequence[str] = (), kinds: Sequence[str] = (), *, version: int = DATA_VERSION
 ) -> NDArray[np.int64]:
     """A group number for each sequence. Near-copies, fragments and equal ``names`` share one, also through a chain.
 
     Two sequences are near-copies if they have 15% of the shorter one's 14-mers in common. K-mers of simple repeats
     and poly-A tails do not count. ``version`` is the data version, so that a stored run gets its groups back.
+
+    Near-copies of different ``kinds`` are not joined, unless they are identical. In a library they are mostly one
+    element nested in another, and such links would chain a fifth of a large one into a single group.
     """
     from scipy.sparse.csgraph import connected_components  # loads slowly
 
@@ -45,6 +48,9 @@ def similarity_groups(
         keys.append(pd.factorize(pd.Series(names))[0])
     equal = [np.stack([np.arange(len(key)), np.unique(key, return_index=True)[1][key]]) for key in keys]
     similar = _similar_pairs_version1(sequences) if version == 1 else [similar_pairs(sequences)]
+    if kinds:
+        kind = pd.factorize(pd.Series(kinds))[0]
+        similar = [pairs[:, kind[pairs[0]] == kind[pairs[1]]] for pairs in similar]
     pairs = np.concatenate([*equal, *similar], axis=1)
     graph = scipy.sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(sequences),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)

@@ -35,6 +35,11 @@ class LabelledSequences:
         """Where each chunk starts. A chunk's probabilities fit in memory."""
         return range(0, len(self.truth), _CHUNK_RECORDS)
 
+    def sample(self, count: int) -> "LabelledSequences":
+        """A fixed random sample of that many rows at most."""
+        rows = np.sort(np.random.default_rng(0).permutation(len(self.truth))[:count])
+        return replace(self, sequences=Sequences(self.sequences[row] for row in rows), truth=self.truth[rows])
+
     def chunk(self, start: int) -> tuple[list[Codes], Counts]:
         """The sequences and classes of one chunk."""
         truth = self.truth[start : start + _CHUNK_RECORDS]
@@ -90,6 +95,7 @@ def evaluate_network(
         summed = scores.probabilities @ to_top
         parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
     calls, probabilities, top_calls, top_probabilities = map(np.concatenate, zip(*parts, strict=True))
+    calls = scheme.credited(calls, rows.truth)
 
     confusion, scored = confusion_matrix(rows.truth, calls, size), ~np.isnan(probabilities)
     used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
@@ -115,6 +121,11 @@ def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
     file = LabelledFile.read(source.files["test"], header.config.training.data_version)
     rules = label_rules(file.labels, header.config)
     if header.data.file and header.data.file == file.whole().fingerprint():
+        if header.config.model.evidence and "test" in header.scores:
+            _log.warning(
+                "The finished model's look-up tables hold every record of this file, so these scores are too high. "
+                "Those in the run's metrics.json were taken with tables of the training split alone."
+            )
         return announce(file.split(rules), source)
     if split != "test":
         raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")

@@ -7,11 +7,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pvgenome.kernels._compile import Array, compiled, in_threads
     from pvgenome.kernels._look_up import as_codes, pooled_conv
     from pvgenome.kernels._planes import plane_map, products_and_lengths
     from pvgenome.kernels._points import exp0, log0, measure, mix
 else:
     _MODULES = {
+        **dict.fromkeys(["Array", "compiled", "in_threads"], "_compile"),
         **dict.fromkeys(["as_codes", "pooled_conv"], "_look_up"),
         **dict.fromkeys(["plane_map", "products_and_lengths"], "_planes"),
         **dict.fromkeys(["exp0", "log0", "measure", "mix"], "_points"),
@@ -23,4 +25,16 @@ else:
         return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-__all__ = ["as_codes", "exp0", "log0", "measure", "mix", "plane_map", "pooled_conv", "products_and_lengths"]
+__all__ = [
+    "Array",
+    "as_codes",
+    "compiled",
+    "exp0",
+    "in_threads",
+    "log0",
+    "measure",
+    "mix",
+    "plane_map",
+    "pooled_conv",
+    "products_and_lengths",
+]

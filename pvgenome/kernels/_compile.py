@@ -3,7 +3,8 @@
 import functools
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -16,6 +17,7 @@ from torch import Tensor
 Array = Any  # a C-contiguous NumPy array, as numba types it
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
 
 # Not fastmath=True, under which a NaN would pass for a number.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "nogil": True}
@@ -49,7 +51,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     """Compiles ``function(parts, ...)``, a ``prange`` over its parts, on first use. Tensors reach it as arrays."""
 
     @functools.cache
-    def compiled(*, parallel: bool) -> Any:
+    def dispatcher(*, parallel: bool) -> Any:
         # The cache tells functions apart by name, not by their options.
         copy = FunctionType(function.__code__, function.__globals__)
         copy.__qualname__ = f"{function.__name__}_{'parallel' if parallel else 'serial'}"
@@ -59,22 +61,35 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     def call(parts: int, *arguments: object) -> None:
         arrays = [value.detach().contiguous().numpy() if isinstance(value, Tensor) else value for value in arguments]
         if parts == 1:
-            compiled(parallel=False)(parts, *arrays)
+            dispatcher(parallel=False)(parts, *arrays)
             return
         with _POOL:
             threads = torch.get_num_threads()
             numba.set_num_threads(min(parts, numba.config.NUMBA_NUM_THREADS))
             if torch.get_num_threads() != threads:  # starting numba's pool sets OpenMP's count, which is torch's too
                 torch.set_num_threads(threads)
-            compiled(parallel=True)(parts, *arrays)
+            dispatcher(parallel=True)(parts, *arrays)
 
     return call
 
 
+def compiled(function: _Function) -> _Function:
+    """A loop over NumPy arrays that is compiled on first use, and that several Python threads can run at once."""
+    return cast(_Function, _cached(numba.njit(function, error_model="numpy", nogil=True)))
+
+
+def in_threads(function: Callable[[Any], _Result], items: Sequence[Any], threads: int) -> list[_Result]:
+    """The function of each item, in order. Threads help only with a ``compiled`` function."""
+    if threads == 1 or len(items) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
+
+
 def _cached(dispatcher: Any) -> Any:
     """Keep its machine code in the user's cache, which a read-only install has too."""
-    chosen = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), _version()))
+    chosen, version = numba.config.CACHE_DIR, _version(Path(dispatcher.py_func.__code__.co_filename).parent)
+    numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), version))
     try:
         dispatcher.enable_caching()
     except RuntimeError:
@@ -85,7 +100,7 @@ def _cached(dispatcher: Any) -> Any:
 
 
 @functools.cache
-def _version() -> str:
+def _version(package: Path) -> str:
     """numba notices a change to a kernel's own file, but not to those of its helpers."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted([*package.glob("*.py"), *package.parent.glob("_tracks.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

@@ -3,7 +3,8 @@
 from pvgenome.labels._headers import header_label, parse_header, split_id
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL
 from pvgenome.labels._rules import DATA_VERSION, LabelRules, name_and_label
-from pvgenome.labels._scheme import TREE_THRESHOLD, Calls, LabelScheme
+from pvgenome.labels._scheme import HOST_GENE_NOTE, SIMPLE_REPEAT, TREE_THRESHOLD, Calls, LabelScheme
+from pvgenome.labels._superfamilies import superfamily
 from pvgenome.labels._vocabulary import (
     REPEATMASKER_NAMES,
     is_partial,
@@ -18,7 +19,9 @@ from pvgenome.labels._vocabulary import (
 __all__ = [
     "BACKGROUND",
     "DATA_VERSION",
+    "HOST_GENE_NOTE",
     "REPEATMASKER_NAMES",
+    "SIMPLE_REPEAT",
     "TREE_THRESHOLD",
     "UNKNOWN_LABEL",
     "Calls",
@@ -32,6 +35,7 @@ __all__ = [
     "parse_header",
     "repeat_order",
     "split_id",
+    "superfamily",
     "translated",
     "translation",
     "warn_of_untranslated",

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels, lineage
+from pvgenome.labels._superfamilies import superfamily
+from pvgenome.labels._vocabulary import known_part, translation
 
 TREE_THRESHOLD = 0.7
 
@@ -16,7 +18,11 @@ _HOST_GENE = "Gene"
 _NON_ELEMENTS = frozenset(
     {"tRNA", "rRNA", "snRNA", "scRNA", "srpRNA", "RNA", "Satellite", "Simple_repeat", "Low_complexity", _HOST_GENE}
 )
-_NOTES = {BACKGROUND: "more like background than like any class", _HOST_GENE: "likely host gene"}
+SIMPLE_REPEAT = "Simple_repeat"
+# The classes that can be simulated: as random DNA, or as tandem repeats of a unit of so many bases.
+_DECOY_UNITS = {BACKGROUND: None, SIMPLE_REPEAT: (1, 8), "Satellite": (15, 400)}
+HOST_GENE_NOTE = "likely host gene"
+_NOTES = {BACKGROUND: "more like background than like any class", _HOST_GENE: HOST_GENE_NOTE}
 
 
 class Calls(NamedTuple):
@@ -46,6 +52,8 @@ class LabelScheme(BaseModel):
         non_elements: The classes that are not transposable elements.
         reported_as_unknown: The classes that users see as ``Unknown``, each with the note that says why.
         vocabulary: ``repeatmasker`` if the training labels were translated to RepeatMasker's names.
+        partial_labels: Whether a label such as ``LTR`` stands for any class under it, so that ``LTR/Gypsy`` is a right
+            call. If not, it is the class of the LTR elements that are of no other.
 
     Example:
         >>> scheme = LabelScheme.for_classes(["LTR", "LTR/Copia", "LTR/Gypsy", "Gene"], tree=True, library=True)
@@ -67,6 +75,7 @@ class LabelScheme(BaseModel):
     non_elements: list[str] = []
     reported_as_unknown: dict[str, str] = {}
     vocabulary: Literal["own", "repeatmasker"] = "own"
+    partial_labels: bool = False
 
     @model_validator(mode="after")
     def _names_only_its_classes(self) -> Self:
@@ -121,7 +130,33 @@ class LabelScheme(BaseModel):
 
     def nearest_class(self, label: str) -> str:
         """The label if it is a class, else its closest ancestor that is one, else the label."""
+        if self.partial_labels:
+            label = self.node_for(label) or label
         return next((node for node in reversed(self.lineage(label)) if node in self.classes), label)
+
+    def node_for(self, label: str) -> str:
+        """The deepest node that a label in any vocabulary belongs to, or an empty string if there is none."""
+        name = translation(label).name
+        names = [known_part(label), name, superfamily(name)] if self.tree else [label, self.top_level(name)]
+        found = [node for name in names for node in self.lineage(name) if node in self.nodes]
+        return max(found, key=lambda node: len(self.lineage(node)), default="")
+
+    def credited(self, calls: NDArray[np.int64], truth: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Indices of classes as called, but as ``truth`` has it wherever a call lies under a partial label."""
+        if not self.partial_labels:
+            return calls
+        under = np.pad(self.membership(self.classes), (0, 1))  # the last row and column are for every other index
+        return np.where(under[truth.clip(max=len(self.classes)), calls.clip(max=len(self.classes))] > 0, truth, calls)
+
+    def decoy_classes(self) -> dict[int, tuple[int, int] | None]:
+        """The classes that can be simulated, by index: the range of a tandem repeat's unit, or None for random DNA."""
+        return {index: _DECOY_UNITS[name] for index, name in enumerate(self.classes) if name in _DECOY_UNITS}
+
+    @property
+    def classifies_libraries(self) -> bool:
+        """Whether it tells several kinds of element apart, and knows DNA that is none."""
+        orders = {self.top_level(name) for name in self.classes if self.is_element(name)}
+        return len(orders) > 1 and bool(self.non_elements)
 
     def is_element(self, label: str) -> bool:
         """Whether the label names a transposable element, as far as the scheme knows."""

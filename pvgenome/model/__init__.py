@@ -2,6 +2,7 @@
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
 from pvgenome.model._device import exact_inference, memory_advice, pick_device, use_threads
+from pvgenome.model._evidence import Tracks
 from pvgenome.model._file import load_model, save_model, weights_of
 from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
@@ -12,6 +13,7 @@ __all__ = [
     "Header",
     "Locator",
     "Network",
+    "Tracks",
     "TrainingData",
     "damaged",
     "exact_inference",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 from pydantic import ValidationError
@@ -12,8 +13,11 @@ from pvgenome.model._header import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, He
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 
+if TYPE_CHECKING:
+    from pvgenome.evidence import Tables
+
 _KEY = "pvgenome"
-_LOCATOR = "locator."
+_LOCATOR, _TABLES = "locator.", "tables."
 
 
 def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
@@ -21,9 +25,10 @@ def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
     return network.state_dict() | (locator.state_dict(prefix=_LOCATOR) if locator else {})
 
 
-def save_model(path: Path, header: Header, weights: Mapping[str, Tensor]) -> None:
-    """Write the weights with their header."""
-    write_archive(path, _KEY, header.model_dump(), weights)
+def save_model(path: Path, header: Header, weights: Mapping[str, Tensor], tables: "Tables | None" = None) -> None:
+    """Write the weights, and the look-up tables of a network with evidence, with their header."""
+    arrays = {_TABLES + name: torch.from_numpy(array) for name, array in (tables.arrays() if tables else {}).items()}
+    write_archive(path, _KEY, header.model_dump(), {**weights, **arrays})
 
 
 def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
@@ -37,8 +42,17 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
 
     # A network without storage first, so that the header alone can never make us allocate.
     with torch.device("meta"):
-        network = Network(header.config.model, len(header.classes))
+        network = Network(header.config.model, len(header.classes), len(header.scheme.nodes))
         locator = Locator(header.locator) if header.locator else None
+    if network.evidence:
+        from pvgenome.evidence import Tables
+
+        stored = {name.removeprefix(_TABLES): weights.pop(name) for name in list(weights) if name.startswith(_TABLES)}
+        try:
+            arrays = {name: tensor.numpy() for name, tensor in stored.items()}
+            network.evidence.tables = Tables.from_arrays(arrays, network.evidence.labels)
+        except (ValueError, TypeError) as error:
+            raise damaged(path, "model", str(error)) from None
     if _layout(weights_of(network, locator)) != _layout(weights):
         raise damaged(path, "model", "its weights do not fit the network that its header describes")
     if not all(tensor.isfinite().all() for tensor in weights.values()):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
 from pvgenome.config import ModelConfig
+from pvgenome.model._evidence import EvidenceSearch, Tracks
 from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
 from pvgenome.model._rows import before_end, max_pool, one_hot, pooled_lengths, reverse_complement, zero_padding
 from pvgenome.model._spectrum import Spectrum
@@ -113,6 +114,28 @@ class Block(pvnn.Fusable):
         )
 
 
+class TrackBlock(nn.Module):
+    """Convolution over three bins, norm and activation of the tracks of evidence; then each row's maximum and sum."""
+
+    def __init__(self, tracks: int, width: int, layers: Layers) -> None:
+        super().__init__()
+        self.conv = layers.conv("evidence", tracks, width, 3)
+        self.norm, self.activation = layers.norm("evidence", width), layers.activation("evidence")
+
+    def forward(self, tracks: Tensor, bins: Tensor) -> Tensor:
+        """(bins of all rows, tracks) and each row's number of bins -> (rows, 2 width).
+
+        Records differ in length a thousandfold, so they are not padded. They lie end to end with an empty bin between.
+        """
+        owners = torch.repeat_interleave(bins, output_size=len(tracks))
+        places = torch.arange(len(tracks), device=tracks.device) + owners
+        row = tracks.new_zeros(len(tracks) + len(bins), tracks.shape[1]).index_copy(0, places, tracks)
+        y = _normalise(self.norm, self.conv(row.T.unsqueeze(0)), None)
+        y = (y if self.activation is None else self.activation(y))[0].T[places]
+        sums = y.new_zeros(len(bins), y.shape[1]).index_add(0, owners, y)
+        return torch.cat([torch.segment_reduce(y, "max", lengths=bins), sums / bins.unsqueeze(1).sqrt()], dim=1)
+
+
 class Body(nn.Module):
     """The blocks that a config describes. ``Network`` and ``Locator`` put their own layers on top."""
 
@@ -142,11 +165,13 @@ class Network(Body):
     Inputs are (batch, 4, length) with channels A, C, G, T, or their uint8 codes (batch, length). ``lengths`` (batch)
     says where each row's padding starts; in evaluation, a row's result depends neither on its padding nor on the
     other rows. The logits are divided by ``temperature``, which calibrates them.
+
+    With ``config.evidence``, the FC layer also reads tracks from look-up tables, for a tree of ``num_labels`` nodes.
     """
 
     temperature = 1.0
 
-    def __init__(self, config: ModelConfig, num_classes: int) -> None:
+    def __init__(self, config: ModelConfig, num_classes: int, num_labels: int = 0) -> None:
         layers = Layers(config)
         super().__init__(config, layers)
         if config.window is None:
@@ -156,6 +181,9 @@ class Network(Body):
         both = config.strand == "both"
         self.spectrum = Spectrum(config.spectrum, config.norm_scale, both_strands=both) if config.spectrum else None
         features = config.widths[-1] * (2 if config.readout == "pool" else self._positions)
+        self.evidence = EvidenceSearch(config.evidence, num_labels) if config.evidence else None
+        self.track_block = TrackBlock(self.evidence.width, config.evidence_width, layers) if self.evidence else None
+        features += 2 * config.evidence_width if self.evidence else 0
         self.dropout = nn.Dropout(config.dropout)
         self.fc_lift = layers.lift("fc", config.conv, config.fc)
         self.fc = layers.fc(features + (self.spectrum.width if self.spectrum else 0))
@@ -164,14 +192,24 @@ class Network(Body):
         self._curvatures = layers.curvatures
         self.fused = True
 
-    def forward(self, x: Tensor, lengths: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, lengths: Tensor | None = None, *, tracks: Tracks | None = None) -> Tensor:
         """Logits (batch, classes)."""
         with _kernel_choice(x):
-            logits: Tensor = self.head(self.embed(x, lengths))
+            logits: Tensor = self.head(self.embed(x, lengths, tracks=tracks))
         return logits / self.temperature
 
-    def embed(self, x: Tensor, lengths: Tensor | None = None, *, kmer_features: Tensor | None = None) -> Tensor:
-        """The points (batch, fc_width) that the head classifies. ``kmer_features`` replaces the spectrum of x."""
+    def embed(
+        self,
+        x: Tensor,
+        lengths: Tensor | None = None,
+        *,
+        kmer_features: Tensor | None = None,
+        tracks: Tracks | None = None,
+    ) -> Tensor:
+        """The points (batch, fc_width) that the head classifies.
+
+        ``kmer_features`` replaces the spectrum of x, and ``tracks`` the search for its evidence.
+        """
         if lengths is not None and pvnn.runs_eagerly_on_cpu(x) and bool((lengths >= x.shape[-1]).all()):
             lengths = None  # there is no padding to mask
         with _kernel_choice(x):
@@ -184,6 +222,9 @@ class Network(Body):
             if self.spectrum:
                 kmer_features = self.spectrum(x, lengths) if kmer_features is None else kmer_features
                 features = torch.cat([features, kmer_features], dim=-1)
+            if self.evidence and self.track_block:
+                values, bins = self.evidence(x, lengths, tracks)
+                features = torch.cat([features, self.track_block(values.to(features.dtype), bins)], dim=-1)
             points: Tensor = self.head_lift(self.fc(self.fc_lift(self.dropout(features))))
         return points
 

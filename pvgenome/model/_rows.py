@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from pvgenome.sequence import UNKNOWN
+
 
 def before_end(x: Tensor, lengths: Tensor) -> Tensor:
     """(batch, 1, length), True before each row's end."""
@@ -39,6 +41,11 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
 def one_hot(codes: Tensor, dtype: torch.dtype) -> Tensor:
     """(batch, length) -> (batch, 4, length). In memory the channels come last, the faster layout for convolutions."""
     return (codes.unsqueeze(-1) == torch.arange(4, device=codes.device)).to(dtype).mT
+
+
+def as_base_codes(x: Tensor) -> Tensor:
+    """Codes (batch, length) as they are, or the likeliest base at each position of (batch, 4, length)."""
+    return x if x.dim() == 2 else x.argmax(1).masked_fill(x.amax(1) < 0.5, UNKNOWN)
 
 
 def reverse_complement(x: Tensor, lengths: Tensor | None) -> Tensor:

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from pvgenome.model._rows import before_end, reverse_complement
+from pvgenome.model._rows import as_base_codes, before_end, reverse_complement
 from pvgenome.nn import MaskedBatchNorm
 from pvgenome.sequence import UNKNOWN
 
@@ -25,7 +25,7 @@ class Spectrum(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor | None) -> Tensor:
         """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input."""
-        codes = x if x.dim() == 2 else x.argmax(1).masked_fill(x.amax(1) < 0.5, UNKNOWN)
+        codes = as_base_codes(x)
         strands = torch.stack([codes, reverse_complement(codes, lengths)], dim=1)
         if lengths is not None:
             strands = strands.masked_fill(~before_end(codes, lengths), UNKNOWN)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pvgenome._errors import InputError
-from pvgenome.config import Config, TrainingConfig, differences, resolve
+from pvgenome.config import MAX_EVIDENCE_LABELS, Config, TrainingConfig, differences, resolve
 from pvgenome.datasets import (
     BACKGROUND_FILE,
     Dataset,
@@ -20,7 +20,7 @@ from pvgenome.datasets import (
     read_dataset,
     with_background,
 )
-from pvgenome.labels import BACKGROUND, DATA_VERSION, LabelRules, LabelScheme
+from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme
 from pvgenome.planning._ranks import Ranks
 from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
@@ -47,13 +47,15 @@ class Plan:
     def classes(self) -> dict[str, str]:
         """The class names by label, in the order of the logits."""
         classes = {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
-        learned_from_decoys = self.config.model.library and not self.dataset.has_background
-        return classes | {BACKGROUND: BACKGROUND} if learned_from_decoys else classes
+        simulated = [SIMPLE_REPEAT, BACKGROUND] if self.config.model.evidence else [BACKGROUND]
+        from_decoys = [name for name in simulated if self.config.model.library and name not in classes.values()]
+        return classes | {name: name for name in from_decoys}
 
     @property
     def scheme(self) -> LabelScheme:
         """What the classes mean."""
-        return self.label_rules.scheme(list(self.classes.values()), library=bool(self.config.model.library))
+        scheme = self.label_rules.scheme(list(self.classes.values()), library=bool(self.config.model.library))
+        return scheme.model_copy(update={"partial_labels": scheme.tree and bool(self.config.model.evidence)})
 
 
 def make_plan(
@@ -98,11 +100,19 @@ def make_plan(
         refuse_other_config(folder, stored, config)
     if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
         raise InputError(f"This run cannot learn to scan, as {reason}.")
-    return Plan(config, data, folder, resume, ranks, rules)
+    plan = Plan(config, data, folder, resume, ranks, rules)
+    if config.model.evidence and (labels := len(plan.scheme.nodes)) > MAX_EVIDENCE_LABELS:
+        raise InputError(
+            f"{data.name} has {labels:,} labels, counting their parents, and the look-up tables hold up to "
+            f"{MAX_EVIDENCE_LABELS}. Merge some classes (--translate merges spellings), or use --config library."
+        )
+    return plan
 
 
 def why_no_locator(config: Config, dataset: Dataset) -> str:
     """Why the run cannot learn to scan, and how to change that; or an empty string if it can."""
+    if config.model.evidence:
+        return "its network reads evidence for whole records. Use --config library"
     if not dataset.has_background:
         return "it has no background. Give --background FASTA, or name one class 'background'"
     if (config.model.readout, config.model.strand) != ("pool", "both"):

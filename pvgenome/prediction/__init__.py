@@ -1,5 +1,6 @@
 """Scoring records with a trained network: predict, relabel, embed and export. Internal."""
 
+from pvgenome.prediction._details import ReferenceLibrary
 from pvgenome.prediction._embed import embed, embedding_tables
 from pvgenome.prediction._export import export
 from pvgenome.prediction._predict import SequenceInput, as_records, region_records, tables, warning_of_duplicates
@@ -7,6 +8,7 @@ from pvgenome.prediction._relabel import Relabelled, relabel
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score, window_starts
 
 __all__ = [
+    "ReferenceLibrary",
     "Relabelled",
     "Scores",
     "SequenceInput",

@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 from pvgenome.formats import check_within, open_genome, read_intervals, read_records
 from pvgenome.labels import Calls, LabelScheme
 from pvgenome.model import Network
+from pvgenome.prediction._details import DETAIL_COLUMNS, ReferenceLibrary, details
+from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score
 from pvgenome.sequence import UNCLASSIFIED, Record, encode, is_dna, make_record, reverse_complement
 
@@ -66,17 +68,36 @@ def columns(classes: list[str]) -> list[str]:
 
 
 def tables(
-    network: Network, scheme: LabelScheme, records: Iterable[Record], threshold: float, shard: tuple[int, int]
+    network: Network,
+    scheme: LabelScheme,
+    records: Iterable[Record],
+    threshold: float,
+    shard: tuple[int, int] = (1, 1),
+    reference: ReferenceLibrary | None = None,
+    *,
+    detailed: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """A row for each of the shard's records, in order."""
-    classes, chunk = scheme.classes, None
+    """A row for each of the shard's records, in order.
+
+    The ``DETAIL_COLUMNS`` are added if asked for, and wherever there is evidence or a reference to report.
+    """
+    names, chunk, unfamiliar = columns(scheme.classes), None, Unfamiliar()
+    detailed = detailed or network.evidence is not None or reference is not None
     for chunk, scores in _scored(network, chunks(islice(warning_of_duplicates(records), shard[0] - 1, None, shard[1]))):
-        labels, best, notes, _ = calls(scheme, scores, threshold)
+        scores, matches = reference.apply(chunk, scores) if reference else (scores, None)
+        called = calls(scheme, scores, threshold)
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
-        values = [ids, lengths, labels, best, *scores.probabilities.T, notes]
-        yield pd.DataFrame(dict(zip(columns(classes), values, strict=True)))
+        values = [ids, lengths, called.labels, called.probabilities, *scores.probabilities.T, called.notes]
+        table = pd.DataFrame(dict(zip(names, values, strict=True)))
+        if detailed:
+            table = table.join(
+                details(scheme, chunk, scores, called, (reference, matches) if reference and matches else None)
+            )
+        unfamiliar.count(scheme, table)
+        yield table
+    unfamiliar.warn()
     if chunk is None:
-        yield pd.DataFrame(columns=columns(classes))
+        yield pd.DataFrame(columns=names + DETAIL_COLUMNS * detailed)
 
 
 def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:
@@ -90,7 +111,7 @@ def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:
 
 def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
     """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
-    if network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE:
+    if network.evidence or (network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE):
         yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in pieces)
         return
     waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()

@@ -12,16 +12,19 @@ import pandas as pd
 from pvgenome._errors import InputError
 from pvgenome.formats import numbered_lines, parse_lines, source_name, trimmed
 from pvgenome.labels import (
+    HOST_GENE_NOTE,
     UNKNOWN_LABEL,
     header_label,
     is_partial,
     is_within,
     known_part,
     parse_header,
+    superfamily,
     translated,
     translation,
     warn_of_untranslated,
 )
+from pvgenome.prediction._details import DETAIL_COLUMNS
 from pvgenome.sequence import Record
 
 
@@ -32,7 +35,9 @@ class Relabelled:
     Attributes:
         fasta: The new library's text.
         table: A row for each record: ``name``, ``old`` and ``new`` label, the model's ``call``, its ``probability``,
-            and the ``outcome``: labelled, refined, unknown, kept, agrees or disagrees.
+            and the ``outcome``: labelled, refined, unknown, dropped, kept, agrees or disagrees. Then come
+            ``best_guess``, ``best_guess_probability``, ``strand``, ``evidence``, ``evidence_start``, ``evidence_end``,
+            ``family`` and ``note``.
     """
 
     fasta: str
@@ -40,7 +45,7 @@ class Relabelled:
 
 
 def relabel(
-    path: Path, predict: Callable[[Iterable[Record]], Iterable[pd.DataFrame]], *, translate: bool
+    path: Path, predict: Callable[[Iterable[Record]], Iterable[pd.DataFrame]], *, translate: bool, drop_genes: bool
 ) -> Iterator[Relabelled]:
     """The new library, in a piece for each table that ``predict`` gives. Only the header lines are rewritten."""
     unwritten: deque[str] = deque()
@@ -61,12 +66,14 @@ def relabel(
                 line = unwritten.popleft()
                 header, row = _relabelled(trimmed(line)[1:].lstrip(), prediction, translate=translate)
                 line_end = line[len(line.rstrip("\r\n")) :] or "\n"
-                text += [f">{header}{line_end}", *_until_header(unwritten)]
-                if not text[-1].endswith(("\n", "\r")):
-                    text.append(line_end)
+                record = [f">{header}{line_end}", *_until_header(unwritten)]
+                if drop_genes and row["outcome"] == "unknown" and str(prediction.note).startswith(HOST_GENE_NOTE):
+                    row["outcome"] = "dropped"
+                else:
+                    text += record if record[-1].endswith(("\n", "\r")) else [*record, line_end]
                 rows.append(row)
             old_labels += [row["old"] for row in rows if translate]
-            yield Relabelled("".join(text), pd.DataFrame(rows))
+            yield Relabelled("".join(text), pd.DataFrame(rows).join(predictions[[*DETAIL_COLUMNS, "note"]]))
     warn_of_untranslated(old_labels)
 
 
@@ -109,4 +116,5 @@ def _outcome(old: str, call: str) -> str:
     call_is_within, old_is_within = is_within(call, known_part(old)), is_within(known_part(old), call)
     if is_partial(old) and call_is_within and not old_is_within:
         return "refined"
-    return "agrees" if call_is_within or old_is_within else "disagrees"
+    same_superfamily = superfamily(translation(old).name) == call
+    return "agrees" if call_is_within or old_is_within or same_superfamily else "disagrees"

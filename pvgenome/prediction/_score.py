@@ -10,17 +10,21 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._errors import NotFiniteError
-from pvgenome.model import Network, exact_inference
+from pvgenome.model import Network, Tracks, exact_inference
 from pvgenome.sequence import Codes, canonical, count_known, padded, why_unscorable
 
 _CHROMOSOME_SIZED = 100_000
 
 
 class Scores(NamedTuple):
-    """``probabilities`` is (records, classes), and NaN in the row of a record that was not scored."""
+    """``probabilities`` is (records, classes), and NaN in the row of a record that was not scored.
+
+    A network with evidence also gives ``matches``, as ``evidence.Found`` has them, on each record's own strand.
+    """
 
     probabilities: NDArray[np.float64]
     notes: list[str]
+    matches: NDArray[np.float32] | None = None
 
     def calls(self) -> NDArray[np.int64]:
         """The likeliest class of each record, or -1 where there is none."""
@@ -44,7 +48,15 @@ def score(network: Network, rows: Sequence[Codes]) -> Scores:
     """Score each record as the mean over its windows, weighted by their known bases, in evaluation mode."""
     tiles = Tiles(network, rows)
     with evaluation_mode(network):
-        return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+        if network.evidence is None:
+            return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+        results, matches = [], [np.zeros((0, 2, network.evidence.labels, 4), np.float32)]
+        for batch in tiles.batches():
+            with exact_inference():
+                found = network.evidence.search(*(inputs := as_batch(network, batch)))
+                results.append(softmax(network(*inputs, tracks=Tracks.of(found))))
+            matches.append(found.matches)
+    return tiles.scores(results)._replace(matches=tiles.record_matches(np.concatenate(matches)))
 
 
 class Tiles:
@@ -54,12 +66,16 @@ class Tiles:
         self._network, self.notes = network, []
         owners: list[int] = []
         tiles: list[bytes] = []
+        self._origins: list[tuple[int, int, bool]] = []  # where each window lies in its record, and if it is reversed
         both, window = network.config.strand == "both", network.window
         for index, row in enumerate(map(np.ndarray.tobytes, rows)):
             if not (note := why_unscorable(row)):
                 # One strand stands for both, so that a reverse complement is cut at the same places.
-                row = canonical(row) if both else row
-                windows = [row[start : start + window] for start in window_starts(len(row), window)]
+                strand = canonical(row) if both else row
+                starts = window_starts(len(row), window)
+                windows = [strand[start : start + window] for start in starts]
+                if network.evidence:
+                    self._origins += _origins(row, strand, starts, windows)
                 tiles += windows
                 owners += [index] * len(windows)
                 note = _tiling_note(len(row), len(windows), window)
@@ -92,9 +108,28 @@ class Tiles:
         total_weights = np.bincount(owners, weights, len(totals))[:, None]
         return totals / np.where(total_weights > 0, total_weights, np.nan)
 
+    def record_matches(self, matches: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Each record's best matches, in its own coordinates, from those of the distinct windows."""
+        from pvgenome.evidence import best_of_windows
+
+        origins = np.array(self._origins, np.int64).reshape(-1, 3)
+        windows = matches[self._places.astype(np.int64)]
+        return np.asarray(best_of_windows(windows, self._owners, origins, len(self.notes)))
+
     def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
         """The records' scores, from the ``probabilities`` of each batch."""
         return Scores(self.means(results, self._network.num_classes), self.notes)
+
+
+def _origins(row: bytes, strand: bytes, starts: Sequence[int], windows: list[bytes]) -> list[tuple[int, int, bool]]:
+    """Each window's start and end in ``row``, and whether it is searched on the other strand than the row's."""
+    flipped, size = strand != row, len(windows[0])
+    firsts = [len(row) - start - size if flipped else start for start in starts]
+    if len(windows) == 1:
+        return [(0, size, flipped)]
+    return [
+        (at, at + size, flipped != (canonical(window) != window)) for at, window in zip(firsts, windows, strict=True)
+    ]
 
 
 def window_starts(length: int, window: int) -> Sequence[int]:

@@ -1,9 +1,10 @@
 """Run folders, and the search for a model among them and the shipped ones. No torch. Internal."""
 
-from pvgenome.runs._find import find_model, model_name
+from pvgenome.runs._find import find_model, model_name, shipped_model
 from pvgenome.runs._folder import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
+    EVIDENCE_FILE,
     HISTORY_FILE,
     LOCATOR_CHECKPOINT_FILE,
     METRICS_FILE,
@@ -19,6 +20,7 @@ from pvgenome.runs._folder import (
 __all__ = [
     "CHECKPOINT_FILE",
     "CONFIG_FILE",
+    "EVIDENCE_FILE",
     "HISTORY_FILE",
     "LOCATOR_CHECKPOINT_FILE",
     "METRICS_FILE",
@@ -31,4 +33,5 @@ __all__ = [
     "new_folder",
     "newest_unfinished",
     "refuse_if_taken",
+    "shipped_model",
 ]

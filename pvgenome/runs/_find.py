@@ -9,15 +9,15 @@ from pvgenome.runs._folder import METRICS_FILE, MODEL_FILE, RUNS
 _SHIPPED = DATA / "models"
 
 
-def find_model(model: str | Path | None) -> Path:
+def find_model(model: str | Path | None, default: str = "SINEs") -> Path:
     """The path of a model, given as a model file, a run folder or the name of a shipped model.
 
-    None means the newest finished run under ``runs`` or, if there is none, the shipped SINEs model.
+    None means the newest finished run under ``runs`` or, if there is none, the shipped model ``default``.
     """
     if model is None:
         finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
         newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
-        return newest.with_name(MODEL_FILE) if newest else find_model("SINEs")
+        return newest.with_name(MODEL_FILE) if newest else shipped_model(default)
     path = Path(model)
     shipped = {file.stem: file for file in _SHIPPED.glob("*.safetensors")}
     if path.is_file():
@@ -30,6 +30,11 @@ def find_model(model: str | Path | None) -> Path:
     if path.is_dir():
         raise InputError(f"{path} has no {MODEL_FILE}. Name a run folder in which an epoch has finished.")
     raise InputError(f"{unknown('model', str(model), shipped)} No model file or run folder has that path either.")
+
+
+def shipped_model(name: str) -> Path:
+    """The file of the shipped model with exactly that name."""
+    return _SHIPPED / f"{name}.safetensors"
 
 
 def model_name(path: Path) -> str:

@@ -18,6 +18,7 @@ CONFIG_FILE = "config.yaml"
 HISTORY_FILE = "history.csv"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 LOCATOR_CHECKPOINT_FILE = "locator-checkpoint.safetensors"  # removed when the run finishes
+EVIDENCE_FILE = "evidence.safetensors"  # likewise
 SPLIT_FILE = "split.tsv"
 MODEL_FILE = "model.safetensors"
 REPORT_FILE = "report.html"
@@ -28,6 +29,7 @@ _RUN_FILES = (
     HISTORY_FILE,
     CHECKPOINT_FILE,
     LOCATOR_CHECKPOINT_FILE,
+    EVIDENCE_FILE,
     SPLIT_FILE,
     MODEL_FILE,
     REPORT_FILE,

@@ -14,6 +14,7 @@ from torchmetrics.classification import MulticlassConfusionMatrix
 
 from pvgenome.config import Config, TrainingConfig
 from pvgenome.evaluation import Counts, LabelledSequences, mcc
+from pvgenome.labels import LabelScheme
 from pvgenome.model import Network
 from pvgenome.prediction import Scores, Tiles, probabilities, score
 from pvgenome.sequence import Codes
@@ -26,10 +27,10 @@ _TEMPERATURE_BOUNDS = 0.25, 4.0
 _CALIBRATION_ROWS = 4096
 
 
-def new_network(config: Config, classes: int) -> Network:
+def new_network(config: Config, classes: int, labels: int = 0) -> Network:
     """An untrained classifier, whose weights depend only on the config."""
     torch.manual_seed(config.training.seed)
-    network = Network(config.model, classes)
+    network = Network(config.model, classes, labels)
     for name, weight in network.named_parameters():
         if weight.dim() > 1 and not name.startswith("head."):
             weight.detach().mul_(config.training.initial_scale)
@@ -80,19 +81,28 @@ def class_weights(truth: Counts, classes: int, balance: float | None) -> NDArray
 
 
 def validation_scores(
-    score_records: Callable[[Sequence[Codes]], Scores], valid: LabelledSequences, rows: slice, device: torch.device
+    score_records: Callable[[Sequence[Codes]], Scores],
+    valid: LabelledSequences,
+    rows: slice,
+    device: torch.device,
+    scheme: LabelScheme | None = None,
 ) -> dict[str, float]:
-    """``valid_loss`` and ``valid_mcc`` of the whole split, of which this process scores ``rows``."""
+    """``valid_loss`` and ``valid_mcc`` of the whole split, of which this process scores ``rows``.
+
+    With a ``scheme`` of partial labels, any class under a row's label is right.
+    """
     loss, confusion = MeanMetric().to(device), MulticlassConfusionMatrix(len(valid.names)).to(device)
     for start in valid.starts():
         # Each row goes to one process. A DistributedSampler would pad, and so count some twice.
         sequences, truth = valid.chunk(start)
         scores, truth = score_records(sequences[rows]), truth[rows]
-        calls = scores.calls()
+        calls, of_labels = scores.calls(), scores.probabilities
+        if scheme and scheme.partial_labels:
+            calls, of_labels = scheme.credited(calls, truth), of_labels @ scheme.membership(scheme.classes).T
         confusion.update(torch.tensor(calls % len(valid.names), device=device), torch.tensor(truth, device=device))
         counted = (calls >= 0) & (truth < scores.probabilities.shape[1])  # scored, and of a class that was learned
         if counted.any():
-            likelihood = scores.probabilities[counted, truth[counted]].clip(min=1e-30)
+            likelihood = of_labels[counted, truth[counted]].clip(min=1e-30)
             loss.update(float(-np.log(likelihood).mean()), int(counted.sum()))
     return {"valid_loss": float(loss.compute()), "valid_mcc": mcc(confusion.compute().cpu().numpy())}
 

@@ -10,7 +10,7 @@ import logging
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import pandas as pd
 import torch
@@ -37,6 +37,7 @@ from pvgenome.planning import Plan, refuse_other_config, why_no_locator
 from pvgenome.runs import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
+    EVIDENCE_FILE,
     HISTORY_FILE,
     LOCATOR_CHECKPOINT_FILE,
     METRICS_FILE,
@@ -53,15 +54,27 @@ from pvgenome.training._locator import LocatorTask
 from pvgenome.training._loop import Task, fit
 from pvgenome.training._processes import launched
 
+if TYPE_CHECKING:
+    from pvgenome.evidence import Tables
+    from pvgenome.training._evidence import EvidenceTask
+
 _log = logging.getLogger(__name__)
 
 _USE_LESS_MEMORY = "start a new run with a lower training.batch_size, model.window or model.widths."
 
 
-def classifier_task(plan: Plan, device: torch.device) -> ClassifierTask:
-    """The plan's untrained classifier, in the task that trains it."""
+def classifier_task(
+    plan: Plan, device: torch.device, folder: Path | None = None, *, progress: bool = False
+) -> "ClassifierTask | EvidenceTask":
+    """The plan's untrained classifier, in the task that trains it. Its evidence, if any, is kept in ``folder``."""
     train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
-    network = new_network(plan.config, len(plan.classes))
+    network = new_network(plan.config, len(plan.classes), len(plan.scheme.nodes))
+    if plan.config.model.evidence:
+        from pvgenome.training._copies import prepared_evidence  # numba loads slowly
+        from pvgenome.training._evidence import EvidenceTask
+
+        evidence = prepared_evidence(plan, folder / EVIDENCE_FILE if folder else None, progress=progress)
+        return EvidenceTask(network, plan.config.training, plan.scheme, evidence, valid)
     batches = Batches(train, plan.config.training, network.window, plan.scheme.background, device)
     return ClassifierTask(network, plan.config.training, batches, valid)
 
@@ -99,7 +112,8 @@ def run_training(plan: Plan, device_name: str, threads: int | None, *, progress:
             except (KeyboardInterrupt, SystemExit, OSError):
                 _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
                 raise
-        (folder / LOCATOR_CHECKPOINT_FILE).unlink(missing_ok=True)
+        for name in (LOCATOR_CHECKPOINT_FILE, EVIDENCE_FILE):
+            (folder / name).unlink(missing_ok=True)
     return folder / MODEL_FILE
 
 
@@ -114,14 +128,21 @@ class _Run:
             name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows, file=dataset.file
         )
         self.checkpoint = self._classifier_checkpoint()
+        self._tables: Tables | None = None  # those that the model file gets
+        self._final_tables: Tables | None = None
 
     def train_classifier(self, fabric: Fabric, *, progress: bool) -> Network:
         """Train for the epochs that are left, and return the best epoch's network."""
         with memory_advice(_USE_LESS_MEMORY):
-            task = classifier_task(self.plan, fabric.device)
+            if not self.checkpoint.history:
+                self._start()
+            task = classifier_task(self.plan, fabric.device, self.folder, progress=progress)
+            if not isinstance(task, ClassifierTask):
+                self._tables, self._final_tables = task.evidence.tables, task.evidence.final_tables
             where = fabric.device.type.upper() + (f", in {fabric.world_size} processes" * (fabric.world_size > 1))
             _log.info("Run: %s; %s parameters on %s.", self.folder, f"{_parameter_count(task.network):,}", where)
-            self._start_or_resume()
+            if self.checkpoint.history:
+                self._resume()
             _lead(task, self.checkpoint, fabric, self._save_epoch, progress=progress)
         return task.network
 
@@ -148,10 +169,12 @@ class _Run:
         """Calibrate and test the classifier, and write the finished model, the report and the metrics."""
         dataset, scheme = self.plan.dataset, self.plan.scheme
         splits = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
-        network.temperature = best_temperature(network, splits["valid"])
+        if not network.evidence:  # which learns its calibration from cross-fitting, and not from noisy labels
+            network.temperature = best_temperature(network, splits["valid"])
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
         mccs = {split: scores[split]["mcc"] for split in scores}
+        self._tables = self._final_tables
         self._save_model(mccs, weights_of(network, locator), network.temperature, locator)
         metrics = {
             **scores,
@@ -183,13 +206,14 @@ class _Run:
         refuse_other_config(self.folder, checkpoint.config, self.plan.config)
         return checkpoint
 
-    def _start_or_resume(self) -> None:
-        plan, done, epochs = self.plan, len(self.checkpoint.history), self.plan.config.training.epochs
-        if done:
-            step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "the classifier is trained"
-            _log.info("Resuming after epoch %d: %s.", done, step)
-            self._save_epoch()  # the process may have died between two of the epoch's files
-            return
+    def _resume(self) -> None:
+        done, epochs = len(self.checkpoint.history), self.plan.config.training.epochs
+        step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "the classifier is trained"
+        _log.info("Resuming after epoch %d: %s.", done, step)
+        self._save_epoch()  # the process may have died between two of the epoch's files
+
+    def _start(self) -> None:
+        plan = self.plan
         if plan.resume:
             _log.info("No epoch had finished, so the run starts afresh.")
         write_atomically(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
@@ -216,7 +240,7 @@ class _Run:
             temperature=temperature,
             locator=locator.config if locator else None,
         )
-        save_model(self.folder / MODEL_FILE, header, weights)
+        save_model(self.folder / MODEL_FILE, header, weights, self._tables)
 
 
 def _lead(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], None], *, progress: bool) -> None:

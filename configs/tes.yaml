@@ -1,0 +1,25 @@
+# The TEs model: a PV network that reads tracks of evidence from look-up tables, beside its own filters on the DNA.
+# It needs one labelled FASTA file of some thousands of records. docs/te-model.md explains it.
+model:
+  widths: [64]
+  kernels: [11]
+  pools: [4096]
+  evidence: [dna, protein, structure]
+  evidence_width: 96
+  dropout: 0.1
+  fc_activation: relu
+  window: 65536
+  library: true
+training:
+  epochs: 4
+  batch_size: 256
+  learning_rate: 0.01
+  balance: 0.15
+  label_noise: 0.2
+  label_smoothing: 0.0
+  substitutions: 0.075
+  indels: 0.007
+  crop: 0.3
+  uncropped: 0.5
+  decoys: 0.025
+  locator_steps: 0

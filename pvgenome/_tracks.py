@@ -1,0 +1,33 @@
+"""The layout of the tracks of evidence, which both the search that writes them and the network that reads them need.
+
+It stands apart from ``pvgenome.evidence`` so that a network can be built without importing numba.
+"""
+
+BIN_SIZE = 128
+TRACK_SCALE = 100  # the stored byte that stands for 1
+
+STRUCTURE_TRACKS = (
+    "simple repeat",
+    "tandem repeat",
+    "direct repeat",
+    "hairpin",
+    "inverted repeat",
+    "fraction of the record in the open reading frame",
+    "length of the open reading frame",
+    "GC fraction",
+    "terminal inverted repeat",
+    "long terminal repeat",
+    "poly-A tail",
+    "near an end",
+    "record length",
+)
+
+
+def track_kinds(labels: int) -> list[str]:
+    """The kind of evidence in each track, for a tree of so many labels."""
+    return ["dna"] * labels + ["protein"] * (labels + 2) + ["structure"] * len(STRUCTURE_TRACKS)
+
+
+def track_count(labels: int) -> int:
+    """How many tracks there are."""
+    return len(track_kinds(labels))

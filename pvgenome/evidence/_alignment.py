@@ -1,0 +1,162 @@
+"""Seed-and-extend search of translated DNA against protein profiles, without gaps.
+
+The profiles lie end to end in one row of columns. A column is one byte, the number of a *state*: a row of the score
+matrix, which gives the score of each residue group there. So the whole search works within the processor's cache.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pvgenome.evidence._translation import STOP, base_span
+from pvgenome.kernels import Array, compiled
+
+UNITS_PER_BIT = 4
+BOUNDARY, BLANK = 0, 1  # the states between two profiles, and of a column that says nothing
+QUERY, COLUMN, LENGTH, SCORE = range(4)  # the fields of an alignment
+
+_WINDOW = 16  # residues, of four bits each, that are compared at once
+_LEAST_IDENTICAL = 9  # of them, before an alignment is extended
+_LARGEST_BUCKET = 400
+_X_DROP = 9 * UNITS_PER_BIT
+_DIAGONALS = 2**12
+_ONES = np.uint64(0x1111111111111111)
+
+
+class SeedIndex(NamedTuple):
+    """Profiles ready to be searched. The columns whose window has seed s are those from ``offsets[s]`` on."""
+
+    states: Array
+    scores: Array
+    offsets: Array
+    windows: Array
+    columns: Array
+
+
+def seed_index(states: Array, scores: Array) -> SeedIndex:
+    """Index the columns (columns) by their likeliest residues. ``scores`` is (states, 16), and int8."""
+    likeliest = scores[:, :STOP].argmax(1).astype(np.uint8)
+    likeliest[[BOUNDARY, BLANK]] = STOP
+    return SeedIndex(states, scores, *_sort_by_seed(likeliest[states]))
+
+
+@compiled
+def _seed(window: np.uint64) -> int:
+    """The spaced seed 1101011 in the middle of the window, or -1 if that has anything but amino acids."""
+    bits = np.int64(window >> np.uint64(16))
+    seed = (bits & 0xFF) | (bits >> 4 & 0xF00) | (bits >> 8 & 0xFF000)
+    return -1 if (seed >> 3) & (seed >> 2) & (seed >> 1 | seed) & 0x11111 else seed
+
+
+@compiled
+def _windows(residues: Array) -> tuple[Array, Array]:
+    """The window that ends at each residue, and its seed."""
+    windows, seeds = np.empty(len(residues), np.uint64), np.empty(len(residues), np.int32)
+    window = ~np.uint64(0)
+    for at in range(len(residues)):
+        window = window << np.uint64(4) | np.uint64(residues[at])
+        windows[at], seeds[at] = window, _seed(window)
+    return windows, seeds
+
+
+@compiled
+def _sort_by_seed(residues: Array) -> tuple[Array, Array, Array]:
+    """A counting sort, which leaves out the seeds of low-complexity regions: those that too many columns have."""
+    windows, seeds = _windows(residues)
+    counts = np.zeros(2**20, np.int32)
+    for seed in seeds:
+        if seed >= 0:
+            counts[seed] += 1
+    offsets = np.zeros(len(counts) + 1, np.int32)
+    for seed in range(len(counts)):
+        counts[seed] *= counts[seed] <= _LARGEST_BUCKET
+        offsets[seed + 1] = offsets[seed] + counts[seed]
+    sorted_windows, columns = np.empty(offsets[-1], np.uint64), np.empty(offsets[-1], np.int32)
+    for column, seed in enumerate(seeds):
+        if seed >= 0 and counts[seed]:
+            counts[seed] -= 1
+            sorted_windows[offsets[seed] + counts[seed]], columns[offsets[seed] + counts[seed]] = (
+                windows[column],
+                column,
+            )
+    return offsets, sorted_windows, columns
+
+
+@compiled
+def _identical(a: np.uint64, b: np.uint64) -> int:
+    """How many residues two windows with the same seed have in common."""
+    different = a ^ b
+    different |= different >> np.uint64(2)
+    different = (different | different >> np.uint64(1)) & _ONES
+    return _WINDOW - np.int64(different * _ONES >> np.uint64(60))
+
+
+@compiled
+def _extend(residues: Array, states: Array, scores: Array, at: int, column: int, step: int) -> tuple[int, int]:
+    """The best score from that pair on, in the direction of ``step``, and the number of pairs that reach it."""
+    score, best, taken, best_taken = 0, 0, 0, 0
+    while score > best - _X_DROP:
+        score += scores[states[np.uint64(column + step * taken)], residues[np.uint64(at + step * taken)]]
+        taken += 1
+        best_taken = taken if score > best else best_taken
+        best = max(best, score)
+    return best, best_taken
+
+
+@compiled
+def align(residues: Array, index: SeedIndex, least_bits: int) -> Array:
+    """(alignments, 4), best first: the start in ``residues``, the first column, the length and the score."""
+    states, scores, offsets, windows, columns = index
+    own_windows, seeds = _windows(residues)
+    starts, ends = np.zeros(len(seeds), np.int32), np.zeros(len(seeds), np.int32)
+    for at, seed in enumerate(seeds):  # in a pass of its own, so that the cache misses overlap
+        if seed >= 0:
+            starts[at], ends[at] = offsets[seed], offsets[seed + 1]
+    diagonals, reached = np.full(_DIAGONALS, -(2**31), np.int32), np.zeros(_DIAGONALS, np.int32)
+    found = []
+    for end in range(len(seeds)):
+        window, at = own_windows[end], end - _WINDOW // 2
+        for entry in range(np.uint64(starts[end]), np.uint64(ends[end])):
+            if _identical(window, windows[entry]) < _LEAST_IDENTICAL:
+                continue
+            column = columns[entry] - _WINDOW // 2
+            slot = (column - at) & (_DIAGONALS - 1)
+            if diagonals[slot] == column - at and reached[slot] > at:
+                continue
+            right, after = _extend(residues, states, scores, at, column, 1)
+            left, before = _extend(residues, states, scores, at - 1, column - 1, -1)
+            diagonals[slot], reached[slot] = column - at, at + after
+            if left + right >= least_bits * UNITS_PER_BIT:
+                found.append((at - before, column - before, before + after, left + right))
+    table = np.empty((len(found), 4), np.int32)
+    for row, alignment in enumerate(found):
+        table[row] = alignment
+    return table[np.argsort(-table[:, SCORE], kind="mergesort")]
+
+
+@compiled
+def best_alignments(residues: Array, length: int, index: SeedIndex, least_bits: int, depth: int) -> Array:
+    """``align``, keeping the ``depth`` best at each place of the record, with scores corrected for composition."""
+    table, cover, kept = align(residues, index, least_bits), np.zeros(length // 32 + 1, np.int32), 0
+    for alignment in table:
+        first, last, _ = base_span(length, alignment[QUERY], alignment[LENGTH])
+        if cover[(first + last) // 64] < depth:
+            alignment[SCORE] -= _composition_bias(residues, index, alignment)
+            if alignment[SCORE] >= least_bits * UNITS_PER_BIT:
+                cover[first // 32 : last // 32 + 1] += 1
+                table[kept] = alignment
+                kept += 1
+    return table[:kept]
+
+
+@compiled
+def _composition_bias(residues: Array, index: SeedIndex, alignment: Array) -> int:
+    """By how much the same residues in another order would beat unrelated ones, which lose 0.4 bits each."""
+    counts, by_residue = np.zeros(16, np.int32), np.zeros(16, np.int32)
+    for offset in range(alignment[LENGTH]):
+        counts[residues[alignment[QUERY] + offset]] += 1
+        row = index.scores[index.states[alignment[COLUMN] + offset]]
+        for residue in range(16):
+            by_residue[residue] += row[residue]
+    shuffled = (counts[:STOP] * by_residue[:STOP]).sum() / alignment[LENGTH]
+    return max(int(shuffled + 0.4 * UNITS_PER_BIT * alignment[LENGTH]), 0)
