@@ -18,6 +18,7 @@ _LEAST_PROTEIN_BITS = 45
 _LEAST_DNA_BASES = 40  # in shared k-mers near one diagonal
 _BAND = 64  # diagonals that count as one
 _MOST_HOLDERS = 32  # of one k-mer, which are looked at
+_NO_MATCH = np.array([-1, 0, 0, 0, 0, 0])  # the fields of ReferenceMatches
 
 
 class ReferenceMatches(NamedTuple):
@@ -65,7 +66,7 @@ class Reference:
         found = np.array(in_threads(self._match, rows, threads), np.int64).reshape(-1, 6)
         return ReferenceMatches(*found.T)
 
-    def _match(self, codes: Codes) -> tuple[int, ...]:
+    def _match(self, codes: Codes) -> Array:
         masked = without_simple_repeats(codes.copy())
         dna = _dna_match(masked, self._kmers, self._codes, self._starts)
         protein = _protein_match(masked, *self._proteins, self._about)
@@ -73,7 +74,7 @@ class Reference:
 
 
 @compiled
-def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> tuple[int, int, int, int, int, int]:
+def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> Array:
     """The family with the most bases in shared k-mers near one diagonal, which score a bit each."""
     hits = []
     for at, hashed in enumerate(kmer_hashes(codes)):
@@ -89,7 +90,7 @@ def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> t
             hits.append((np.searchsorted(starts, place, "right") - 1, strand, place - strand * at, at))
     hits.sort()
 
-    best, group = (-1, 0, 0, 0, 0, 0), 0
+    best, group = _NO_MATCH.copy(), 0
     for index in range(1, len(hits) + 1):
         family, strand, diagonal, _ = hits[index - 1]
         if index < len(hits) and hits[index][:2] == (family, strand) and hits[index][2] - diagonal <= _BAND:
@@ -98,17 +99,17 @@ def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> t
             ends = np.sort(np.array([hit[3] for hit in hits[group:index]]))
             bases = K + np.minimum(ends[1:] - ends[:-1], K).sum()
             if bases >= _LEAST_DNA_BASES and bases > best[2]:
-                best = (family, 0, bases, ends[0] + 1 - K, ends[-1] + 1, strand)
+                best[:] = (family, 0, bases, ends[0] + 1 - K, ends[-1] + 1, strand)
         group = index
     return best
 
 
 @compiled
-def _protein_match(codes: Array, index: SeedIndex, starts: Array, about: Array) -> tuple[int, int, int, int, int, int]:
-    best = (-1, 0, 0, 0, 0, 0)
+def _protein_match(codes: Array, index: SeedIndex, starts: Array, about: Array) -> Array:
+    best = _NO_MATCH.copy()
     for alignment in best_alignments(translate(codes), len(codes), index, _LEAST_PROTEIN_BITS, 1):
         if (bits := alignment[SCORE] // UNITS_PER_BIT) > best[2]:
             profile = np.searchsorted(starts, alignment[COLUMN]) - 1
             first, last, strand = base_span(len(codes), alignment[QUERY], alignment[LENGTH])
-            best = (about[profile, 0], 1, bits, first, last, strand * about[profile, 1])
+            best[:] = (about[profile, 0], 1, bits, first, last, strand * about[profile, 1])
     return best
