@@ -108,7 +108,8 @@ def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> A
 def _protein_match(codes: Array, index: SeedIndex, starts: Array, about: Array) -> Array:
     best = _NO_MATCH.copy()
     for alignment in best_alignments(translate(codes), len(codes), index, _LEAST_PROTEIN_BITS, 1):
-        if (bits := alignment[SCORE] // UNITS_PER_BIT) > best[2]:
+        bits = alignment[SCORE] // UNITS_PER_BIT
+        if bits > best[2]:
             profile = np.searchsorted(starts, alignment[COLUMN]) - 1
             first, last, strand = base_span(len(codes), alignment[QUERY], alignment[LENGTH])
             best[:] = (about[profile, 0], 1, bits, first, last, strand * about[profile, 1])
