@@ -1,12 +1,12 @@
 # The TEs model: a PV network that reads tracks of evidence from look-up tables, beside its own filters on the DNA.
 # It needs one labelled FASTA file of some thousands of records. docs/te-model.md explains it.
 model:
-  widths: [64]
-  kernels: [11]
+  widths: [256]
+  kernels: [13]
   pools: [4096]
   evidence: [dna, protein, structure]
   evidence_width: 96
-  dropout: 0.1
+  dropout: 0.15
   fc_activation: relu
   window: 65536
   library: true

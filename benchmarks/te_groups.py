@@ -1,0 +1,71 @@
+"""The groups that the benchmarks of the TEs model leave out of training, and the files without them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pvgenome.datasets import similar_pairs
+from pvgenome.formats import read_records
+from pvgenome.labels import split_id
+from pvgenome.sequence import Sequences, decode, encode
+
+ORDERS = ["LTR", "LINE", "SINE", "PLE", "DNA", "RC"]
+FLY = "Drosophila melanogaster"
+
+# Each training run leaves out two groups that are far apart. That halves the cost, and can only lower the scores.
+FOLDS = {
+    "a": ["Arabidopsis", "fishes"],
+    "b": ["Basidiomycota", "nematodes", FLY],
+    "c": ["birds and reptiles", "molluscs"],
+}
+
+_CLADES = {"fish": "fishes", "nematode": "nematodes", "sauropsid": "birds and reptiles", "mollusc": "molluscs"}
+_BASIDIOMYCOTA = (
+    "Agaricus Ceratobasidium Coprinopsis Cryptococcus Heterobasidion Microbotryum Mixia Phanerochaete Pleurotus Postia "
+    "Rhodotorula Serendipita Serendiptia Sporobolomyces Tilletiaria Tulasnella Wolfiporia"
+)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """A row for each record of a library: its header, sequence, label, and the ``key=value`` pairs of its header."""
+    return pd.DataFrame(
+        {
+            "id": record.id,
+            "header": f"{record.id} {record.description}",
+            "sequence": decode(record.codes),
+            "label": split_id(record.id).label,
+            **dict(pair.split("=", 1) for pair in record.description.split() if "=" in pair),
+        }
+        for record in read_records(path)
+    )
+
+
+def read_corpus(path: Path) -> pd.DataFrame:
+    """The file from ``data/build_tes.py``, with each record's ``group``. That goes by genus, in every source."""
+    table = read_table(path)
+    genus = table.species.str.split("_").str[0]
+    groups = {name: _CLADES[clade] for name, clade in zip(genus, table.clade, strict=True) if clade in _CLADES}
+    groups |= {"Arabidopsis": "Arabidopsis", **dict.fromkeys(_BASIDIOMYCOTA.split(), "Basidiomycota")}
+    table["group"] = genus.map(groups).fillna("").mask(table.species == FLY.replace(" ", "_"), FLY)
+    return table.assign(order=table.label.str.split("/").str[0])
+
+
+def write_fasta(path: Path, headers: Iterable[object], sequences: Iterable[str]) -> Path:
+    """Write the records, and return the path."""
+    path.write_text("".join(f">{header}\n{text}\n" for header, text in zip(headers, sequences, strict=True)))
+    return path
+
+
+def training_file(corpus: pd.DataFrame, fold: str, work: Path) -> Path:
+    """The corpus without the fold's groups, and without any near-copy of one of their records."""
+    path, pairs_path = work / f"without_{fold}.fa", work / "near_copies.npy"
+    if not path.exists():
+        if not pairs_path.exists():
+            np.save(pairs_path, similar_pairs(Sequences(map(encode, corpus.sequence))))
+        pairs, left_out = np.load(pairs_path), corpus.group.isin(FOLDS[fold]).to_numpy()
+        dropped = np.union1d(np.flatnonzero(left_out), pairs[:, left_out[pairs].any(0)])
+        kept = corpus.drop(index=list(dropped))
+        write_fasta(path, kept.header, kept.sequence)
+    return path
