@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-SLOW_FIXTURES = {"trained", "scanner", "librarian", "browser"}
+SLOW_FIXTURES = {"trained", "scanner", "librarian", "te_model", "browser"}
 SLOW_CALLS = ("pvgenome.train(", ".export(")
 
 

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 import torch
+from element_samples import SMALL, element_records
 from hypothesis import settings
 from samples import TINY, library_records, planted_genome, write_bed, write_fasta, write_motif_set
 
@@ -48,6 +49,14 @@ def librarian(tmp_path_factory):
     folder = tmp_path_factory.mktemp("librarian")
     library = write_fasta(folder / "library.fa", library_records(180))
     return pvgenome.train(library, epochs=12, out=folder / "run", device="cpu", progress=False)
+
+
+@pytest.fixture(scope="session")
+def te_model(tmp_path_factory):
+    """A small model with evidence, of a library of protein families that lies beside its run folder."""
+    folder = tmp_path_factory.mktemp("te_model")
+    library = write_fasta(folder / "library.fa", element_records(150))
+    return pvgenome.train(library, config="TEs", overrides=SMALL, out=folder / "run", device="cpu", progress=False)
 
 
 @dataclass

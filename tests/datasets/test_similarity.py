@@ -44,3 +44,10 @@ def test_a_chain_makes_one_group_but_pairs_only_its_links():
 
 def test_sequences_without_a_kmer_are_grouped_only_if_equal():
     assert groups_of(["ACGTT", "N" * 30, "AACGT", ""]) == [0, 1, 0, 2]
+
+
+def test_near_copies_of_different_kinds_are_joined_only_if_identical():
+    host, nested = dna(300, 1) + dna(200, 2), dna(200, 2)
+    texts, kinds = [host, nested, substituted(host, 40), nested], ["LTR", "DNA", "LTR", "SINE"]
+    assert groups_of(texts) == [0, 0, 0, 0]
+    assert groups_of(texts, kinds=kinds) == [0, 1, 0, 1]

@@ -58,3 +58,35 @@ def test_membership_and_distance_follow_the_tree():
     ]
     others = ["LTR/Gypsy", "LTR", "LTR/Copia", "DNA", "DNA/hAT"]
     assert [LIBRARY.distance("LTR/Gypsy", other) for other in others] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("label", "node"),
+    [
+        ("LTR/Gypsy", "LTR/Gypsy"),
+        ("RLG", "LTR/Gypsy"),
+        ("LTR/Copia", "LTR"),
+        ("DNA/hAT-Charlie", "DNA/hAT"),
+        ("DNA/DTA", "DNA/hAT"),
+        ("DNA/Helitron", "RC/Helitron"),
+        ("DNA/TcMar-Tc1", "DNA"),
+        ("LINE/L1", ""),
+        ("Unknown", ""),
+    ],
+)
+def test_a_label_in_any_vocabulary_finds_its_deepest_node(label, node):
+    assert LIBRARY.node_for(label) == node
+
+
+def test_only_a_scheme_of_partial_labels_credits_a_call_under_the_label():
+    calls, truth = np.array([1, 0, 2, 8, 1]), np.array([0, 1, 0, 0, 8])
+    assert LIBRARY.credited(calls, truth).tolist() == calls.tolist()
+    assert LIBRARY.model_copy(update={"partial_labels": True}).credited(calls, truth).tolist() == [0, 0, 2, 8, 1]
+
+
+@pytest.mark.parametrize(
+    ("classes", "able"),
+    [(CLASSES, True), (["LTR/Copia", "LTR/Gypsy", "tRNA", "background"], False), (["LTR/Copia", "DNA/hAT"], False)],
+)
+def test_a_library_needs_several_orders_and_a_class_for_other_dna(classes, able):
+    assert LabelScheme.for_classes(classes, tree=True, library=True).classifies_libraries == able

@@ -4,12 +4,12 @@ import copy
 
 import pytest
 import torch
+from element_samples import EVIDENCE_VARIANTS, PLAIN_PRESETS, with_tables
 from layer_samples import LAYERS, STATISTICS, disturbed
-from samples import TINY
+from samples import TINY, dna
 from torch.testing import assert_close
 
 from pvgenome import nn
-from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 from pvgenome.model._network import Network
 from pvgenome.model._rows import max_pool, one_hot
@@ -130,7 +130,8 @@ def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
     assert switched(nn.GyroBatchNorm(3))(x).isnan().all()
 
 
-NETWORKS = [(preset, {}) for preset in presets()] + [
+NETWORKS = [(preset, {}) for preset in PLAIN_PRESETS] + [
+    *EVIDENCE_VARIANTS,
     ("default", {"activation": "inner"}),
     ("default", {**TINY, "lift": True, "activation": "tangent", "curvature": "per_layer"}),
     ("default", {"kernels": [1], "pools": [3], "widths": [WIDTH], "norm": "tangent", "head": "lorentz"}),
@@ -139,7 +140,7 @@ NETWORKS = [(preset, {}) for preset in presets()] + [
 
 
 def network_of(preset, changes):
-    network = Network(resolve(preset, {"window": 40, "dropout": 0, **changes}).model, 3)
+    network = with_tables(Network(resolve(preset, {"window": 40, "dropout": 0, **changes}).model, 3, 3), [dna(40)])
     with torch.no_grad():
         for parameter in network.parameters():
             parameter += 0.1 * torch.randn_like(parameter) * (parameter.dim() < 2)

@@ -4,10 +4,10 @@ from itertools import product
 import pytest
 import torch
 from Bio.Seq import reverse_complement
+from element_samples import EVIDENCE_VARIANTS, PLAIN_PRESETS, with_tables
 from samples import TINY, dna
 from torch.testing import assert_close
 
-from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
@@ -15,19 +15,20 @@ from pvgenome.nn import Curvature, Exp0
 from pvgenome.sequence._alphabet import encode, padded
 from pvgenome.training._optimizer import make_optimizer
 
-VARIANTS = [(preset, {}) for preset in presets()] + [
+VARIANTS = [(preset, {}) for preset in PLAIN_PRESETS] + [
+    *EVIDENCE_VARIANTS,
     ("default", {**TINY, "statistics": "frechet", "curvature": "per_layer"}),
     ("default", {**TINY, "readout": "flatten", "norm": "none", "fc": "tangent", "fc_activation": "tanh"}),
     ("poincare", {**TINY, "widths": [8, 8], "residual": "gyro", "fc": "mobius", "head": "ganea"}),
     ("busemann", {**TINY, "lift": True, "fc": "euclidean", "head": "pseudo_busemann"}),
 ]
-FLAT = ("euclidean", "cnn")  # their batch norm cancels the bias before it
+FLAT = [("euclidean", {}), ("cnn", {})]  # their batch norm cancels the bias before it
 TEXTS = [dna(61, 1), dna(20, 2), dna(30, 3) + "NNN", "N" + dna(46, 4)]
 
 
 def build(preset, changes, classes=3):
     torch.manual_seed(0)
-    return Network(resolve(preset, {"window": 64, **changes}).model, classes)
+    return with_tables(Network(resolve(preset, {"window": 64, **changes}).model, classes, classes), TEXTS)
 
 
 def batch(texts):
@@ -73,7 +74,7 @@ def test_only_a_both_strand_network_scores_a_reverse_complement_alike(strand):
     assert torch.allclose(forward, reverse) == (strand == "both")
 
 
-@pytest.mark.parametrize(("preset", "changes"), [variant for variant in VARIANTS if variant[0] not in FLAT])
+@pytest.mark.parametrize(("preset", "changes"), [variant for variant in VARIANTS if variant not in FLAT])
 def test_every_parameter_gets_a_gradient_at_its_initial_value(preset, changes):
     network = build(preset, changes).double()
     torch.nn.functional.cross_entropy(network(*batch(TEXTS)), torch.tensor([0, 1, 2, 0])).backward()

@@ -8,16 +8,18 @@ from samples import FILES, dna
 
 import pvgenome
 from pvgenome.prediction import relabel
+from pvgenome.prediction._details import DETAIL_COLUMNS
 
 BASES = dna(60)
 
 
 def relabelled(header, call, *, translate=False):
     def predict(records):
-        yield pd.DataFrame({"id": [record.id for record in records], "label": call, "probability": 0.9})
+        about = dict.fromkeys([*DETAIL_COLUMNS, "note"], "")
+        yield pd.DataFrame({"id": [record.id for record in records], "label": call, "probability": 0.9, **about})
 
     Path("library.fa").write_text(f">{header}\n{BASES}\n")
-    (piece,) = relabel(Path("library.fa"), predict, translate=translate)
+    (piece,) = relabel(Path("library.fa"), predict, translate=translate, drop_genes=False)
     return piece.fasta.splitlines()[0][1:].removesuffix(" pvgenome=0.90"), piece.table.outcome[0]
 
 

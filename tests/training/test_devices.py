@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from element_samples import EVIDENCE_PRESETS, PLAIN_PRESETS
 from samples import TINY, TINY_FLAGS, dna
 from torch.testing import assert_close
 
 import pvgenome
-from pvgenome._shipped import presets
 from pvgenome.config._resolve import resolve
 from pvgenome.evaluation._evaluate import LabelledSequences
+from pvgenome.model._evidence import Tracks
 from pvgenome.model._network import Network
 from pvgenome.sequence._alphabet import encode
 from pvgenome.sequence._store import Sequences
@@ -33,11 +34,20 @@ def setting(preset, device, lengths=range(30, 54), **changes):
     return network, BatchLoss(ClassifierTask(network, config.training, batches, records), 0, 1), list(batches.epoch(0))
 
 
-@pytest.mark.parametrize("preset", presets())
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 def test_a_step_never_reads_a_value_from_its_device(preset):
     """Meta tensors have no values, so whatever would wait for a GPU fails on them."""
     network, step, batches = setting(preset, "meta", decoys=0.5)
     step(batches[0]).backward()
+    assert torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).is_meta
+
+
+@pytest.mark.parametrize("preset", EVIDENCE_PRESETS)
+def test_a_network_that_is_given_its_tracks_never_reads_a_value_from_its_device(preset):
+    network = Network(resolve(preset, {}).model, 2, 2).to("meta")
+    codes, lengths = torch.zeros(2, 300, dtype=torch.uint8, device="meta"), torch.tensor([300, 90], device="meta")
+    tracks = Tracks(torch.zeros(4, network.evidence.width, dtype=torch.uint8), torch.tensor([3, 1]))
+    network(codes, lengths, tracks=tracks).sum().backward()
     assert torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).is_meta
 
 
