@@ -117,4 +117,4 @@ def _consensus(entries: Array, weights: Array, labels: Array, tops: Array, votes
         votes[0, label], votes[1, tops[label]] = 0, 0
     if agreeing < _AGREEMENT * total:
         return NO_KMER
-    return best if own >= _AGREEMENT * specific else tops[best]
+    return best if own > 0 and own >= _AGREEMENT * specific else tops[best]
