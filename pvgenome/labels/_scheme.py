@@ -137,7 +137,7 @@ class LabelScheme(BaseModel):
     def node_for(self, label: str) -> str:
         """The deepest node that a label in any vocabulary belongs to, or an empty string if there is none."""
         name = translation(label).name
-        names = [known_part(label), name, superfamily(name)] if self.tree else [label, self.top_level(name)]
+        names = [known_part(label), name, superfamily(name)] if self.tree else [label, name, lineage(name)[0]]
         found = [node for name in names for node in self.lineage(name) if node in self.nodes]
         return max(found, key=lambda node: len(self.lineage(node)), default="")
 

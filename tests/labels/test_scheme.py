@@ -78,6 +78,11 @@ def test_a_label_in_any_vocabulary_finds_its_deepest_node(label, node):
     assert LIBRARY.node_for(label) == node
 
 
+def test_flat_classes_take_in_their_own_labels_and_the_superfamilies_of_an_order():
+    flat = LabelScheme.for_classes(["background", "SINE", "a/b"], tree=False, library=False)
+    assert list(map(flat.node_for, ["SINE/tRNA", "RST", "a/b", "a", "LTR/Gypsy"])) == ["SINE", "SINE", "a/b", "", ""]
+
+
 def test_only_a_scheme_of_partial_labels_credits_a_call_under_the_label():
     calls, truth = np.array([1, 0, 2, 8, 1]), np.array([0, 1, 0, 0, 8])
     assert LIBRARY.credited(calls, truth).tolist() == calls.tolist()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from Bio.Seq import reverse_complement
 from element_samples import STOPS, element, homologue, protein
-from samples import dna, library_records, mutated, write_fasta
+from samples import dna, library_records, mutated, write_fasta, write_table
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +68,12 @@ def test_a_model_without_evidence_takes_a_reference_too(librarian, cli):
     report = pd.read_csv("calls.tsv", sep="\t", keep_default_na=False)[["new", "family", "evidence", "evidence_end"]]
     assert report.to_numpy().tolist() == [["LTR/Gypsy", "own", "reference DNA", "650"], ["LTR/Copia", "", "", ""]]
     assert "1 without a class that the model knows are left out" in outcome.err
+
+
+def test_a_table_is_a_reference_too_and_its_names_cannot_break_a_row(te_model, cli):
+    own = write_table(Path("own.csv"), [('"my\tmite"', FAMILY, "DNA/hAT")], header="id,sequence,label")
+    (row,) = cli("predict", write_fasta("in.fa", [("a", FAMILY)]), "--model", te_model.path, "--reference", own).rows
+    assert (row["label"], row["family"].split()) == ("DNA/hAT", ["my", "mite"])
 
 
 @pytest.mark.parametrize("command", ["predict", "relabel"])
