@@ -49,6 +49,7 @@ training:
   decoys: 0.03
   reshuffle: false
   balance: null
+  unfamiliar: 0.0
   translate: false
   data_version: null
   locator_steps: null

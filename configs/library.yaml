@@ -17,3 +17,4 @@ training:
   crop: 0.3
   uncropped: 0.6
   decoys: 0.15
+  unfamiliar: 0.25

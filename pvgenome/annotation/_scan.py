@@ -76,7 +76,8 @@ class Scanner:
         rows = []
         for first in range(0, len(proposed), _HITS_AT_ONCE):
             batch = proposed[first : first + _HITS_AT_ONCE]
-            scores = score(self.network, [contig.codes[start:end] for contig, start, end, _ in batch])
+            stretches = [contig.codes[start:end] for contig, start, end, _ in batch]
+            scores = score(self.network, stretches, tempered=False)  # tempering would take probability from background
             probabilities = np.nan_to_num(scores.probabilities[:, kept_classes])
             totals = probabilities.sum(1)
             labels = scheme.calls(probabilities / totals.clip(min=1e-300)[:, None], TREE_THRESHOLD).labels

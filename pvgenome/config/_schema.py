@@ -106,6 +106,7 @@ class TrainingConfig(_Section):
     decoys: _Fraction
     reshuffle: bool = False
     balance: Annotated[float, Field(ge=0, le=1)] | None = None
+    unfamiliar: Annotated[float, Field(ge=0, lt=0.5)] = 0.0
     translate: bool = False
     data_version: Annotated[int, Field(ge=1, le=2)] | None = 1  # a stored file without the key has version 1
     locator_steps: Annotated[int, Field(ge=0)] | None = None

@@ -3,6 +3,7 @@
 from pvgenome.model._archive import damaged, read_archive, write_archive
 from pvgenome.model._device import exact_inference, memory_advice, pick_device, use_threads
 from pvgenome.model._evidence import Tracks
+from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._file import load_model, save_model, weights_of
 from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
@@ -10,6 +11,7 @@ from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
 
 __all__ = [
+    "Familiarity",
     "Header",
     "Locator",
     "Network",

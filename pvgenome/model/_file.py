@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
+from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._header import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
 
 _KEY = "pvgenome"
 _LOCATOR, _TABLES = "locator.", "tables."
+_TRAINING_KMERS = "familiarity.gaps"
 
 
 def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
     """The tensors of a model file."""
-    return network.state_dict() | (locator.state_dict(prefix=_LOCATOR) if locator else {})
+    kmers = {_TRAINING_KMERS: torch.from_numpy(network.familiarity.gaps)} if network.familiarity else {}
+    return network.state_dict() | kmers | (locator.state_dict(prefix=_LOCATOR) if locator else {})
 
 
 def save_model(path: Path, header: Header, weights: Mapping[str, Tensor], tables: "Tables | None" = None) -> None:
@@ -53,6 +56,11 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
             network.evidence.tables = Tables.from_arrays(arrays, network.evidence.labels)
         except (ValueError, TypeError) as error:
             raise damaged(path, "model", str(error)) from None
+    if header.familiarity:
+        try:
+            network.familiarity = Familiarity(header.familiarity, weights[_TRAINING_KMERS].numpy(), header.scheme)
+        except (KeyError, ValueError, TypeError):
+            raise damaged(path, "model", "its training k-mers do not fit its header") from None
     if _layout(weights_of(network, locator)) != _layout(weights):
         raise damaged(path, "model", "its weights do not fit the network that its header describes")
     if not all(tensor.isfinite().all() for tensor in weights.values()):

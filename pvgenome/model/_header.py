@@ -30,6 +30,13 @@ class TrainingData(_Stored):
         return describe(self.name, self.origin)
 
 
+class FamiliarityScale(_Stored):
+    """The size of the stored training k-mers, and the similarity below which a record is unlike the training data."""
+
+    k: Annotated[int, Field(ge=10, le=16)]
+    similarity: Annotated[float, Field(gt=0, le=1)]
+
+
 class _OlderHeader(_Stored):
     """The keys from which formats 1 and 2 get their label scheme."""
 
@@ -54,6 +61,7 @@ class Header(_Stored):
     scores: dict[str, float]
     temperature: Annotated[float, Field(ge=0.01, le=100)] = 1.0
     locator: ModelConfig | None = None
+    familiarity: FamiliarityScale | None = None
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:

@@ -11,6 +11,7 @@ from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
 from pvgenome.config import ModelConfig
 from pvgenome.model._evidence import EvidenceSearch, Tracks
+from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
 from pvgenome.model._rows import before_end, max_pool, one_hot, pooled_lengths, reverse_complement, zero_padding
 from pvgenome.model._spectrum import Spectrum
@@ -170,6 +171,7 @@ class Network(Body):
     """
 
     temperature = 1.0
+    familiarity: Familiarity | None = None  # applied to whole records when they are scored, not in this pass
 
     def __init__(self, config: ModelConfig, num_classes: int, num_labels: int = 0) -> None:
         layers = Layers(config)

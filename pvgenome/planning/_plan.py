@@ -75,6 +75,8 @@ def make_plan(
     source = locate(dataset, data_dir)
     folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
     stored = _stored_config(folder) if folder and resume else None
+    if stored and not stored.training.unfamiliar:  # an older run goes on without it, whatever its preset says now
+        overrides = {"training.unfamiliar": 0.0, **overrides}
     config = resolve(preset or stored or "default", overrides)
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)

@@ -10,6 +10,7 @@ import torch
 from pvgenome.analysis import Floats, point_columns
 from pvgenome.labels import LabelScheme, parse_header
 from pvgenome.model import Network, exact_inference
+from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
 from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
 from pvgenome.sequence import Codes, Record, gc_fraction
@@ -29,14 +30,15 @@ def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
 
     space, time, probabilities = np.hsplit(tiles.means(results(), width + 1 + network.num_classes), [width, width + 1])
     interval = (np.square(time) - c * np.square(space).sum(1, keepdims=True)).clip(min=1)
-    return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), Scores(probabilities, tiles.notes)
+    scores = tiles.tempered(Scores(probabilities, tiles.notes))
+    return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), scores
 
 
 def embedding_tables(
     network: Network, scheme: LabelScheme, records: Iterable[Record], threshold: float, chart: str
 ) -> Iterator[pd.DataFrame]:
     """A row for each record, in order."""
-    c, pieces = network.embedding_c(), chunks(warning_of_duplicates(records))
+    c, pieces, unfamiliar = network.embedding_c(), chunks(warning_of_duplicates(records)), Unfamiliar()
     for chunk in chain([next(pieces, [])], pieces):
         x, scores = embed(network, [record.codes for record in chunk])
         labels, probabilities, notes, _ = calls(scheme, scores, threshold)
@@ -49,4 +51,7 @@ def embedding_tables(
             "gc": [gc_fraction(record.codes) for record in chunk],
             "curvature": 0.0 - c,
         }
-        yield pd.concat([pd.DataFrame(about), point_columns(chart, x, c), pd.DataFrame({"note": notes})], axis=1)
+        table = pd.concat([pd.DataFrame(about), point_columns(chart, x, c), pd.DataFrame({"note": notes})], axis=1)
+        unfamiliar.count(scheme, table)
+        yield table
+    unfamiliar.warn()

@@ -2,11 +2,14 @@
 
 import logging
 
+import numpy as np
 import pandas as pd
 
 from pvgenome.labels import LabelScheme
 
 _log = logging.getLogger(__name__)
+
+UNFAMILIAR_NOTE = "unlike the training data"
 
 _FEWEST_RECORDS, _WORRYING_FRACTION = 10, 0.5
 
@@ -20,9 +23,11 @@ class Unfamiliar:
     def count(self, scheme: LabelScheme, table: pd.DataFrame) -> None:
         """Add a piece of the table of predictions."""
         self._scored += int(table.probability.notna().sum())
-        if "evidence" in table:
-            recognised = table.label.isin(scheme.non_elements)  # a simple repeat needs no relative
-            self._unfamiliar += int(((table.evidence == "composition") & ~recognised).sum())
+        unfamiliar = np.array([UNFAMILIAR_NOTE in note for note in table.note], bool)
+        if "evidence" in table:  # a match in the user's reference makes up for the training data
+            unfamiliar = (unfamiliar & (table.evidence == "")) | (table.evidence == "composition")
+        recognised = table.label.isin(scheme.non_elements)  # a simple repeat needs no relative
+        self._unfamiliar += int((unfamiliar & ~recognised).sum())
 
     def warn(self) -> None:
         """Give one warning, if they are many."""

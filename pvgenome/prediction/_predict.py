@@ -127,7 +127,7 @@ def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[
             waiting.append((chunk, tiles, futures))
             if len(waiting) > 1:
                 ready, tiles, futures = waiting.popleft()
-                yield ready, tiles.scores(future.result() for future in futures)
+                yield ready, tiles.tempered(tiles.scores(future.result() for future in futures))
     finally:
         worker.shutdown(cancel_futures=True)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pvgenome._errors import NotFiniteError
 from pvgenome.model import Network, Tracks, exact_inference
+from pvgenome.prediction._novelty import UNFAMILIAR_NOTE
 from pvgenome.sequence import Codes, canonical, count_known, padded, why_unscorable
 
 _CHROMOSOME_SIZED = 100_000
@@ -44,12 +45,16 @@ def evaluation_mode(network: torch.nn.Module) -> Iterator[None]:
             module.training = True
 
 
-def score(network: Network, rows: Sequence[Codes]) -> Scores:
-    """Score each record as the mean over its windows, weighted by their known bases, in evaluation mode."""
+def score(network: Network, rows: Sequence[Codes], *, tempered: bool = True) -> Scores:
+    """Score each record as the mean over its windows, weighted by their known bases, in evaluation mode.
+
+    Unless ``tempered`` is off, a network that knows its training k-mers is less sure of records that are unlike them.
+    """
     tiles = Tiles(network, rows)
     with evaluation_mode(network):
         if network.evidence is None:
-            return tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+            scores = tiles.scores(probabilities(network, batch) for batch in tiles.batches())
+            return tiles.tempered(scores) if tempered else scores
         results, matches = [], [np.zeros((0, 2, network.evidence.labels, 4), np.float32)]
         for batch in tiles.batches():
             with exact_inference():
@@ -119,6 +124,16 @@ class Tiles:
     def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
         """The records' scores, from the ``probabilities`` of each batch."""
         return Scores(self.means(results, self._network.num_classes), self.notes)
+
+    def tempered(self, scores: Scores) -> Scores:
+        """The scores, with lower probabilities and a note for the records that are unlike the training data."""
+        if (familiarity := self._network.familiarity) is None:
+            return scores
+        of_windows = np.array([familiarity.similarity(np.frombuffer(tile, np.uint8)) for tile in self._distinct])
+        similarities, notes = self.means([of_windows[:, None]] if self._distinct else [], 1)[:, 0], list(scores.notes)
+        for row in np.flatnonzero(familiarity.is_unfamiliar(similarities)):
+            notes[row] = "; ".join(filter(None, [UNFAMILIAR_NOTE, notes[row]]))
+        return Scores(familiarity.tempered(scores.probabilities, similarities), notes)
 
 
 def _origins(row: bytes, strand: bytes, starts: Sequence[int], windows: list[bytes]) -> list[tuple[int, int, bool]]:

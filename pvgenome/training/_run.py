@@ -23,6 +23,7 @@ from pvgenome.datasets import elements_and_background
 from pvgenome.evaluation import baselines, evaluate_network, labelled_sequences
 from pvgenome.formats import table_text
 from pvgenome.model import (
+    Familiarity,
     Header,
     Locator,
     Network,
@@ -171,11 +172,14 @@ class _Run:
         splits = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
         if not network.evidence:  # which learns its calibration from cross-fitting, and not from noisy labels
             network.temperature = best_temperature(network, splits["valid"])
+            if fraction := self.plan.config.training.unfamiliar:
+                train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
+                network.familiarity = Familiarity.fit(train, valid, scheme, fraction)
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
         mccs = {split: scores[split]["mcc"] for split in scores}
         self._tables = self._final_tables
-        self._save_model(mccs, weights_of(network, locator), network.temperature, locator)
+        self._save_model(mccs, weights_of(network, locator), network.temperature, locator, network.familiarity)
         metrics = {
             **scores,
             "best_epoch": self.checkpoint.best["epoch"],
@@ -226,7 +230,12 @@ class _Run:
         write_atomically(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
 
     def _save_model(
-        self, scores: dict[str, float], weights: Tensors, temperature: float = 1.0, locator: Locator | None = None
+        self,
+        scores: dict[str, float],
+        weights: Tensors,
+        temperature: float = 1.0,
+        locator: Locator | None = None,
+        familiarity: Familiarity | None = None,
     ) -> None:
         classes = self.plan.classes
         header = Header(
@@ -239,6 +248,7 @@ class _Run:
             scores=scores,
             temperature=temperature,
             locator=locator.config if locator else None,
+            familiarity=familiarity.scale if familiarity else None,
         )
         save_model(self.folder / MODEL_FILE, header, weights, self._tables)
 
