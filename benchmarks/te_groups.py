@@ -47,6 +47,7 @@ def read_corpus(path: Path) -> pd.DataFrame:
     table = read_table(path)
     genus = table.species.str.split("_").str[0]
     groups = {name: _CLADES[clade] for name, clade in zip(genus, table.clade, strict=True) if clade in _CLADES}
+    groups.pop("unspecified", None)
     groups |= {"Arabidopsis": "Arabidopsis", **dict.fromkeys(_BASIDIOMYCOTA.split(), "Basidiomycota")}
     table["group"] = genus.map(groups).fillna("").mask(table.species == FLY.replace(" ", "_"), FLY)
     return table.assign(order=table.label.str.split("/").str[0])

@@ -52,5 +52,6 @@ training:
   unfamiliar: 0.0
   translate: false
   data_version: null
+  refit_tables: true
   locator_steps: null
   conv_precision: float32

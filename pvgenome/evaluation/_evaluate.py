@@ -121,10 +121,11 @@ def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
     file = LabelledFile.read(source.files["test"], header.config.training.data_version)
     rules = label_rules(file.labels, header.config)
     if header.data.file and header.data.file == file.whole().fingerprint():
-        if header.config.model.evidence and "test" in header.scores:
+        if header.config.model.evidence and header.config.training.refit_tables and "test" in header.scores:
             _log.warning(
                 "The finished model's look-up tables hold every record of this file, so these scores are too high. "
-                "Those in the run's metrics.json were taken with tables of the training split alone."
+                "Those in the run's metrics.json were taken with tables of the training split alone. "
+                "To keep those tables, train with --set refit_tables=false."
             )
         return announce(file.split(rules), source)
     if split != "test":

@@ -46,7 +46,7 @@ class EvidenceTask(Task):
         self.network, self.config, self.evidence = network, config, evidence
         self._copies = copies = evidence.copies
         self._scheme, self._valid = scheme, valid.sample(_VALIDATION_ROWS)
-        self._shape = max(len(copies.truth) // config.batch_size, _FEWEST_STEPS), config.batch_size
+        self._shape = self._steps_per_epoch(), config.batch_size
         self.epoch_steps = [self._shape[0]] * config.epochs
         self._starts, self._first_bins = copies.lengths.cumsum() - copies.lengths, copies.bins.cumsum() - copies.bins
 
@@ -56,6 +56,10 @@ class EvidenceTask(Task):
         self._prior = torch.tensor(np.bincount(copies.truth, self._odds, len(scheme.classes)), dtype=torch.float32)
         self._noise = config.label_noise * (1 - copies.reliability).clip(_LEAST_NOISE)
         network.train_convolutions_in(getattr(torch, config.conv_precision))
+
+    def _steps_per_epoch(self) -> int:
+        assert self.config.batch_size is not None
+        return max(len(self._copies.truth) // self.config.batch_size, _FEWEST_STEPS)
 
     def batches(self, epoch: int) -> Iterator[Batch]:
         drawn = np.random.default_rng([self.config.seed, epoch]).choice(len(self._odds), self._shape, p=self._odds)

@@ -178,7 +178,8 @@ class _Run:
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
         mccs = {split: scores[split]["mcc"] for split in scores}
-        self._tables = self._final_tables
+        if self.plan.config.training.refit_tables:
+            self._tables = self._final_tables
         self._save_model(mccs, weights_of(network, locator), network.temperature, locator, network.familiarity)
         metrics = {
             **scores,
