@@ -25,6 +25,7 @@ import pvgenome
 from pvgenome.labels import repeat_order
 
 MMSEQS_SAMPLE = 300  # records of each group
+POINTS = Path(__file__).parent.parent / "notebooks" / "te_points.npz"
 NON_ELEMENTS = ["Gene", "tRNA", "rRNA", "snRNA", "Satellite"]
 
 
@@ -98,6 +99,17 @@ def known(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
         others.append([str(kind), *(f"{100 * s.mean():.1f} of {len(s):,}" if len(s) else "" for s in subsets)])
     header = ["", "all", "curated labels", "a program's labels"]
     return {"known": markdown_table(header, rows), "others": markdown_table(header, others)}
+
+
+def points(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
+    """Write the embeddings of 20 test records of each superfamily, for the notebook."""
+    model = trained(options.corpus, options.work / "known", refit_tables=False)
+    test = corpus[pd.read_csv(options.work / "known" / "split.tsv", sep="\t").split.to_numpy() == "test"]
+    test = test[test.label.str.contains("/") | (test.label == "PLE")]
+    sample = test.sample(frac=1, random_state=0).groupby("label").head(20).sort_values("label")
+    x, c = pvgenome.analysis.points(model.embed(sample.sequence.tolist()))
+    np.savez_compressed(POINTS, points=x.astype(np.float16), c=c, labels=sample.label.to_numpy(str))
+    return {"points": f"{len(x):,} points are in {POINTS}."}
 
 
 def unseen_groups(corpus: pd.DataFrame, work: Path) -> list[tuple[str, str, pvgenome.Model, pd.DataFrame]]:
@@ -206,7 +218,7 @@ def speed(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
 
 def main() -> None:
     """Print the tables of the chosen parts."""
-    parts = {part.__name__: part for part in (known, unseen, mmseqs, speed)}
+    parts = {part.__name__: part for part in (known, points, unseen, mmseqs, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, help="the file that data/build_tes.py wrote")
     parser.add_argument("work", type=Path, help="a folder for the models and their training files")

@@ -18,7 +18,7 @@ import torch
 from lightning.fabric import Fabric
 from pages import markdown_table, show_tables
 from sklearn.metrics import matthews_corrcoef
-from te_groups import FOLDS, ORDERS, read_corpus, training_file
+from te_groups import FLY, FOLDS, ORDERS, read_corpus, training_file
 
 from pvgenome.config import resolve
 from pvgenome.evaluation import labelled_sequences
@@ -33,7 +33,8 @@ from pvgenome.training._evidence import EvidenceTask
 from pvgenome.training._loop import fit
 
 RESULTS = Path(__file__).with_suffix(".csv")
-FOLD, SEEDS, RATES, ROWS = "a", (0, 1, 2), (0.005, 0.015, 0.045), 2500
+FOLD, SEEDS, RATES, ROWS = "b", (0, 1, 2), (0.005, 0.015, 0.045), 2500
+GROUPS = [group for group in FOLDS[FOLD] if group != FLY]
 SMALL = {"widths": [32], "kernels": [11], "evidence_width": 64, "epochs": 1, "batch_size": 128}
 STEPS = 600
 GEOMETRIES: dict[str, dict[str, object]] = {
@@ -80,7 +81,7 @@ class Study:
     @cached_property
     def _sets(self) -> dict[str, Rows]:
         tables = {split: self._plan.dataset.table(split) for split in ("valid", "test")}
-        tables |= {group: self._corpus[self._corpus.group == group] for group in FOLDS[FOLD]}
+        tables |= {group: self._corpus[self._corpus.group == group] for group in GROUPS}
         search, sets = self._task({}).network.evidence, {}
         assert search is not None
         for name, table in tables.items():
@@ -121,7 +122,7 @@ class Study:
 
     def _scores(self, probabilities: dict[str, Any]) -> dict[str, float]:
         scores = {name: self._set_scores(self._sets[name].labels, found) for name, found in probabilities.items()}
-        unseen = pd.DataFrame([scores[group] for group in FOLDS[FOLD]]).mean()
+        unseen = pd.DataFrame([scores[group] for group in GROUPS]).mean()
         test = {key: scores["test"][key] for key in ("mcc", "distance")}
         return {"valid_mcc": scores["valid"]["mcc"], **test} | {
             f"unseen_{key}": float(unseen[key]) for key in ("mcc", "classified", "right")

@@ -21,5 +21,5 @@ training:
   indels: 0.007
   crop: 0.3
   uncropped: 0.5
-  decoys: 0.025
+  decoys: 0.08
   locator_steps: 0

@@ -4,6 +4,7 @@ It stands apart from ``pvgenome.evidence`` so that a network can be built withou
 """
 
 BIN_SIZE = 128
+LONGEST_COPY = 8192  # that the network is trained on. What grows with a record's length stops growing there
 TRACK_SCALE = 100  # the stored byte that stands for 1
 
 STRUCTURE_TRACKS = (

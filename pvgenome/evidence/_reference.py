@@ -18,6 +18,7 @@ _LEAST_PROTEIN_BITS = 45
 _LEAST_DNA_BASES = 40  # in shared k-mers near one diagonal
 _BAND = 64  # diagonals that count as one
 _MOST_HOLDERS = 32  # of one k-mer, which are looked at
+_MOST_HITS = 1_000_000  # of one record, which bounds the memory that a satellite or a chromosome takes
 _NO_MATCH = np.array([-1, 0, 0, 0, 0, 0])  # the fields of ReferenceMatches
 
 
@@ -78,7 +79,7 @@ def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> A
     """The family with the most bases in shared k-mers near one diagonal, which score a bit each."""
     hits = []
     for at, hashed in enumerate(kmer_hashes(codes)):
-        if hashed < 0:
+        if hashed < 0 or len(hits) >= _MOST_HITS:
             continue
         first = np.searchsorted(kmers, np.uint64(hashed) << np.uint64(32))
         for entry in kmers[first : first + _MOST_HOLDERS]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pvgenome._tracks import BIN_SIZE, STRUCTURE_TRACKS
+from pvgenome._tracks import BIN_SIZE, LONGEST_COPY, STRUCTURE_TRACKS
 from pvgenome.evidence._translation import base_span, open_reading_frames, translate
 from pvgenome.kernels import Array, compiled
 from pvgenome.sequence import UNKNOWN
@@ -41,7 +41,7 @@ def structure_tracks(codes: Array, masked: Array, out: Array) -> None:
             simple += masked[at] != codes[at]
         out[bin_, GC], out[bin_, SIMPLE] = (gc + 4) / (end - start + 10), simple / (end - start)
         out[bin_, END] = min(start, length - end) < _END
-    out[:, SIZE] = np.log2(max(length, 40) / 40) / 6
+    out[:, SIZE] = np.log2(min(max(length, 40), LONGEST_COPY) / 40) / 6
     _self_matches(masked, out)
     for count, start in open_reading_frames(translate(codes), length, 50):
         first, last, _ = base_span(length, start, count)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
+from pvgenome._tracks import BIN_SIZE, LONGEST_COPY
 from pvgenome.config import ModelConfig
 from pvgenome.model._evidence import EvidenceSearch, Tracks
 from pvgenome.model._familiarity import Familiarity
@@ -134,7 +135,8 @@ class TrackBlock(nn.Module):
         y = _normalise(self.norm, self.conv(row.T.unsqueeze(0)), None)
         y = (y if self.activation is None else self.activation(y))[0].T[places]
         sums = y.new_zeros(len(bins), y.shape[1]).index_add(0, owners, y)
-        return torch.cat([torch.segment_reduce(y, "max", lengths=bins), sums / bins.unsqueeze(1).sqrt()], dim=1)
+        scales = bins.clamp_max(LONGEST_COPY // BIN_SIZE).to(y.dtype).sqrt() / bins  # between a mean and a sum
+        return torch.cat([torch.segment_reduce(y, "max", lengths=bins), sums * scales.unsqueeze(1)], dim=1)
 
 
 class Body(nn.Module):

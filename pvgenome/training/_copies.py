@@ -18,6 +18,7 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._bar import bar
+from pvgenome._tracks import LONGEST_COPY
 from pvgenome.config import TrainingConfig
 from pvgenome.evidence import TableBuilder, Tables, search
 from pvgenome.labels import LabelScheme
@@ -32,9 +33,9 @@ _Array = NDArray[Any]
 
 _KEY, _FORMAT = "pvgenome-evidence", 1
 _FOLDS, _CLADE_FOLDS = 4, 5
-_LONGEST_COPY = 8192
 _PIECE_LENGTHS = 100, 1500
-_DECOY_LENGTHS = 50, 5000
+_DECOY_LENGTHS = 50, 2 * LONGEST_COPY  # so that many have the full length of a copy
+_MORE_RANDOM_DNA = 7  # for each tandem repeat, which is far easier to learn
 _PIECE_WEIGHT = 0.6
 _CLADE_PIECES = 0.4  # the fraction of records that also give a piece in the folds of clades
 _ROWS_AT_ONCE = 256
@@ -127,7 +128,7 @@ def _prepare(plan: Plan, *, progress: bool) -> PreparedEvidence:
             parts += copier.copies(sequences, held_out, held_out.sample(frac=pieces, random_state=copier.rng), tables)
             bars.advance(task)
         tables = builder.tables(training)
-        parts.append(copier.decoys(sum(len(part.truth) for part in parts), float(weights[training].mean()), tables))
+        parts.append(_Copier(plan.config.training, scheme, threads).decoys(parts, tables))
         return PreparedEvidence(Copies.joined(parts), tables, builder.tables(np.ones_like(training)))
 
 
@@ -154,7 +155,7 @@ class _Copier:
     def __init__(self, config: TrainingConfig, scheme: LabelScheme, threads: int) -> None:
         self._config, self._scheme, self._threads = config, scheme, threads
         self.rng = np.random.default_rng(0)
-        self._augmenter = Augmenter(config, _LONGEST_COPY, torch.device("cpu"), torch.Generator().manual_seed(0))
+        self._augmenter = Augmenter(config, LONGEST_COPY, torch.device("cpu"), torch.Generator().manual_seed(0))
 
     def copies(self, sequences: Sequences, whole: pd.DataFrame, pieces: pd.DataFrame, tables: Tables) -> list[Copies]:
         """A cropped copy of each of the records ``whole``, and a mutated piece of each of ``pieces``."""
@@ -163,15 +164,16 @@ class _Copier:
         lighter = pieces.assign(weight=_PIECE_WEIGHT * pieces.weight)
         return [self._searched(cropped, whole, tables), self._searched(self._mutated(short), lighter, tables)]
 
-    def decoys(self, copies: int, weight: float, tables: Tables) -> Copies:
+    def decoys(self, copies: list[Copies], tables: Tables) -> Copies:
         """Random DNA, simple repeats and, if that is a class, satellites; ``config.decoys`` times as many as copies."""
         kinds: dict[int, Callable[[int], Codes]] = {}
         for index, units in self._scheme.decoy_classes().items():
             kinds[index] = partial(self._tandem_repeat, *units) if units else self._random_dna
-        count = round(self._config.decoys * copies) if kinds else 0
-        truth = self.rng.choice([*kinds, self._scheme.background or 0], count)  # twice as much random DNA
-        rows = [kinds[index](self._log_uniform(*_DECOY_LENGTHS)) for index in truth.tolist()]
-        about = pd.DataFrame({"truth": truth, "weight": weight, "reliability": 1.0})
+        weights = np.concatenate([part.weights for part in copies])
+        count = round(self._config.decoys * len(weights)) if kinds else 0
+        truth = self.rng.choice([*kinds, *[self._scheme.background or 0] * _MORE_RANDOM_DNA], count)
+        rows = [kinds[index](self._log_uniform(*_DECOY_LENGTHS))[:LONGEST_COPY] for index in truth.tolist()]
+        about = pd.DataFrame({"truth": truth, "weight": weights.mean(), "reliability": 1.0})
         return self._searched(self._mutated(rows), about, tables)
 
     def _searched(self, rows: list[Codes], about: pd.DataFrame, tables: Tables) -> Copies:
@@ -185,7 +187,7 @@ class _Copier:
         if self.rng.random() >= self._config.uncropped:
             left, right = (self.rng.random(2) ** 2 * self._config.crop * len(codes)).astype(int)
             codes = codes[left : len(codes) - right]
-        return self._window(codes, _LONGEST_COPY)
+        return self._window(codes, LONGEST_COPY)
 
     def _window(self, codes: Codes, length: int) -> Codes:
         start = self.rng.integers(max(len(codes) - length, 0) + 1)
