@@ -29,6 +29,7 @@ model:
   window: null
   library: null
   label_tree: null
+  class_odds: {}
 training:
   seed: 0
   epochs: 10

@@ -10,6 +10,8 @@ model:
   fc_activation: relu
   window: 65536
   library: true
+  # The corpus has many SINEs that began as tRNAs. Without this, a tenth of real tRNAs would be called SINEs.
+  class_odds: {tRNA: 10, snRNA: 3, Satellite: 2, background: 2}
 training:
   epochs: 4
   batch_size: 256

@@ -50,6 +50,7 @@ class ModelConfig(_Section):
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
     window: Annotated[int, Field(ge=20, le=100_000)] | None
     library: bool | None = False
+    class_odds: dict[str, Annotated[float, Field(ge=1e-6, le=1e6)]] = {}
     label_tree: bool | None = None
 
     @model_validator(mode="after")

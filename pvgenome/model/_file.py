@@ -67,6 +67,7 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
         raise damaged(path, "model", "its weights are not finite")
     network.load_state_dict(weights, strict=False, assign=True)
     network.temperature = header.temperature
+    network.apply_class_odds(header.classes)
     if locator:
         own = {name.removeprefix(_LOCATOR): tensor for name, tensor in weights.items() if name.startswith(_LOCATOR)}
         locator.eval().load_state_dict(own, assign=True)

@@ -173,6 +173,7 @@ class Network(Body):
     """
 
     temperature = 1.0
+    _log_odds: tuple[float, ...] = ()
     familiarity: Familiarity | None = None  # applied to whole records when they are scored, not in this pass
 
     def __init__(self, config: ModelConfig, num_classes: int, num_labels: int = 0) -> None:
@@ -200,7 +201,7 @@ class Network(Body):
         """Logits (batch, classes)."""
         with _kernel_choice(x):
             logits: Tensor = self.head(self.embed(x, lengths, tracks=tracks))
-        return logits / self.temperature
+        return self._calibrated(logits)
 
     def embed(
         self,
@@ -236,7 +237,16 @@ class Network(Body):
         """The logits (batch, classes) of points that ``embed`` gave."""
         with _kernel_choice(points):
             logits: Tensor = self.head(points)
-        return logits / self.temperature
+        return self._calibrated(logits)
+
+    def apply_class_odds(self, classes: list[str]) -> None:
+        """From now on, multiply the odds of these classes, in the order of the logits, by ``config.class_odds``."""
+        if odds := self.config.class_odds:
+            self._log_odds = tuple(math.log(odds.get(name, 1)) for name in classes)
+
+    def _calibrated(self, logits: Tensor) -> Tensor:
+        logits = logits / self.temperature
+        return logits + logits.new_tensor(self._log_odds) if self._log_odds else logits
 
     def _with_reverse_complements(self, x: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """A batch of twice the rows, with channels last in memory: x, and then its reverse complement."""

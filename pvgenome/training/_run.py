@@ -175,6 +175,7 @@ class _Run:
             if fraction := self.plan.config.training.unfamiliar:
                 train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
                 network.familiarity = Familiarity.fit(train, valid, scheme, fraction)
+        network.apply_class_odds(scheme.classes)
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
         mccs = {split: scores[split]["mcc"] for split in scores}

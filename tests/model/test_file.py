@@ -122,3 +122,11 @@ def test_a_saved_file_is_the_same_model_and_follows_the_umask(trained):
     assert Path("copy").read_bytes() == trained.path.read_bytes()
     Path("plain").touch()
     assert Path("copy").stat().st_mode == Path("plain").stat().st_mode
+
+
+def test_class_odds_multiply_the_odds_of_a_stored_model(trained):
+    name = trained.classes[0]
+    path = rewritten(trained, lambda header: header["config"]["model"].update(class_odds={name: 5, "absent": 2}))
+    before, after = (pvgenome.load(model).predict(["GATTACA" * 9]).filter(like="p_") for model in (trained.path, path))
+    ratios = (after / before).to_numpy()[0]
+    assert ratios[0] / ratios[1] == pytest.approx(5, rel=1e-4)
