@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 SLOW_FIXTURES = {"trained", "scanner", "librarian", "te_model", "browser"}
-SLOW_CALLS = ("pvgenome.train(", ".export(")
+SLOW_CALLS = ("pvgenome.train(", ".export(", 'load("TEs")')
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)  # before -m deselects
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Mark as slow every test that needs a trained model or a browser, and every example that trains or exports one."""
+    """Mark as slow every test that needs a trained model or a browser, and every example that takes seconds."""
     for item in items:
         slow_example = isinstance(item, pytest.DoctestItem) and any(
             call in example.source for example in item.dtest.examples for call in SLOW_CALLS

@@ -33,7 +33,7 @@ from pvgenome.prediction import (
     tables,
     warning_of_duplicates,
 )
-from pvgenome.runs import model_name
+from pvgenome.runs import model_name, shipped_model
 from pvgenome.sequence import is_dna
 
 _log = logging.getLogger(__name__)
@@ -350,14 +350,12 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> sine = pvgenome.load_dataset("bundled:SINEs").query("label == 'SINE'").sequence.iloc[0]
             >>> with open("families.fa", "w") as file:
             ...     print(">family1#Unknown", file=file)
-            ...     print(sine, file=file)
-            >>> result = model.relabel("families.fa")
+            ...     print("TTAGGG" * 50, file=file)
+            >>> result = pvgenome.load("TEs").relabel("families.fa")
             >>> result.fasta.split()[0], result.table.outcome.tolist()
-            ('>family1#SINE', ['labelled'])
+            ('>family1#Simple_repeat', ['labelled'])
         """
         pieces = list(
             self.relabel_chunks(
@@ -385,7 +383,7 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
+            >>> model = pvgenome.load("TEs")
             >>> with open("families.fa", "w") as file:
             ...     print(">family1#RLG", file=file)
             ...     print("GATTACA" * 9, file=file)
@@ -508,7 +506,9 @@ class Model:
 
     def __str__(self) -> str:
         unfinished = "" if "test" in self._header.scores else f" (epoch {self._header.epoch} of an unfinished run)"
-        return f"{model_name(self._path)}{unfinished}, trained on {self._header.data}"
+        is_tes = self._path == shipped_model("TEs")
+        data = "public repeat libraries of animals, fungi and plants" if is_tes else self._header.data
+        return f"{model_name(self._path)}{unfinished}, trained on {data}"
 
     def __repr__(self) -> str:
         return f"<pvgenome.Model: {self}>"

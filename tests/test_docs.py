@@ -63,7 +63,7 @@ def comparable(line):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["commands.md", "looking-inside.md", "howto/scan.md"])
+@pytest.mark.parametrize("name", ["commands.md", "looking-inside.md", "howto/scan.md", "howto/library.md"])
 def test_the_output_shown_under_a_command_is_what_it_prints(cli, name):
     """Except that of training, whose figures differ between machines."""
     shutil.copytree(ROOT / "examples", "examples")

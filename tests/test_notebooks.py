@@ -1,5 +1,6 @@
 """The notebooks run from top to bottom, and are stored with their pictures."""
 
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -19,10 +20,11 @@ def pictures(notebook):
 
 
 def run(notebook):
+    shutil.copy(NOTEBOOKS / "te_points.npz", ".")
     return NotebookClient(notebook, timeout=600, resources={"metadata": {"path": Path.cwd()}}).execute()
 
 
-@pytest.mark.parametrize(("name", "count"), [("embeddings", 7), ("quickstart", 2)])
+@pytest.mark.parametrize(("name", "count"), [("embeddings", 8), ("quickstart", 2)])
 def test_a_notebook_runs_and_draws_what_is_stored(name, count):
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
     assert pictures(notebook) == count
@@ -33,5 +35,5 @@ def test_one_cell_points_the_embeddings_at_a_readers_own_model_and_file(trained)
     write_fasta("mine.fa", [("scrap", "ACGT"), *((n, (with_motif if n % 2 else dna)(50, n)) for n in range(12))])
     notebook = nbformat.read(NOTEBOOKS / "embeddings.ipynb", 4)
     (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    cell.source += f"\nMODEL, FASTA, TWIN, PLANAR = {str(trained.path)!r}, 'mine.fa', None, []"
+    cell.source += f"\nMODEL, FASTA, TWIN, PLANAR, ELEMENTS = {str(trained.path)!r}, 'mine.fa', None, [], None"
     assert pictures(run(notebook)) == 4
