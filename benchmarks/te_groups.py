@@ -12,13 +12,14 @@ from pvgenome.labels import split_id
 from pvgenome.sequence import Sequences, decode, encode
 
 ORDERS = ["LTR", "LINE", "SINE", "PLE", "DNA", "RC"]
-FLY = "Drosophila melanogaster"
+FLY, RICE, HUMAN, YEAST = "Drosophila melanogaster", "Oryza sativa", "Homo sapiens", "Saccharomyces cerevisiae"
+SPECIES = [FLY, RICE, HUMAN, YEAST]  # which are left out too, so that their genomes can be annotated as new ones
 
 # Each training run leaves out two groups that are far apart. That halves the cost, and can only lower the scores.
 FOLDS = {
-    "a": ["Arabidopsis", "fishes"],
-    "b": ["Basidiomycota", "nematodes", FLY],
-    "c": ["birds and reptiles", "molluscs"],
+    "a": ["Arabidopsis", "fishes", YEAST],
+    "b": ["Basidiomycota", "nematodes", FLY, RICE],
+    "c": ["birds and reptiles", "molluscs", HUMAN],
 }
 
 _CLADES = {"fish": "fishes", "nematode": "nematodes", "sauropsid": "birds and reptiles", "mollusc": "molluscs"}
@@ -49,7 +50,8 @@ def read_corpus(path: Path) -> pd.DataFrame:
     groups = {name: _CLADES[clade] for name, clade in zip(genus, table.clade, strict=True) if clade in _CLADES}
     groups.pop("unspecified", None)
     groups |= {"Arabidopsis": "Arabidopsis", **dict.fromkeys(_BASIDIOMYCOTA.split(), "Basidiomycota")}
-    table["group"] = genus.map(groups).fillna("").mask(table.species == FLY.replace(" ", "_"), FLY)
+    species = table.species.str.replace("_", " ")
+    table["group"] = genus.map(groups).fillna("").mask(species.isin(SPECIES), species)
     return table.assign(order=table.label.str.split("/").str[0])
 
 

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from measure import measure, random_dna
 from pages import markdown_table, show_tables
-from te_groups import FLY, FOLDS, ORDERS, read_corpus, read_table, training_file, write_fasta
+from te_groups import FLY, FOLDS, ORDERS, SPECIES, read_corpus, read_table, training_file, write_fasta
 
 import pvgenome
 from pvgenome.labels import repeat_order
@@ -129,6 +129,7 @@ def unseen(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
             fly = read_table(options.fly)
             fly = predicted(model, fly.assign(order=fly.label.map(repeat_order)))
             tables["fly"] = markdown_table(["records", "order"], [[str(len(fly)), pair(order_rates(fly))]])
+        if group in SPECIES:
             continue
         scored = predicted(model, records)
         calls = scored[scored.call != "Unknown"]
@@ -175,7 +176,7 @@ def mmseqs_calls(records: pd.DataFrame, training: Path, cache: Path) -> pd.DataF
 
 def mmseqs(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """A sample of each group, searched against the training file of the model that never saw it."""
-    groups = [entry for entry in unseen_groups(corpus, options.work) if entry[1] != FLY]
+    groups = [entry for entry in unseen_groups(corpus, options.work) if entry[1] not in SPECIES]
     rows, figures, seconds, bases = [], [], np.zeros(2), 0
     for fold in FOLDS:
         model = next(model for own, _, model, _ in groups if own == fold)

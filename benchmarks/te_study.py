@@ -18,7 +18,7 @@ import torch
 from lightning.fabric import Fabric
 from pages import markdown_table, show_tables
 from sklearn.metrics import matthews_corrcoef
-from te_groups import FLY, FOLDS, ORDERS, read_corpus, training_file
+from te_groups import FOLDS, ORDERS, SPECIES, read_corpus, training_file
 
 from pvgenome.config import resolve
 from pvgenome.evaluation import labelled_sequences
@@ -34,7 +34,7 @@ from pvgenome.training._loop import fit
 
 RESULTS = Path(__file__).with_suffix(".csv")
 FOLD, SEEDS, RATES, ROWS = "b", (0, 1, 2), (0.005, 0.015, 0.045), 2500
-GROUPS = [group for group in FOLDS[FOLD] if group != FLY]
+GROUPS = [group for group in FOLDS[FOLD] if group not in SPECIES]
 SMALL = {"widths": [32], "kernels": [11], "evidence_width": 64, "epochs": 1, "batch_size": 128}
 STEPS = 600
 GEOMETRIES: dict[str, dict[str, object]] = {

@@ -13,7 +13,7 @@ model:
   # The corpus has many SINEs that began as tRNAs. Without this, a tenth of real tRNAs would be called SINEs.
   class_odds: {tRNA: 10, snRNA: 3, Satellite: 2, background: 2}
 training:
-  epochs: 4
+  epochs: 7
   batch_size: 256
   learning_rate: 0.01
   balance: 0.15
@@ -22,6 +22,6 @@ training:
   substitutions: 0.075
   indels: 0.007
   crop: 0.3
-  uncropped: 0.5
+  uncropped: 0.35
   decoys: 0.08
   locator_steps: 0

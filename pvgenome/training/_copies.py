@@ -36,6 +36,7 @@ _FOLDS, _CLADE_FOLDS = 4, 5
 _PIECE_LENGTHS = 100, 1500
 _DECOY_LENGTHS = 50, 2 * LONGEST_COPY  # so that many have the full length of a copy
 _MORE_RANDOM_DNA = 7  # for each tandem repeat, which is far easier to learn
+_OVEREXTENDED, _LONGEST_FLANK = 0.25, 300  # the fraction of copies with wrong ends that are too long, and by how much
 _PIECE_WEIGHT = 0.6
 _CLADE_PIECES = 0.4  # the fraction of records that also give a piece in the folds of clades
 _ROWS_AT_ONCE = 256
@@ -184,7 +185,14 @@ class _Copier:
         return Copies(copies.codes, tracks, copies.lengths, bins, *columns)
 
     def _cropped(self, codes: Codes) -> Codes:
-        if self.rng.random() >= self._config.uncropped:
+        """The record whole, or with wrong ends: some of it lost, or some unrelated DNA gained."""
+        if self.rng.random() < self._config.uncropped:
+            return self._window(codes, LONGEST_COPY)
+        if self.rng.random() < _OVEREXTENDED:
+            left, right = (self.rng.random(2) ** 2 * min(self._config.crop * len(codes), _LONGEST_FLANK)).astype(int)
+            flanks = self._random_dna(left + right)
+            codes = np.concatenate([flanks[:left], codes, flanks[left:]])
+        else:
             left, right = (self.rng.random(2) ** 2 * self._config.crop * len(codes)).astype(int)
             codes = codes[left : len(codes) - right]
         return self._window(codes, LONGEST_COPY)
