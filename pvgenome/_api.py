@@ -157,16 +157,21 @@ def build_dataset(
     label: str | None = None,
     translate: bool = False,
     seed: int = 0,
+    class_from: str | None = None,
+    coordinates: str | None = None,
 ) -> Path:
     r"""Make a data set of a genome's annotated elements, and of background that matches them in length and GC.
 
     Args:
         genome: The genome's FASTA file.
-        annotation: Its elements, as BED, GFF3 or RepeatMasker's ``.out``.
+        annotation: Its elements, as BED, GFF, GTF, RepeatMasker's ``.out``, or a table from UCSC or R.
         out: The folder to make. It must be new or empty.
         label: A class for all intervals, in place of those that the annotation gives.
         translate: Whether to write the classes in RepeatMasker's names.
         seed: The random seed for sampling elements and background regions.
+        class_from: The annotation's column or attribute that holds the class, by name or number. Several, as in
+            ``"7,8"``, are joined as its levels. By default it is looked for, and a message says where it was found.
+        coordinates: ``0-based`` or ``1-based``: how the annotation's starts count, if not as in its format.
 
     Returns:
         The folder, which ``train`` takes as its ``dataset``.
@@ -183,7 +188,8 @@ def build_dataset(
     """
     from pvgenome.datasets import build
 
-    build(Path(genome), Path(annotation), Path(out), label, seed, translate=translate)
+    paths = Path(genome), Path(annotation), Path(out)
+    build(*paths, label, seed, translate=translate, class_from=class_from, coordinates=coordinates)
     return Path(out)
 
 

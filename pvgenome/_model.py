@@ -28,7 +28,7 @@ from pvgenome.prediction import (
     embedding_tables,
     evaluation_mode,
     export,
-    region_records,
+    region_tables,
     relabel,
     tables,
     warning_of_duplicates,
@@ -126,6 +126,7 @@ class Model:
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
         reference: str | Path | None = None,
+        coordinates: str | None = None,
     ) -> pd.DataFrame:
         """Classify sequences.
 
@@ -135,14 +136,17 @@ class Model:
             threshold: Below this probability a label backs off to its parent (``LTR/Copia`` to ``LTR``), and at last
                 to ``Unknown``. The default is 0.7 for a tree of labels, and 0 for flat classes.
             shard: ``(i, n)`` takes only the records i, i + n, i + 2n and so on, counted from 1.
-            regions: A BED file. ``sequences`` is then the path of a genome, and these intervals are classified.
+            regions: A file of intervals, such as BED or GFF. ``sequences`` is then the path of a genome, and each
+                interval is classified on its strand.
             reference: A labelled library of your own. A record that matches one of its families leans to that class.
+            coordinates: ``0-based`` or ``1-based``: how the starts in ``regions`` count, if not as in its format.
 
         Returns:
             A row for each record, in order: ``id``, ``length``, ``label``, ``probability``, a ``p_<class>`` for each
             class, and ``note``. A record that cannot be scored is ``unclassified``, and its note says why.
             With a model that has evidence, such as ``TEs``, or with a reference, these follow: ``best_guess`` and its
             probability, ``strand``, ``evidence`` with its start and end, and the reference's ``family``.
+            With regions, the last are ``contig``, ``start`` and ``end``, as in BED, and ``region_strand``.
 
         Example:
             >>> import pvgenome
@@ -153,7 +157,9 @@ class Model:
             0  a          SINE
             1  b  unclassified
         """
-        chunks = self.predict_chunks(sequences, threshold=threshold, shard=shard, regions=regions, reference=reference)
+        chunks = self.predict_chunks(
+            sequences, threshold=threshold, shard=shard, regions=regions, reference=reference, coordinates=coordinates
+        )
         return pd.concat(chunks, ignore_index=True)
 
     def predict_chunks(
@@ -164,6 +170,7 @@ class Model:
         shard: tuple[int, int] = (1, 1),
         regions: str | Path | None = None,
         reference: str | Path | None = None,
+        coordinates: str | None = None,
     ) -> Iterator[pd.DataFrame]:
         """``predict`` in pieces, so that any number of records fits in memory.
 
@@ -179,14 +186,17 @@ class Model:
             [4096, 904]
         """
         threshold = self._scheme.threshold if threshold is None else threshold
-        if regions is None:
-            records = as_records(sequences)
-        elif isinstance(sequences, str | Path):
-            records = region_records(Path(sequences), Path(regions))
-        else:
-            raise TypeError("with regions, pass the path of the genome's FASTA file")
         threshold, shard = _checked(threshold), checked_shard(*shard)
-        return tables(self._network, self._scheme, records, threshold, shard, self._reference(reference))
+        predict = partial(
+            tables, self._network, self._scheme, threshold=threshold, shard=shard, reference=self._reference(reference)
+        )
+        if regions is None:
+            if coordinates is not None:
+                raise InputError("--coordinates is about the file given as --regions. Give that too, or neither.")
+            return predict(as_records(sequences))
+        if not isinstance(sequences, str | Path):
+            raise TypeError("with regions, pass the path of the genome's FASTA file")
+        return region_tables(partial(predict, ids_repeat=True), Path(sequences), Path(regions), coordinates, shard)
 
     def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
         """Place each record in the hyperbolic space where the network classifies it.

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DataDirOption, TranslateOption
+from pvgenome.cli._options import CoordinatesOption, DataDirOption, TranslateOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._terminal import printable, table
 
@@ -46,7 +46,10 @@ def download(
 def build(
     genome: Annotated[Path, typer.Option(metavar="FASTA", help="The genome as a FASTA file, plain or compressed.")],
     annotation: Annotated[
-        Path, typer.Option(metavar="FILE", help="The annotated elements, as BED, GFF3 or RepeatMasker .out.")
+        Path,
+        typer.Option(
+            metavar="FILE", help="The elements, as BED, GFF, GTF, RepeatMasker .out, or a table from UCSC or R."
+        ),
     ],
     out: Annotated[
         Path | None,
@@ -55,10 +58,28 @@ def build(
     label: Annotated[
         str | None, typer.Option(metavar="NAME", help="Give every interval this label, instead of its annotated class.")
     ] = None,
+    class_from: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FIELD",
+            help="The column or attribute that holds the class, by name or number. Several, as in 7,8, are joined "
+            "as its levels. Default: found automatically.",
+        ),
+    ] = None,
+    coordinates: CoordinatesOption = None,
     translate: TranslateOption = False,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Random seed for sampling background regions.")] = 0,
 ) -> None:
     """Build a training data set from a genome and its annotation."""
     out = out or Path(f"{genome.name.split('.')[0].strip('-') or 'genome'}-set")
-    pvgenome.build_dataset(genome, annotation, out, label=label, translate=translate, seed=seed)
+    pvgenome.build_dataset(
+        genome,
+        annotation,
+        out,
+        label=label,
+        translate=translate,
+        seed=seed,
+        class_from=class_from,
+        coordinates=coordinates,
+    )
     write_stdout(f"Next: pvgenome train --dataset {printable(shlex.quote(str(out)))}\n")

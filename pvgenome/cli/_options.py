@@ -46,6 +46,13 @@ ThreadsOption = Annotated[
         "--threads", min=1, metavar="N", help="Number of CPU threads. Default: the cores available to the job."
     ),
 ]
+CoordinatesOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="0-based|1-based",
+        help="Whether the intervals' starts count from 0, as in BED, or from 1, as in GFF. Default: by the format.",
+    ),
+]
 TranslateOption = Annotated[
     bool, typer.Option("--translate", help="Translate labels to RepeatMasker's names, such as RLC to LTR/Copia.")
 ]

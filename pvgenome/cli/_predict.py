@@ -1,12 +1,16 @@
 """``pvgenome predict``."""
 
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pvgenome
 from pvgenome.cli._options import (
+    CoordinatesOption,
     DeviceOption,
     ModelOption,
     ReferenceOption,
@@ -18,6 +22,11 @@ from pvgenome.cli._options import (
 )
 from pvgenome.cli._output import check_output, write_tables
 from pvgenome.runs import find_model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_log = logging.getLogger(__name__)
 
 
 def predict(
@@ -44,8 +53,13 @@ def predict(
     ] = None,
     regions: Annotated[
         Path | None,
-        typer.Option(metavar="BED", help="Treat the input as a genome, and classify the intervals in this BED file."),
+        typer.Option(
+            metavar="FILE",
+            help="Treat the input as a genome, and classify the intervals in this file: BED, GFF, GTF, "
+            "RepeatMasker .out, or a table from UCSC or R.",
+        ),
     ] = None,
+    coordinates: CoordinatesOption = None,
     reference: ReferenceOption = None,
     shard: ShardOption = "1/1",
     device: DeviceOption = "auto",
@@ -57,5 +71,29 @@ def predict(
     if not regions:
         check_sequences(sequences)
     loaded = pvgenome.load(path, device=device, threads=threads)
-    tables = loaded.predict_chunks(sequences, threshold=threshold, shard=part, regions=regions, reference=reference)
-    write_tables(tables, output)
+    tables = loaded.predict_chunks(
+        sequences, threshold=threshold, shard=part, regions=regions, reference=reference, coordinates=coordinates
+    )
+    labels, reasons = Counter[str](), Counter[str]()
+    write_tables(_counted(tables, labels, reasons), output)
+    _log.info(_summary(labels, reasons, shard if part[1] > 1 else ""))
+
+
+def _counted(tables: "Iterable[pd.DataFrame]", labels: Counter[str], reasons: Counter[str]) -> "Iterator[pd.DataFrame]":
+    """Pass the tables on, and count the labels that were called and the reasons for which records were skipped."""
+    for table in tables:
+        skipped = table.probability.isna()
+        labels.update(table.label[~skipped].tolist())
+        reasons.update(note.partition(":")[0] for note in table.note[skipped])
+        yield table
+
+
+def _summary(labels: Counter[str], reasons: Counter[str], shard: str) -> str:
+    from pvgenome.labels import UNKNOWN_LABEL
+
+    unknown = f" ({labels[UNKNOWN_LABEL]:,} of them as {UNKNOWN_LABEL})" if labels[UNKNOWN_LABEL] else ""
+    why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    return (
+        f"{labels.total() + reasons.total():,} record(s) read{f' for shard {shard}' if shard else ''}: "
+        f"{labels.total():,} called{unknown}, {reasons.total():,} skipped{f' as unclassified ({why})' if why else ''}."
+    )

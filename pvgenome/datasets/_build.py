@@ -15,28 +15,41 @@ from pvgenome._errors import InputError, listed, quoted
 from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._background import BACKGROUND_FILE, MOST_BACKGROUND
 from pvgenome.datasets._catalogue import SPLITS
+from pvgenome.datasets._interval_classes import classified
 from pvgenome.datasets._similarity import similarity_groups
 from pvgenome.datasets._splitting import assign_splits
 from pvgenome.datasets._unannotated import Unannotated, merged
-from pvgenome.formats import Genome, check_within, open_genome, read_intervals, table_text
+from pvgenome.formats import Genome, Interval, check_within, is_simple_repeat, open_genome, read_annotation, table_text
 from pvgenome.labels import BACKGROUND, LabelRules, known_part
-from pvgenome.sequence import Sequences, encode, why_unscorable
+from pvgenome.sequence import Sequences, decode, encode, why_unscorable
 
 _log = logging.getLogger(__name__)
 
-_ANY_ELEMENT = "element"
-_NO_ELEMENTS = ("Simple_repeat", "Low_complexity", BACKGROUND)
 _MOST_OF_A_CLASS = 20_000
 _LEAST_HELD_OUT = 0.05
 
 
-def build(genome_path: Path, annotation: Path, out: Path, label: str | None, seed: int, *, translate: bool) -> None:
+def build(
+    genome_path: Path,
+    annotation: Path,
+    out: Path,
+    label: str | None,
+    seed: int,
+    *,
+    translate: bool,
+    class_from: str | None = None,
+    coordinates: str | None = None,
+) -> None:
     """Write the three tables and the background file, all or none."""
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out} already exists. Give --out a new or an empty folder.")
-    if label is not None and known_part(label) in ("", *_NO_ELEMENTS):
+    if label is not None and (known_part(label) in ("", BACKGROUND) or is_simple_repeat(label)):
         raise InputError(f"{quoted(label)} cannot be the class of the elements. Give --label another name.")
-    intervals, rng = list(read_intervals(annotation)), np.random.default_rng(seed)
+    if label is not None and class_from is not None:
+        raise InputError("--label and --class-from both set the class. Give one of them.")
+    intervals, summary, name_source = read_annotation(annotation, class_from=class_from, coordinates=coordinates)
+    _log.info(summary)
+    rng = np.random.default_rng(seed)
     with open_genome(genome_path) as genome:
         if missing := dict.fromkeys(row.contig for row in intervals if row.contig not in genome.lengths):
             kept = [row for row in intervals if row.contig in genome.lengths]
@@ -49,12 +62,13 @@ def build(genome_path: Path, annotation: Path, out: Path, label: str | None, see
         for interval in intervals:
             check_within(genome, interval, annotation)
 
-        rows = pd.DataFrame(intervals)
-        labels = _labels(rows.label, label)
-        rules = LabelRules.for_labels(labels, translate=translate)
-        elements = _elements(genome, rows.assign(label=rules.cleaned(labels)), rules, rng)
+        rows, rules = classified(pd.DataFrame(intervals), label, "" if class_from else name_source, translate=translate)
+        elements = _elements(genome, intervals, rows, rules, rng)
         if elements.empty:
             raise InputError(f"{annotation} has no element with a class and enough known bases. Try --label NAME.")
+        if (classes := elements.label.nunique()) >= MAX_CLASSES:
+            cure = "Give --class-from a column or attribute with fewer values, or give --label NAME."
+            raise InputError(f"{annotation} gives {classes:,} classes, and the limit is {MAX_CLASSES - 1:,}. {cure}")
         elements["split"] = _splits(elements, annotation)
         unannotated = Unannotated(genome, rows, rng)
         table = pd.concat([elements, unannotated.matching(elements)], ignore_index=True).sample(
@@ -67,32 +81,25 @@ def build(genome_path: Path, annotation: Path, out: Path, label: str | None, see
                 (folder / f"{split!s}_elements.csv").write_bytes(text.encode())
             _write_background(folder / BACKGROUND_FILE, unannotated.stretches("train"))
     counts = ", ".join(f"{(table.split == split).sum():,} {split}" for split in SPLITS)
-    _log.info(f"Wrote {out}: {elements.label.nunique()} class(es) and background; rows: {counts}.")
+    _log.info(f"Wrote {out}: {classes:,} class(es) and background; rows: {counts}.")
 
 
-def _labels(written: Iterable[str], label: str | None) -> list[str]:
-    """An empty label marks an interval that is neither an element nor background."""
-    labels = list(written)
-    counts = Counter(labels)
-    most = min(max(len(labels) // 2, 10), len(labels) - 1, MAX_CLASSES - 1)
-    if label is None and (not any(counts) or len(counts) > most):
-        _log.info(f"The intervals have no names, or names that are ids and not classes, so all are {_ANY_ELEMENT!r}.")
-        label = _ANY_ELEMENT
-    if not any(counts):
-        return [label or ""] * len(labels)
-    return ["" if not name or name in _NO_ELEMENTS else label or name for name in labels]
-
-
-def _elements(genome: Genome, rows: pd.DataFrame, rules: LabelRules, rng: np.random.Generator) -> pd.DataFrame:
-    named = rows[rows.label != ""].drop_duplicates(["contig", "start", "end"])
+def _elements(
+    genome: Genome, intervals: list[Interval], rows: pd.DataFrame, rules: LabelRules, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The rows that become elements, with their bases. A message counts the others."""
+    labelled = rows[rows.excluded == ""]
+    named = labelled.drop_duplicates(["contig", "start", "end", "blocks"])
     sample = named.sample(frac=1, random_state=rng).groupby("label").head(_MOST_OF_A_CLASS).sort_index()
     if len(sample) < len(named):
         _log.info(f"Each class keeps {_MOST_OF_A_CLASS:,} of its intervals at most, drawn at random.")
-    texts = [genome.fetch(*place) for place in zip(sample.contig, sample.start, sample.end, strict=True)]
+    texts = [decode(intervals[index].bases(genome)) for index in sample.index]
     usable = np.array([not why_unscorable(encode(text).tobytes()) for text in texts], dtype=bool)
-    if left := len(rows) - len(named) + int((~usable).sum()):
-        kinds = "have no class, are simple repeats, parts or duplicates, or are too short or mostly N"
-        _log.info(f"{left:,} of {len(rows):,} intervals {kinds}. They are only kept out of the background.")
+    left = Counter(rows.excluded[rows.excluded != ""].tolist())
+    left += Counter({"duplicates": len(labelled) - len(named), "too short or mostly N": int((~usable).sum())})
+    if left:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in left.most_common())
+        _log.info(f"{left.total():,} of {len(rows):,} intervals are only kept out of the background: {kinds}.")
     elements = sample.assign(sequence=texts)[usable].reset_index(drop=True)
     return elements.assign(label=rules.folded(elements.label.tolist())) if len(elements) else elements
 

@@ -1,24 +1,31 @@
 """Reading and writing files, one module for each format. No torch. Internal."""
 
-from pvgenome.formats._annotation import check_within, read_intervals
+from pvgenome.formats._annotation import Annotation, read_annotation, read_intervals
 from pvgenome.formats._cells import table_text
+from pvgenome.formats._classes import SIMPLE_REPEATS, is_simple_repeat
 from pvgenome.formats._contigs import read_contigs
 from pvgenome.formats._fasta import trimmed
 from pvgenome.formats._genome import Genome, open_genome
+from pvgenome.formats._interval import Interval, check_within
 from pvgenome.formats._intervals import GFF3_HEADER, bed, bedgraph, gff3
 from pvgenome.formats._reader import parse_lines, read_records
 from pvgenome.formats._text import numbered_lines, source_name
 
 __all__ = [
     "GFF3_HEADER",
+    "SIMPLE_REPEATS",
+    "Annotation",
     "Genome",
+    "Interval",
     "bed",
     "bedgraph",
     "check_within",
     "gff3",
+    "is_simple_repeat",
     "numbered_lines",
     "open_genome",
     "parse_lines",
+    "read_annotation",
     "read_contigs",
     "read_intervals",
     "read_records",

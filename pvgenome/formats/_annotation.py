@@ -1,119 +1,141 @@
-"""Reads intervals from BED, GFF3 or RepeatMasker's ``.out``, which it tells apart by content."""
+"""Reads the intervals of an annotation: BED, GFF, GTF, RepeatMasker's ``.out`` or a table, told apart by content."""
 
-import csv
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
-from pvgenome._errors import InputError, quoted
-from pvgenome.formats._genome import Genome
-from pvgenome.formats._text import numbered_lines, source_name
-from pvgenome.labels import split_id
+from pvgenome._errors import InputError, checked_choice, listed, quoted
+from pvgenome.formats._classes import ClassFinder
+from pvgenome.formats._interval import Fields, Interval, located, position
+from pvgenome.formats._layouts import GFF, PLACE, Layout, recognise
+from pvgenome.formats._text import Line, numbered_lines, source_name
 
-_NUMBER = re.compile(r"-?\d{1,18}", re.ASCII)
-_WHOLE_CONTIGS = {"region", "chromosome", "contig", "supercontig", "scaffold"}
-_PARTS = {"long_terminal_repeat", "target_site_duplication", "terminal_inverted_repeat", "match_part"}
-_MOST_TITLE_LINES = 10
-_LONGEST_BED_FIELDS = 10_000
+_log = logging.getLogger(__name__)
 
-
-class Interval(NamedTuple):
-    """Counted from 0, and without ``end``. ``label`` is its class, if the file gives one."""
-
-    line: int
-    contig: str
-    start: int
-    end: int
-    name: str
-    label: str
-    reverse: bool
+_COORDINATES = ("0-based", "1-based")
+_MOST_TITLE_LINES, _MOST_LINES_ABOVE, _SAMPLED_LINES = 10, 20, 2000
+_NO_CONTENT = re.compile(
+    r'[\s,;"]*$|track(\s+\w+\s*=|\s*$)|browser\s+(position|hide|dense|pack|squish|full|pix)\b'
+    r"|\s*((SW|bit)\s+perc|score\s+div|There were no repetitive sequences)"
+)
 
 
-_Row = tuple[str, int, int, str, str, bool]
+class Annotation(NamedTuple):
+    """The intervals of a file, in order.
+
+    Attributes:
+        summary: A sentence that says how the file was read.
+        name_source: The ``label_source`` of the intervals whose label is merely their name.
+    """
+
+    intervals: list[Interval]
+    summary: str
+    name_source: str
+
+
+def read_annotation(path: Path, *, class_from: str | None = None, coordinates: str | None = None) -> Annotation:
+    """Read a file of intervals. The first line that has a format's fields sets the format.
+
+    Args:
+        path: The file, plain or compressed.
+        class_from: The column or attribute that holds the class, by name or number. Several, separated by commas, are
+            joined as its levels. By default it is looked for.
+        coordinates: ``0-based`` or ``1-based``, to overrule what the format says of its starts.
+    """
+    source = source_name(path)
+    first_base = coordinates and _COORDINATES.index(checked_choice("coordinate system", coordinates, _COORDINATES))
+    with closing(numbered_lines(path)) as numbered:
+        layout, lines = _layout_and_lines(source, numbered)
+    sampled = [line for _, line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
+    layout.complete(sampled)
+    if not isinstance(first_base, int):
+        first_base = _first_base(source, layout)
+    wanted = {layout.key(name): name for name in class_from.split(",")} if class_from is not None else {}
+    finder = ClassFinder(layout, [row[0] for row in map(layout.row, sampled) if row], list(wanted))
+    intervals = finder.classified(_rows(source, layout, lines, first_base))
+    if wanted and not any(interval.label for interval in intervals):
+        names = [*filter(None, layout.header), *layout.attribute_names.values()]
+        choices = f"{listed(names, 30)}, or " if names else ""
+        raise InputError(
+            f"{source} has no class in {quoted(class_from or '')}. Give --class-from {choices}the number of a column, "
+            f"from 1 to {len(layout.columns)}."
+        )
+    summary = f"Read {len(intervals):,} interval(s) from {source}, as {layout.format} with {_COORDINATES[first_base]}"
+    return Annotation(intervals, f"{summary} starts.", finder.name_source)
 
 
 def read_intervals(path: Path) -> Iterator[Interval]:
-    """The intervals in order. The first line that has a format's fields sets the format; those above are a title."""
-    source, titles = source_name(path), list[tuple[int, str]]()
-    parse: Callable[[str], _Row | None] | None = None
-    with closing(numbered_lines(path)) as lines:
-        for number, raw in lines:
-            line = raw.lstrip("\ufeff").strip()
-            if line.startswith("##FASTA"):
-                break
-            if not line or line.startswith("#") or re.match(r"(track|browser)\s|SW\s+perc|score\s+div", line):
-                continue
-            parse = parse or next((format_ for format_ in (_repeat_masker, _gff, _bed) if format_(line)), None)
-            if row := parse and parse(line):
-                if not 0 <= row[1] <= row[2]:
-                    raise InputError(f"{source}, line {number}: the start is negative or after the end. Correct it.")
-                if row[0]:
-                    yield Interval(number, *row)
-            elif parse or len(titles) == _MOST_TITLE_LINES or _has_a_position(line):
+    """The intervals of ``read_annotation``, in order."""
+    yield from read_annotation(path).intervals
+
+
+def _layout_and_lines(source: str, numbered: Iterable[Line]) -> tuple[Layout, list[Line]]:
+    """The layout, and the lines that must be intervals: those below any title and header, without comments."""
+    layout, above, titles, lines = None, list[str](), list[Line](), list[Line]()
+    for number, raw in numbered:
+        line = raw.lstrip("\ufeff").rstrip()
+        if line.startswith("##FASTA") or (line.startswith(">") and layout and layout.format == GFF):
+            break
+        if _NO_CONTENT.match(line):
+            continue
+        is_comment = line.lstrip(' \t"').startswith("#")
+        layout = layout or (None if is_comment else recognise(line, above))
+        if layout:
+            if not is_comment and line not in above:  # files that were joined repeat their header
+                lines.append((number, line))
+            continue
+        above = [*above[-_MOST_LINES_ABOVE:], line]
+        if not is_comment:
+            if len(titles) == _MOST_TITLE_LINES or _has_a_position(line):
                 raise _not_an_interval(source, *(titles[0] if len(titles) == _MOST_TITLE_LINES else (number, line)))
-            else:
-                titles.append((number, line))
-    if not parse:
+            titles.append((number, line))
+    if not layout:
         raise _not_an_interval(source, *titles[0]) if titles else InputError(f"{source} has no intervals. Add some.")
+    return layout, lines
 
 
-def check_within(genome: Genome, interval: Interval, path: Path) -> None:
-    """Refuse an interval that the genome cannot supply."""
-    place = f"{source_name(path)}, line {interval.line}"
-    if interval.contig not in genome.lengths:
-        raise InputError(f"{place}: {genome.lacks([interval.contig])} Use the same names in both files.")
-    if interval.end > (length := genome.lengths[interval.contig]):
-        raise InputError(
-            f"{place}: the interval ends at {interval.end:,}, past the end of {quoted(interval.contig)}, which has "
-            f"{length:,} bases. Check that both files are of the same assembly."
-        )
+def _first_base(source: str, layout: Layout) -> int:
+    if layout.first_base is not None:
+        return layout.first_base
+    doubt = f"The header of {source} does not say whether its starts count from 0, as in BED, or from 1, as in R"
+    if tuple(layout.columns[:3]) != PLACE:
+        raise InputError(f"{doubt}. Pass --coordinates 0-based or --coordinates 1-based.")
+    _log.warning(f"{doubt}. Its columns are BED's, so it is read as BED; otherwise pass --coordinates 1-based.")
+    return 0
+
+
+def _rows(source: str, layout: Layout, lines: list[Line], first_base: int) -> Iterator[tuple[Interval, Fields]]:
+    """Each line is let go once it is read, since a genome's annotation has millions."""
+    lines.reverse()
+    while lines:
+        number, line = lines.pop()
+        if not (row := layout.row(line)):
+            raise _not_an_interval(source, number, line)
+        fields, start, end = row
+        if start == 0 and first_base:
+            raise InputError(
+                f"{source}, line {number}: the start is 0, but the file is read as {layout.format} with 1-based "
+                "starts. Correct it or, if all starts count from 0, pass --coordinates 0-based."
+            )
+        name = fields.get(layout.name, "")
+        try:
+            interval = located(number, fields, start - first_base, end, "" if name == "." else name)
+        except ValueError as error:
+            raise InputError(f"{source}, line {number}: {error}") from None
+        yield interval, fields
 
 
 def _not_an_interval(source: str, number: int, line: str) -> InputError:
-    cure = "Give BED (contig, start, end), GFF3 or RepeatMasker's .out, with whole numbers as positions."
-    return InputError(f"{source}, line {number}: {quoted(line)} is not an interval. {cure}")
+    return InputError(
+        f"{source}, line {number}: {quoted(line.strip())} is not an interval. Give BED (contig, start, end), GFF, GTF, "
+        "RepeatMasker's .out or a table with the columns chrom, start and end. Positions must be whole and unrounded."
+    )
 
 
 def _has_a_position(line: str) -> bool:
     """Such a line is a faulty interval, and must not be skipped as a title."""
-    return any(map(_NUMBER.fullmatch, line.split("\t")[1:] or line.split()[1:2]))
-
-
-def _numbers(*texts: str) -> bool:
-    return all(map(_NUMBER.fullmatch, texts))
-
-
-def _repeat_masker(line: str) -> _Row | None:
-    cells = line.split()
-    if len(cells) < 14 or not _numbers(*cells[5:7]) or cells[8] not in ("+", "C"):
-        return None
-    return cells[4], int(cells[5]) - 1, int(cells[6]), cells[9], cells[10], cells[8] == "C"
-
-
-def _gff(line: str) -> _Row | None:
-    """The class is EDTA's ``Classification``, or else the type. Parts of elements have none."""
-    cells = [cell.strip() for cell in line.split("\t")]
-    if len(cells) < 8 or not _numbers(*cells[3:5]) or _numbers(*cells[1:3]):
-        return None
-    pairs = (pair.partition("=") for pair in "".join(cells[8:9]).strip('"').split(";"))
-    notes = {key.strip().casefold(): unquote(value.strip()) for key, _, value in pairs}
-    is_part = "parent" in notes or cells[2] in _PARTS
-    label = "" if is_part else notes.get("classification") or unquote(cells[2])
-    contig = "" if cells[2] in _WHOLE_CONTIGS else unquote(cells[0])
-    return contig, int(cells[3]) - 1, int(cells[4]), notes.get("id", ""), label, cells[6] == "-"
-
-
-def _bed(line: str) -> _Row | None:
-    """BED is meant to have tabs, but is also typed with spaces and saved from spreadsheets."""
-    for separator in "\t ,;":
-        cells = [
-            cell.strip()
-            for cell in next(csv.reader([line[:_LONGEST_BED_FIELDS]], delimiter=separator, skipinitialspace=True))
-        ]
-        if len(cells) >= 3 and cells[0] and _numbers(*cells[1:3]):
-            name = cells[3] if len(cells) > 3 and cells[3] != "." else ""
-            return cells[0], int(cells[1]), int(cells[2]), name, split_id(name).label or name, cells[5:6] == ["-"]
-    return None
+    cells = line.split("\t")[1:] or re.split("[,;]", line)[1:3] + line.split()[1:2]
+    return any(position(cell.strip('"')) is not None for cell in cells)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"(?![+\-]\Z)\s*[=+\-@]|[\t\r]")  # a sign alone is a strand
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
 

@@ -15,13 +15,13 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 from numpy.typing import NDArray
 
-from pvgenome.formats import check_within, open_genome, read_intervals, read_records
+from pvgenome.formats import read_records
 from pvgenome.labels import Calls, LabelScheme
 from pvgenome.model import Network
 from pvgenome.prediction._details import DETAIL_COLUMNS, ReferenceLibrary, details
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score
-from pvgenome.sequence import UNCLASSIFIED, Record, encode, is_dna, make_record, reverse_complement
+from pvgenome.sequence import UNCLASSIFIED, Record, is_dna, make_record
 
 SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqRecord]
 
@@ -50,18 +50,6 @@ def as_records(sequences: SequenceInput) -> Iterator[Record]:
         yield make_record(f"Sequence {number}", str(number if id_ is None else id_), str(item))
 
 
-def region_records(genome_path: Path, regions: Path) -> Iterator[Record]:
-    """The genome's bases in each interval, on its strand. All intervals are checked before the first is given."""
-    intervals = list(read_intervals(regions))
-    with open_genome(genome_path) as genome:
-        for interval in intervals:
-            check_within(genome, interval, regions)
-        for _, contig, start, end, name, _, reverse in intervals:
-            codes = encode(genome.fetch(contig, start, end))
-            codes = np.frombuffer(reverse_complement(codes.tobytes()), np.uint8) if reverse else codes
-            yield Record(name or f"{contig}:{start}-{end}", codes)
-
-
 def columns(classes: list[str]) -> list[str]:
     """The table's column names."""
     return ["id", "length", "label", "probability", *(f"p_{name}" for name in classes), "note"]
@@ -76,14 +64,17 @@ def tables(
     reference: ReferenceLibrary | None = None,
     *,
     detailed: bool = False,
+    ids_repeat: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """A row for each of the shard's records, in order.
 
-    The ``DETAIL_COLUMNS`` are added if asked for, and wherever there is evidence or a reference to report.
+    The ``DETAIL_COLUMNS`` are added if asked for, and wherever there is evidence or a reference to report. Unless
+    ``ids_repeat``, a duplicate id gets a warning.
     """
     names, chunk, unfamiliar = columns(scheme.classes), None, Unfamiliar()
     detailed = detailed or network.evidence is not None or reference is not None
-    for chunk, scores in _scored(network, chunks(islice(warning_of_duplicates(records), shard[0] - 1, None, shard[1]))):
+    records = records if ids_repeat else warning_of_duplicates(records)
+    for chunk, scores in _scored(network, chunks(islice(records, shard[0] - 1, None, shard[1]))):
         scores, matches = reference.apply(chunk, scores) if reference else (scores, None)
         called = calls(scheme, scores, threshold)
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)

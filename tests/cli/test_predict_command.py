@@ -24,12 +24,44 @@ def write_fasta(ids, path="seqs.fa"):
     return path
 
 
-def test_the_command_prints_the_apis_table_and_one_line_on_the_model(predict, trained):
+def test_the_command_prints_the_apis_table_and_lines_on_the_model_and_the_counts(predict, trained):
     outcome, table = predict(INPUTS / "p_empty_record.fa"), trained.predict(INPUTS / "p_empty_record.fa")
     assert list(outcome.rows[0]) == list(table.columns)
     assert list(outcome.rows[0].values()) == ["a", "0", "unclassified", "", "", "", "empty sequence"]
     assert float(outcome.rows[1]["p_motif"]) == pytest.approx(table.p_motif[1], abs=1e-6)
-    assert outcome.err == f"Model: {trained.path}, trained on the local files of motifs.\n"
+    assert outcome.err.splitlines() == [
+        f"Model: {trained.path}, trained on the local files of motifs.",
+        "2 record(s) read: 1 called, 1 skipped as unclassified (1 empty sequence).",
+    ]
+
+
+def test_the_last_line_counts_the_records_and_says_why_any_was_skipped(predict):
+    texts = [dna(50), "ACGT", "N" * 50, dna(60), "ACG"]
+    path = write_table(Path("a.csv"), list(enumerate(texts)), "id,sequence")
+    assert predict(path, "-o", "out.tsv").err.endswith(
+        "5 record(s) read: 2 called, 3 skipped as unclassified (2 too short, 1 mostly N).\n"
+    )
+    assert predict(path, "--shard", "1/3", "--threshold", 1).err.endswith(
+        "2 record(s) read for shard 1/3: 2 called (2 of them as Unknown), 0 skipped.\n"
+    )
+
+
+def test_regions_carry_their_coordinates_in_every_chunk_and_shard(predict):
+    Path("genome.fa").write_text(f">1\n{dna(9000)}\n")
+    rows = [("1", str(n), str(n + 30), "+-."[n % 3]) for n in range(8400)]
+    Path("a.bed").write_text("".join(f"{c}\t{start}\t{end}\tAluY\t0\t{strand}\n" for c, start, end, strand in rows))
+    outcome = predict("genome.fa", "--regions", "a.bed", "--shard", "2/2")
+    assert list(outcome.rows[0])[-5:] == ["note", "contig", "start", "end", "region_strand"]
+    assert [tuple(row.values())[-4:] for row in outcome.rows] == rows[1::2]
+    assert {row["id"] for row in outcome.rows} == {"AluY"}
+    assert "Warning" not in outcome.err
+
+    Path("a.csv").write_text("strand,chr,start,end\n-,1,11,60\n")
+    assert predict("genome.fa", "--regions", "a.csv").refused("--coordinates")
+    assert predict("genome.fa", "--coordinates", "1-based").refused("--regions")
+    predict("genome.fa", "--regions", "a.csv", "--coordinates", "1-based", "-o", "out.csv")
+    assert Path("out.csv").read_text().endswith(",1,10,60,-\n")
+    assert predict("genome.fa", "--regions", "a.bed", "--shard", "9000/9000").out.endswith("region_strand\n")
 
 
 def test_the_default_model_is_the_newest_finished_run_or_else_the_shipped_one(cli, trained):

@@ -152,7 +152,7 @@ def test_the_three_formats_and_any_saved_form_of_the_genome_give_one_set(files):
     ]
     extra = ["2\tx\tchromosome\t1\t999\t.\t.\t.\tID=2", gff[0].replace("ID=r", "Parent=r"), "##FASTA", ">2", "ACGT"]
     Path("repeats.gff3").write_text("\n".join(["##gff-version 3", *gff, *extra]))
-    out = [f" 231 18.9 7.9 2.3  {c} {s + 1} {e} (19) C name {k} (1) 401 94 1 *" for c, s, e, k in ROWS]
+    out = [f" 231 18.9 7.9 2.3  {c} {s + 1} {e} (19) + name {k} 94 401 (1) 1 *" for c, s, e, k in ROWS]
     Path("repeats.out").write_text("\n".join(["   SW   perc perc", "score   div. del.", "", *out]))
     Path("saved.csv").write_text(
         "\r\n".join(["My repeats", "chrom;start;end;name", *(";".join(map(str, r)) for r in ROWS)]), "utf-8-sig"
@@ -175,13 +175,50 @@ def test_names_are_classes_unless_they_are_ids_or_overridden(files):
     assert set(built("ids.bed", out="ids").label) == {"background", "element"}
 
 
+def test_an_element_is_read_on_its_strand_with_its_blocks_joined_and_no_background_lies_between_them(files):
+    genome, rows, want = dict(RECORDS), [], set()
+    for n, (contig, start, end, label) in enumerate(ROWS):
+        strand, text = "+-."[n % 3], genome[contig][start:end]
+        blocks = (2, "30,40,", f"0,{end - start - 40},") if n % 2 else (1, end - start, 0)
+        rows.append((contig, start, end, label, 0, strand, start, end, 0, *blocks))
+        text = text[:30] + text[-40:] if n % 2 else text
+        want.add((reverse_complement(text) if strand == "-" else text, label, f"{contig}:{start + 1}-{end}"))
+    table = built(write_bed("blocks.bed", rows))
+    assert set(table[table.label != "background"].drop(columns="split").itertuples(index=False, name=None)) == want
+    for source in table.source[table.label == "background"]:
+        contig, first, last = source.replace("-", ":").split(":")
+        assert not any(contig == c and start < int(last) and int(first) <= end for c, start, end, _ in ROWS)
+
+
+def test_the_classes_and_their_field_are_printed_and_an_option_names_another(cli, files):
+    kinds = ["LTR/Gypsy"] * 30 + ["DNA/hAT"] * 15 + ["Unknown"] * 3 + ["Simple_repeat"] * 2
+    write_bed("a.bed", [(*row[:3], "ab"[n % 2], 0, "+", kinds[n]) for n, row in enumerate(ROWS)])
+    command = ["data", "build", "--genome", "genome.fa", "--annotation", "a.bed", "--out"]
+    printed = cli(*command, "found").err
+    assert "Classes, from column 7: LTR/Gypsy (30), DNA/hAT (15). --class-from" in printed
+    assert "5 of 50 intervals are only kept out of the background: 3 without a class, 2 simple repeats." in printed
+    assert "Classes, from column 4: a (24), b (24)." in cli(*command, "named", "--class-from", 4).err
+    assert cli(*command, "none", "--class-from", "family").refused("no class in 'family'", "from 1 to 7")
+    assert cli(*command, "none", "--class-from", 4, "--label", "x").refused("Give one of them")
+    assert cli(*command, "none", "--coordinates", "2").refused("0-based", "1-based")
+    assert built("a.bed", out="one", label="TE").label.value_counts().to_dict() == {"TE": 48, "background": 48}
+
+
+@pytest.mark.parametrize("blank", ["", "Unspecified"])
+def test_the_hits_of_a_library_without_classes_are_one_class_without_the_simple_repeats(files, blank):
+    names = ["(AT)n Simple_repeat"] * 5 + [f"fam{n % 3} {blank}" for n in range(45)]
+    lines = [f"9 1.0 0.0 0.0 {c} {s + 1} {e} (9) + {names[n]} 1 99 (0) {n}\n" for n, (c, s, e, _) in enumerate(ROWS)]
+    Path("repeats.out").write_text("".join(lines))
+    assert built("repeats.out").label.value_counts().to_dict() == {"element": 45, "background": 45}
+
+
 def test_contigs_that_do_not_match_are_named(cli, files):
     def build(rows, out="set"):
         return cli("data", "build", "--genome", "genome.fa", "--annotation", write_bed("a.bed", rows), "--out", out)
 
     assert build([("Chr1", 0, 99)]).refused("no contig named 'Chr1'", "'chr1', '2'")
     assert build([*ROWS, ("2", 0, 10**6)]).refused("line 51", "past the end")
-    assert build([*ROWS, ("2", "1e3", 2000)]).refused("line 51", "not an interval")
+    assert build([*ROWS, ("2", "1e-3", 2000)]).refused("line 51", "not an interval")
     assert build([("2", "x", 2000), *ROWS]).refused("line 1", "not an interval")
     assert build([("2", 9, 5)]).refused("line 1", "after the end")
     assert build(ROWS[:2]).refused("under three")
