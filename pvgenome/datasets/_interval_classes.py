@@ -34,10 +34,10 @@ def classified(
     if label is not None:
         labels = pd.Series(label, labels.index)
     elif not any(map(known_part, labels.unique())) and labels.isin(_NO_CLASS).any():
-        _log.info(f"The annotation names no classes, so its intervals are all {_ANY_ELEMENT!r}. {_OTHER_FIELD}")
+        _log.info(f"The annotation names no classes, so the elements are all {_ANY_ELEMENT!r}. {_OTHER_FIELD}")
         labels = labels.mask(labels.isin(_NO_CLASS), _ANY_ELEMENT)
     elif (candidates.label_source == name_source).all() and _are_ids(labels):
-        _log.info(f"The names in {name_source} look like ids, so all intervals are {_ANY_ELEMENT!r}. {_OTHER_FIELD}")
+        _log.info(f"The names in {name_source} look like ids, so the elements are all {_ANY_ELEMENT!r}. {_OTHER_FIELD}")
         labels = pd.Series(_ANY_ELEMENT, labels.index)
     else:
         source = ", or from ".join(candidates.label_source[labels != ""].value_counts().index)

@@ -59,17 +59,18 @@ class Layout:
 
     def row(self, line: str) -> tuple[Fields, int, int] | None:
         """The line's fields, and its start and end as written, or None if it is no interval."""
-        for separator in self.separator + _SEPARATORS:
-            cells = _cells(line if self.header else line.strip(), separator)
-            if self.format == REPEATMASKER and _lacks_class(cells):
-                cells.insert(10, "")
-            fields = dict(zip(self.columns, cells + [""] * (len(self.columns) - len(cells)), strict=False))
-            start, end = position(fields["start"]), position(fields["end"])
-            if fields["contig"] and start is not None and end is not None:
-                if self.format == GFF:
-                    self._add_attributes(fields, separator.join(cells[8:] if separator in " ;" else cells[8:9]))
-                return fields, start, end
-        return None
+        # Split in another way, a line with an empty or a faulty cell would give other columns as its positions.
+        separator = next((sign for sign in self.separator + _SEPARATORS if sign in line.strip()), self.separator)
+        cells = _cells(line if self.header else line.strip(), separator)
+        if self.format == REPEATMASKER and _lacks_class(cells):
+            cells.insert(10, "")
+        fields = dict(zip(self.columns, cells + [""] * (len(self.columns) - len(cells)), strict=False))
+        start, end = position(fields["start"]), position(fields["end"])
+        if not fields["contig"] or start is None or end is None:
+            return None
+        if self.format == GFF:
+            self._add_attributes(fields, separator.join(cells[8:] if separator in " ;" else cells[8:9]))
+        return fields, start, end
 
     def _add_attributes(self, fields: Fields, text: str) -> None:
         fields["contig"], fields["type"] = unquote(fields["contig"]), unquote(fields["type"])
@@ -122,11 +123,16 @@ class Layout:
 
 
 def recognise(line: str, above: Sequence[str]) -> Layout | None:
-    """The layout of a file whose first interval is this line, below these titles and comments."""
-    splits = [(_cells(line.strip(), separator), separator) for separator in _SEPARATORS]
+    """The layout of a file whose first interval is this line, below these titles and comments.
+
+    RepeatMasker's table and GFF are known by their rows, whatever header stands above them.
+    """
+    separators = "\t" if "\t" in line.strip() else _SEPARATORS
+    splits = [(_cells(line.strip(), separator), separator) for separator in separators]
     layouts = chain(
-        starmap(_fixed, splits),
-        (_table(header, line, separator) for header in reversed(above) for separator in _SEPARATORS),
+        starmap(_repeatmasker, [*splits, (line.split(), " ")]),
+        (_gff(cells, separator) for cells, separator in splits if _has_strand_and_phase(cells)),
+        (_table(header, line, separator) for header in reversed(above) for separator in separators),
         starmap(_headless, splits),
     )
     return next(filter(None, layouts), None)
@@ -151,12 +157,25 @@ def _lacks_class(cells: Sequence[str]) -> bool:
     return len(cells) > 10 and bool(_NUMBER.fullmatch(cells[10])) and not _REPEAT_POSITIONS.match(" ".join(cells[11:]))
 
 
-def _fixed(cells: Sequence[str], separator: str) -> Layout | None:
-    """The formats that are known by their rows, whatever header stands above them."""
-    if len(cells) >= 11 and _spans(cells, 5) and cells[8] in ("+", "C", "-") and not _is_rmsk(cells):
-        columns = ["1", "2", "3", "4", *PLACE, "8", "strand", "name", "class"]
-        return Layout(REPEATMASKER, separator, columns, 1) if all(map(_NUMBER.fullmatch, cells[:4])) else None
-    return _gff(cells, separator) if cells[7:8] in (["."], ["0"], ["1"], ["2"]) and cells[6] in "+-.?" else None
+def _repeatmasker(cells: Sequence[str], separator: str) -> Layout | None:
+    if not _is_match(cells) or _is_rmsk(cells):
+        return None
+    return Layout(REPEATMASKER, separator, ["1", "2", "3", "4", *PLACE, "8", "strand", "name", "class"], 1)
+
+
+def _is_match(cells: Sequence[str]) -> bool:
+    """Whether the row starts as RepeatMasker's do: four scores, a place, the bases left, and a strand."""
+    has_scores = all(map(_NUMBER.fullmatch, cells[:4]))
+    return len(cells) >= 11 and has_scores and _spans(cells, 5) and cells[8] in ("+", "C", "-")
+
+
+def _is_rmsk(cells: Sequence[str]) -> bool:
+    """UCSC's table, after its column ``bin``, has a family where RepeatMasker's has a position."""
+    return _is_match(cells) and len(cells) > 11 and not _NUMBER.fullmatch(cells[11])
+
+
+def _has_strand_and_phase(cells: Sequence[str]) -> bool:
+    return len(cells) >= 8 and cells[6] in ("+", "-", ".", "?") and cells[7] in (".", "0", "1", "2")
 
 
 def _gff(cells: Sequence[str], separator: str) -> Layout | None:
@@ -165,19 +184,13 @@ def _gff(cells: Sequence[str], separator: str) -> Layout | None:
     return Layout(GFF, separator, ["contig", "source", "type", "start", "end", "6", "strand", "8"], 1, name="id")
 
 
-def _is_rmsk(cells: Sequence[str]) -> bool:
-    """Whether these are the columns of UCSC's table, after ``bin``."""
-    if len(cells) < 12 or not all(cell.isdecimal() for cell in cells[:4]):
-        return False
-    return _spans(cells, 5) and cells[8] in ("+", "-") and not _NUMBER.fullmatch(cells[11])
-
-
 def _table(above: str, line: str, separator: str) -> Layout | None:
     """The layout, if the line above is a header that fits this one."""
     names, cells = _cells(above.lstrip("#"), separator), _cells(line, separator)
     keys = list(map(key_of, names))
     # Above row names, R's write.table leaves out a cell.
-    for shift in (1, 0) if len(cells) == len(names) + 1 and ("seqnames" in keys or '"' in above) else (0, 1):
+    is_from_r = "seqnames" in keys or '"' in above
+    for shift in (0,) if len(cells) != len(names) + 1 else (1, 0) if is_from_r else (0, 1):
         columns = [""] * shift + keys
         for role, spellings in _HEADER_NAMES.items():
             if known := next((spelling for spelling in spellings if spelling in columns), None):
@@ -217,13 +230,13 @@ def _headless(cells: Sequence[str], separator: str) -> Layout | None:
 
 
 def _strand_column(values: dict[str, list[str]]) -> str | None:
-    """BED's sixth column, or else another that holds plus and minus signs."""
-    signs = {key: column for key, column in values.items() if key not in PLACE and (key == "6" or "+" in column)}
-    signs = {key: column for key, column in signs.items() if _is_mostly_strands(column)}
-    return max(signs, key=lambda key: (bool({"+", "-"} & set(signs[key])), key == "6"), default=None)
+    """The first column that holds plus and minus signs. BED's sixth need not have a plus among them."""
+    signs = (key for key, column in values.items() if key not in PLACE and (key == "6" or "+" in column))
+    return next((key for key in signs if _is_mostly_strands(values[key])), None)
 
 
 def _is_mostly_strands(column: Sequence[str]) -> bool:
     written = [value.lower() for value in column if value]
-    strands = [value for value in written if value in STRANDS and (not value.isdecimal() or "-1" in written[:100])]
+    as_numbers = "-1" in written
+    strands = [value for value in written if value in STRANDS and (as_numbers or not value.isdecimal())]
     return 2 * len(strands) >= len(written)

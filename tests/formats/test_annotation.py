@@ -190,6 +190,10 @@ def test_a_name_is_the_class_where_no_column_holds_classes_of_repeats():
     ]
 
 
+def test_the_strand_is_not_that_of_a_feature_which_bedtools_appended():
+    assert elements(saved("c|0|50|a|0|.|c|0|90|b|0|+\nc|50|90|a|0|.|c|0|90|b|0|-"))[1] == ("c", 50, 90, ".", "a")
+
+
 def test_a_satellite_with_the_name_of_a_simple_repeat_keeps_its_class():
     satellite = Repeat("1", 5, 90, "+", "(GAATG)n", "Satellite")
     assert elements(written(*WITH_CLASSES[".out"], [satellite])) == [("1", 5, 90, "+", "Satellite")]
@@ -268,6 +272,9 @@ def test_a_header_that_leaves_the_first_base_open_needs_the_option_unless_its_co
         ("c|1|9\nc|1.5|9", "line 2.*not an interval"),
         ("c|1|9\nc|1.000|9000", "line 2.*not an interval"),
         ("c|1.23457e+06|1234999", "line 1.*unrounded"),
+        ("c|x|gene||155|700|+|.|ID=a", "line 1.*not an interval"),
+        ("c|1|9|a|0|+\nc|2 035|2 132|a|0|+", "line 2.*not an interval"),
+        ("seqnames|start|end|width\nc|NA|50|60", "line 2.*not an interval"),
         ("c,x,9\nc,1,9", "line 1.*not an interval"),
         ("c|1|9\ntrack|x|9", "line 2.*not an interval"),
         ("c|1|9|a|0|+\nc|1|9|a|0|+\nc|1|9|a|0|up", "line 3.*'up' is not a strand"),
