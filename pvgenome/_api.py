@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pvgenome._errors import InputError, checked_choice
+from pvgenome._choices import checked_device
+from pvgenome._errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_DEVICES = ("auto", "cpu", "cuda")
 _MOST_THREADS = 1024
 
 
@@ -26,7 +26,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
     Args:
         model: A model file, a run folder, or the name of a shipped model such as ``"SINEs"``. The default is the
             newest finished run under ``./runs``, or else the shipped SINEs model.
-        device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+        device: ``cpu``, ``cuda`` (or ``gpu``), or ``auto`` for CUDA when it is present.
         threads: torch's number of threads. By default it is only lowered to the cores that the job was given.
 
     Returns:
@@ -42,7 +42,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
     """
     from pvgenome.runs import find_model, shipped_model
 
-    device, path = checked_choice("device", device, _DEVICES), find_model(model)
+    device, path = checked_device(device), find_model(model)
     _check_threads(threads)
 
     from pvgenome._model import Model
@@ -87,7 +87,7 @@ def train(
         out: The run folder. The default is a new one under ``./runs``.
         data_dir: The folder of downloaded data sets.
         background: A FASTA file of DNA without elements, such as a masked genome, from which to learn to scan.
-        device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+        device: ``cpu``, ``cuda`` (or ``gpu``), or ``auto`` for CUDA when it is present.
         devices: The number of GPUs, or of CPU processes, on each node.
         nodes: The number of machines, under torchrun or srun.
         threads: As for ``load``.
@@ -112,7 +112,7 @@ def train(
     """
     from pvgenome.planning import find_ranks, make_plan
 
-    device = checked_choice("device", device, _DEVICES)
+    device = checked_device(device)
     _check_threads(threads)
     shortcuts = {"training.epochs": epochs, "training.seed": seed}
     changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}

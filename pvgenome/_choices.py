@@ -1,4 +1,4 @@
-"""The named choices of ``embed`` and ``explain``, which can be checked without torch."""
+"""The named choices of commands, which can be checked without torch."""
 
 from pvgenome._errors import checked_choice
 
@@ -9,6 +9,11 @@ METHODS = ("ism", "ig")
 def checked_chart(chart: str) -> str:
     """The chart's name, which may also be spelt with its accent, or as the layers spell it."""
     return checked_choice("chart", {"poincaré": "poincare", "lorentz": "hyperboloid"}.get(chart.lower(), chart), CHARTS)
+
+
+def checked_device(device: str) -> str:
+    """The device's name. ``gpu`` is ``cuda``."""
+    return checked_choice("device", "cuda" if device.lower() == "gpu" else device, ("auto", "cpu", "cuda"))
 
 
 def checked_method(method: str) -> str:

@@ -53,13 +53,14 @@ def embed(
     check_sequences(sequences)
     loaded = pvgenome.load(path, device=device, threads=threads)
 
-    from pvgenome.cli._embeddings import Sample, as_npz
+    from pvgenome.cli._embeddings import Sample
+    from pvgenome.cli._npz import as_npz
 
     tables, sample = loaded.embed_chunks(sequences, chart=chart), Sample()
     tables = map(sample.add, tables) if plot else tables
     if output and output.suffix.lower() == ".npz":
         write_bytes(output, as_npz(tables, chart))
     else:
-        write_tables(tables, output, floats=_DIGITS)
+        write_tables(tables, output, floats=_DIGITS, only=not plot)
     if plot:
         write_bytes(plot, sample.plot(plot.suffix.lower()[1:], sequences))

@@ -1,10 +1,7 @@
-"""The .npz and plot outputs of ``pvgenome embed``. They live apart because they import NumPy and torch."""
+"""The plot of ``pvgenome embed``. It lives apart because it imports NumPy and torch."""
 
-import io
 import logging
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,15 +14,6 @@ from pvgenome.labels import known_part
 _log = logging.getLogger(__name__)
 
 _MOST_DRAWN = 20_000
-
-
-def as_npz(tables: Iterable[pd.DataFrame], chart: str) -> bytes:
-    """An .npz file with an array for each column and the coordinates as one matrix. It loads without pickle."""
-    table, file = pd.concat(tables), io.BytesIO()
-    coordinates = table.filter(like=f"{chart}_")
-    arrays: dict[Any, Any] = {name: np.array(table[name].tolist()) for name in table if name not in coordinates}
-    np.savez(file, points=coordinates.to_numpy(), chart=chart, **arrays)
-    return file.getvalue()
 
 
 class Sample:

@@ -68,7 +68,8 @@ def explain(
     loaded = pvgenome.load(path, device=device, threads=threads)
     if sequences:
         tables = loaded.explain_chunks(sequences, method=method, target=target)
-        write_tables(_with_progress(_with_logos(tables, plot) if plot else tables, shown=not is_stdout(output)), output)
+        tables = _with_progress(_with_logos(tables, plot) if plot else tables, shown=not is_stdout(output))
+        write_tables(tables, output, only=not (plot or motifs))
     if motifs:
         with writing(motifs) as write:
             write(loaded.meme())

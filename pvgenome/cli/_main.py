@@ -4,7 +4,6 @@ import errno
 import gc
 import logging
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -13,6 +12,7 @@ import typer
 import pvgenome
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.cli import _data, _embed, _evaluate, _explain, _export, _predict, _relabel, _scan, _train
+from pvgenome.cli._signals import stop_on_signals
 from pvgenome.cli._terminal import log_to_stderr
 
 _log = logging.getLogger(__name__)
@@ -73,8 +73,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     """The entry point."""
-    # An exception, unlike the default action, lets files that are half written be removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    stop_on_signals()
     # Imported modules live until exit, and collecting garbage among them would take a third of a short job's time.
     gc.set_threshold(1_000_000)
     status = run(sys.argv[1:])

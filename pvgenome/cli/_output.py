@@ -7,8 +7,9 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import typer
 from xopen import xopen
@@ -21,13 +22,9 @@ if TYPE_CHECKING:
 
 
 def write_stdout(text: str) -> None:
-    """Write UTF-8 whatever the locale. A closed pipe, as after ``head``, ends the command quietly."""
-    try:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit from None
+    """Write the command's only result to standard output."""
+    with writing(None) as write:
+        write(text)
 
 
 def check_output(output: Path | None, inputs: list[Path], option: str = "-o") -> None:
@@ -45,12 +42,14 @@ def check_output(output: Path | None, inputs: list[Path], option: str = "-o") ->
                 raise InputError(f"{output} is an input, and would be overwritten. Give {option} another name.")
 
 
-def write_tables(tables: Iterable[pd.DataFrame], output: Path | None, *, floats: str = ".6f") -> None:
-    """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets."""
+def write_tables(
+    tables: Iterable[pd.DataFrame], output: Path | None, *, floats: str = ".6f", only: bool = True
+) -> None:
+    """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets. See ``writing``."""
     from pvgenome.formats import table_text
 
     spreadsheet = has_suffix(output, "csv")
-    with writing(output) as write:
+    with writing(output, only=only) as write:
         for index, table in enumerate(tables):
             write(table_text(table, header=not index, spreadsheet=spreadsheet, floats=floats))
 
@@ -69,16 +68,32 @@ def has_suffix(output: Path | None, pattern: str) -> bool:
 
 
 @contextmanager
-def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
-    """Yield a function that writes text. A file appears only once the ``with`` block has succeeded."""
+def writing(output: Path | None, *, only: bool = True) -> Iterator[Callable[[str], object]]:
+    """Yield a function that writes text as UTF-8. A file appears only once the ``with`` block has succeeded.
+
+    If a pipe's reader leaves, as ``head`` does, the command ends quietly, provided that this is its ``only`` output.
+    Otherwise it goes on for the others' sake, and the rest of this one is dropped.
+    """
     if is_stdout(output):
-        yield write_stdout
+        yield partial(_write_stream, sys.stdout.buffer, only=only)
     elif output and is_stream(output):
-        with output.open("w", encoding="utf-8", newline="") as stream:
-            yield stream.write
+        with output.open("wb") as stream:
+            yield partial(_write_stream, stream, only=only)
     elif output:
         with atomic_file(output) as scratch, xopen(scratch, "w", encoding="utf-8", newline="", threads=0) as file:
             yield file.write
+
+
+def _write_stream(stream: BinaryIO, text: str, *, only: bool) -> None:
+    rest = memoryview(text.encode(errors="backslashreplace"))
+    try:
+        while rest:  # under PYTHONUNBUFFERED a write may take only a part, and it is the next one that fails
+            rest = rest[stream.write(rest) :]
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if only:
+            raise typer.Exit from None
 
 
 def is_stream(output: Path) -> bool:

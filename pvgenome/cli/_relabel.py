@@ -63,14 +63,14 @@ def relabel(
     pieces = loaded.relabel_chunks(
         library, threshold=threshold, translate=translate, reference=reference, drop_genes=drop_genes
     )
-    with writing(output) as write, bar(shown=not is_stdout(output)) as progress:
+    with writing(output, only=not report) as write, bar(shown=not is_stdout(output)) as progress:
         task = progress.add_task("classifying", total=None, status="")
         for piece in pieces:
             write(piece.fasta)
             tables.append(piece.table)
             progress.update(task, status=f"{sum(map(len, tables)):,} records")
         if report:
-            write_tables(tables, report)
+            write_tables(tables, report, only=False)
     _summarise(tables, has_report=report is not None)
 
 

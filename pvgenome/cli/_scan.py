@@ -59,8 +59,8 @@ def scan(
             progress.update(task, completed=done, status=f"{done / 1e6:,.1f} Mb, {hits:,} hits")
 
         parts = loaded.scan_chunks(genome, threshold=threshold, shard=(index, count), advance=advance)
-        write = stack.enter_context(writing(output))
-        write_track = stack.enter_context(writing(track)) if track else None
+        write = stack.enter_context(writing(output, only=not track))
+        write_track = stack.enter_context(writing(track, only=False)) if track else None
         write(GFF3_HEADER if form == "gff3" else "")
         for part in parts:
             # Ids step by the number of shards, so that they stay unique when the shards' files are joined.

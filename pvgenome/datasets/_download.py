@@ -1,6 +1,7 @@
 """Fetches TEB from its authors' public folder."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -13,6 +14,8 @@ from pvgenome.datasets._locate import teb_files
 
 _log = logging.getLogger(__name__)
 
+_TIMEOUT = 60  # seconds of silence from the server
+
 
 def download(names: Sequence[str], folder: Path) -> None:
     """Put the named TEB sets, or all seven, in ``folder``. Each set arrives whole and checked, or not at all."""
@@ -21,7 +24,9 @@ def download(names: Sequence[str], folder: Path) -> None:
         return
     gdown = _gdown()
     try:
-        listing = gdown.download_folder(id=TEB_FOLDER, skip_download=True, quiet=True, use_cookies=False)
+        listing = gdown.download_folder(
+            id=TEB_FOLDER, skip_download=True, quiet=True, use_cookies=False, timeout=_TIMEOUT
+        )
         ids = {PurePath(file.path).name: file.id for file in listing or []}
         for entry in wanted:
             _fetch(gdown, entry, ids, folder / "teb" / entry.stem)
@@ -68,6 +73,8 @@ def _gdown() -> ModuleType:
         import gdown
     except ImportError:
         raise InputError("Downloading needs gdown. Install it with `pip install gdown`.") from None
+    if tuple(map(int, re.findall(r"\d+", gdown.__version__)[:2])) < (6, 3):  # the first with a timeout
+        raise InputError("Downloading needs gdown 6.3 or later. Upgrade it with `pip install --upgrade gdown`.")
     module: ModuleType = gdown
     return module
 
@@ -85,7 +92,7 @@ def _fetch(gdown: ModuleType, entry: Entry, ids: dict[str, str], target: Path) -
             if name not in ids:
                 raise InputError(f"TEB's folder has no {name}. Look for it at {TEB_URL}")
             _log.info("Downloading %s", name)
-            gdown.download(id=ids[name], output=str(staged / name), quiet=True, use_cookies=False)
+            gdown.download(id=ids[name], output=str(staged / name), quiet=True, use_cookies=False, timeout=_TIMEOUT)
             if (rows := len(read_split(staged / name).labels)) != expected:
                 raise InputError(
                     f"The downloaded {name} has {rows:,} rows, not {expected:,}, and was dropped. Try again."

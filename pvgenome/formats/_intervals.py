@@ -33,7 +33,7 @@ def gff3(hits: pd.DataFrame, first_id: int, id_step: int) -> str:
     """Features, counted from 1 and with both ends."""
     lines = []
     for number, (contig, start, end, label, score) in enumerate(hits.itertuples(index=False)):
-        kind = _ONTOLOGY_TYPES.get(repeat_order(label), "repeat_region")
+        kind = _ONTOLOGY_TYPES.get(repeat_order(label)) or _ONTOLOGY_TYPES.get(label.split("/")[0], "repeat_region")
         notes = f"ID=pv{first_id + number * id_step};Name={quote(label)};classification={quote(label)}"
         lines.append(
             f"{quote(contig, safe=':^*$@!+?|')}\tpvgenome\t{kind}\t{start + 1}\t{end}\t{score:.3f}\t.\t.\t{notes}\n"

@@ -1,18 +1,17 @@
-"""How a loop is compiled, cached and spread over torch's threads."""
+"""How a loop is compiled and spread over torch's threads."""
 
 import functools
-import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 import torch
 from torch import Tensor
+
+from pvgenome.kernels._cache import cached
 
 Array = Any  # a C-contiguous NumPy array, as numba types it
 
@@ -55,7 +54,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
         # The cache tells functions apart by name, not by their options.
         copy = FunctionType(function.__code__, function.__globals__)
         copy.__qualname__ = f"{function.__name__}_{'parallel' if parallel else 'serial'}"
-        return _cached(numba.njit(copy, parallel=parallel, **_OPTIONS))
+        return cached(numba.njit(copy, parallel=parallel, **_OPTIONS))
 
     @functools.wraps(function)
     def call(parts: int, *arguments: object) -> None:
@@ -75,7 +74,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
 
 def compiled(function: _Function) -> _Function:
     """A loop over NumPy arrays that is compiled on first use, and that several Python threads can run at once."""
-    return cast(_Function, _cached(numba.njit(function, error_model="numpy", nogil=True)))
+    return cast(_Function, cached(numba.njit(function, error_model="numpy", nogil=True)))
 
 
 def in_threads(function: Callable[[Any], _Result], items: Sequence[Any], threads: int) -> list[_Result]:
@@ -84,23 +83,3 @@ def in_threads(function: Callable[[Any], _Result], items: Sequence[Any], threads
         return list(map(function, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
-
-
-def _cached(dispatcher: Any) -> Any:
-    """Keep its machine code in the user's cache, which a read-only install has too."""
-    chosen, version = numba.config.CACHE_DIR, _version(Path(dispatcher.py_func.__code__.co_filename).parent)
-    numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), version))
-    try:
-        dispatcher.enable_caching()
-    except RuntimeError:
-        pass  # no folder can be written, so each process compiles
-    finally:
-        numba.config.CACHE_DIR = chosen
-    return dispatcher
-
-
-@functools.cache
-def _version(package: Path) -> str:
-    """numba notices a change to a kernel's own file, but not to those of its helpers."""
-    sources = sorted([*package.glob("*.py"), *package.parent.glob("_tracks.py")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

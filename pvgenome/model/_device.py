@@ -12,7 +12,7 @@ from pvgenome._errors import InputError
 
 def pick_device(name: str, count: int = 1) -> torch.device:
     """``cpu``, ``cuda``, or for ``auto`` CUDA when present. There must be ``count`` of a GPU."""
-    if name == "cuda" and not torch.cuda.is_available():
+    if name in ("cuda", "gpu") and not torch.cuda.is_available():
         raise InputError("No CUDA device is available to this build of torch. Use --device cpu.")
     if name == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")

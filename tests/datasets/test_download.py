@@ -24,12 +24,12 @@ def drive(monkeypatch):
     signatures = inspect.signature(gdown.download_folder), inspect.signature(gdown.download)
 
     def download_folder(**arguments):
-        signatures[0].bind(**arguments)
+        assert signatures[0].bind(**arguments).arguments["timeout"] > 0
         assert (arguments["id"], arguments["skip_download"]) == (TEB_FOLDER, True)
         return [SimpleNamespace(id=path.name, path=f"{folder.name}/{path.name}") for path in folder.iterdir()]
 
     def download(**arguments):
-        signatures[1].bind(**arguments)
+        assert signatures[1].bind(**arguments).arguments["timeout"] > 0
         drive.fetched.append(shutil.copy(folder / arguments["id"], arguments["output"]))
         if drive.failure and len(drive.fetched) == 2:
             raise drive.failure
@@ -62,7 +62,9 @@ def test_a_wrong_row_count_leaves_nothing(cli, drive):
     assert downloaded() == []
 
 
-@pytest.mark.parametrize(("failure", "status"), [(ConnectionError("reset"), 2), (KeyboardInterrupt(), 130)])
+@pytest.mark.parametrize(
+    ("failure", "status"), [(ConnectionError("reset"), 2), (TimeoutError("timed out"), 2), (KeyboardInterrupt(), 130)]
+)
 def test_a_broken_transfer_leaves_nothing(cli, drive, failure, status):
     drive.failure = failure
     assert cli("data", "download", "LTR-Copia").status == status

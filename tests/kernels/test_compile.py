@@ -3,7 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
+
+from pvgenome.kernels._compile import compiled
 
 pytestmark = pytest.mark.slow
 
@@ -35,3 +38,24 @@ def test_a_cache_folder_that_cannot_be_made_is_no_error(tmp_path):
     assert (
         run(XDG_CACHE_HOME=str(tmp_path / "file"), NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == "16.0\n"
     )
+
+
+def flipped(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes(64) + content[middle + 64 :]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"), [("*.nbi", lambda _: b""), ("*.nbc", lambda content: content[:99]), ("*.nbc", flipped)]
+)
+def test_a_damaged_cache_is_replaced(monkeypatch, tmp_path, pattern, damage):
+    def double(x):
+        return 2 * x
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    compiled(double)(1)
+    (path,) = tmp_path.rglob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    for hits in (0, 1):
+        function = compiled(double)
+        assert (function(21), len(function.stats.cache_hits)) == (42, hits)
