@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from pvgenome.analysis import Floats
-from pvgenome.model import Network, exact_inference, one_hot
+from pvgenome.model import Network, Substitutions, exact_inference, one_hot
 from pvgenome.sequence import UNKNOWN, Codes
 
 _NODES, _FIRST_PIECES, _MOST_PIECES = 4, 4, 128
@@ -43,14 +43,13 @@ def mutagenesis(network: Network, codes: Codes, target: int) -> Floats:
     """(length, 4): the change in the logit if that position becomes A, C, G or T."""
     row, changes = torch.tensor(codes, device=network.device), np.zeros((len(codes), 4))
     positions, bases = np.nonzero(codes[:, None] != np.arange(4))
-    size = network.rows_at_once(len(codes))
     with exact_inference():
         logit = network(row.unsqueeze(0))[0, target]
-        for start in range(0, len(positions), size):
-            at, base = positions[start : start + size], bases[start : start + size]
-            mutants = row.repeat(len(at), 1)
-            mutants[torch.arange(len(at)), torch.tensor(at)] = torch.tensor(base).to(row)
-            changes[at, base] = (network(mutants)[:, target] - logit).cpu().numpy()
+        variants = Substitutions(network, row)
+        for start in range(0, len(positions), variants.at_once):
+            at, base = positions[start : start + variants.at_once], bases[start : start + variants.at_once]
+            logits = variants.logits(torch.tensor(at, device=row.device), torch.tensor(base).to(row))
+            changes[at, base] = (logits[:, target] - logit).cpu().numpy()
     return changes
 
 

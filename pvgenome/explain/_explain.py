@@ -13,6 +13,7 @@ from pvgenome.prediction import score, window_starts
 from pvgenome.sequence import Codes, Record, canonical, count_known, decode, why_unscorable
 
 _LONGEST = 100_000
+_LONGEST_SEARCH = 2048  # bases. A model with evidence searches all of them again for each substitution
 
 
 def columns(method: str) -> list[str]:
@@ -46,15 +47,17 @@ def explanations(
 
 
 def _by_mutagenesis(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
-    changes = np.zeros((len(codes), 4))
-    for span, weight in _windows(network, codes):
+    window = min(network.window, _LONGEST_SEARCH) if network.evidence else network.window
+    changes, windows = np.zeros((len(codes), 4)), _windows(network, codes, window)
+    for span, weight in windows:
         changes[span] += weight * mutagenesis(network, codes[span], target)
-    return {"importance": -changes.mean(1), **dict(zip("ACGT", changes.T, strict=True))}, ""
+    note = f"explained in {len(windows)} separate pieces of {window} bases" * (window < min(len(codes), network.window))
+    return {"importance": -changes.mean(1), **dict(zip("ACGT", changes.T, strict=True))}, note
 
 
 def _by_integrated_gradients(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:
     importances, change = np.zeros(len(codes)), 0.0
-    for span, weight in _windows(network, codes):
+    for span, weight in _windows(network, codes, network.window):
         part = integrated_gradients(network, codes[span], target)
         importances[span] += weight * part.importances
         change += weight * part.change
@@ -63,11 +66,11 @@ def _by_integrated_gradients(network: Network, codes: Codes, target: int) -> tup
     return {"importance": importances}, warning if whole.error > whole.tolerance else ""
 
 
-def _windows(network: Network, codes: Codes) -> list[tuple[slice, float]]:
+def _windows(network: Network, codes: Codes, window: int) -> list[tuple[slice, float]]:
     """The windows that score the record, on its own strand, each with its fraction of the total weight."""
-    row, width = codes.tobytes(), min(network.window, len(codes))
+    row, width = codes.tobytes(), min(window, len(codes))
     reversed_ = network.config.strand == "both" and canonical(row) != row
-    starts = [len(row) - width - start if reversed_ else start for start in window_starts(len(row), network.window)]
+    starts = [len(row) - width - start if reversed_ else start for start in window_starts(len(row), window)]
     known = {start: count_known(row[start : start + width]) for start in starts}
     total = sum(known.values())
     return [(slice(start, start + width), count / total) for start, count in known.items()]

@@ -9,12 +9,14 @@ from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
+from pvgenome.model._substitutions import Substitutions
 
 __all__ = [
     "Familiarity",
     "Header",
     "Locator",
     "Network",
+    "Substitutions",
     "Tracks",
     "TrainingData",
     "damaged",

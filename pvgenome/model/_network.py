@@ -52,7 +52,10 @@ class Block(pvnn.Fusable):
 
         The first block also takes uint8 codes (batch, length).
         """
-        y = self._conv_and_pool(x, lengths)
+        return self.after_pooling(self.conv_and_pool(x, lengths, self.pool), x, lengths)
+
+    def after_pooling(self, y: Tensor, x: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """The second half of ``forward``, from what ``conv_and_pool`` made of x."""
         new_lengths = pooled_lengths(lengths, self.pool)
         mask = None if new_lengths is None else before_end(y, new_lengths).squeeze(1)
         y = zero_padding(self._norm_and_activation(y, mask), new_lengths)
@@ -66,18 +69,19 @@ class Block(pvnn.Fusable):
             y = zero_padding(y if self.activation is None else self.activation(y), new_lengths)
         return y, new_lengths
 
-    def _conv_and_pool(self, x: Tensor, lengths: Tensor | None) -> Tensor:
+    def conv_and_pool(self, x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
+        """The first half of ``forward``, with pools of that size."""
         if self.lift is not None:  # the first block, whose input is DNA with anything in its padding
             if self.uses_look_up() and (codes := _as_codes(x)) is not None:
                 size = self.lift(torch.ones(1, 1, 1, dtype=torch.float32)).view(())
-                return self.conv.forward_codes(codes, lengths, self.pool, size)
+                return self.conv.forward_codes(codes, lengths, pool, size)
             x = one_hot(x, next(self.conv.parameters()).dtype) if x.dtype == torch.uint8 else x
             x = self.lift(zero_padding(x, lengths))
 
-        pooling = partial(max_pool, lengths=lengths, pool=self.pool)
-        if self.pool > 1 and self._can_merge_pooling():
+        pooling = partial(max_pool, lengths=lengths, pool=pool)
+        if pool > 1 and self._can_merge_pooling():
             return self.conv.forward_pooled(x, pooling)
-        if self.pool > 1 and isinstance(self.conv, pvnn.PoincareConv1d):
+        if pool > 1 and isinstance(self.conv, pvnn.PoincareConv1d):
             # A pool takes the window that matches the filter best. Under a negative `length`, its output is lowest.
             sign = torch.where(self.conv.length < 0, -1, 1).unsqueeze(-1)
             return sign * pooling(sign * self.conv(x))
@@ -210,17 +214,22 @@ class Network(Body):
         *,
         kmer_features: Tensor | None = None,
         tracks: Tracks | None = None,
+        pooled: Tensor | None = None,
     ) -> Tensor:
         """The points (batch, fc_width) that the head classifies.
 
-        ``kmer_features`` replaces the spectrum of x, and ``tracks`` the search for its evidence.
+        ``kmer_features`` replaces the spectrum of x, ``tracks`` the search for its evidence, and ``pooled`` the first
+        block's convolution and pooling, of x and then of its reverse complement.
         """
         if lengths is not None and pvnn.runs_eagerly_on_cpu(x) and bool((lengths >= x.shape[-1]).all()):
             lengths = None  # there is no padding to mask
         with _kernel_choice(x):
             y, y_lengths = self._with_reverse_complements(x, lengths) if self.config.strand == "both" else (x, lengths)
-            for block in self.blocks:
-                y, y_lengths = block(y, y_lengths)
+            for index, block in enumerate(self.blocks):
+                if pooled is not None and index == 0 and isinstance(block, Block):
+                    y, y_lengths = block.after_pooling(pooled, y, y_lengths)
+                else:
+                    y, y_lengths = block(y, y_lengths)
             features = self._readout(y, y_lengths)
             if self.config.strand == "both":  # each feature takes the strand on which it is stronger
                 features = torch.maximum(*features.unflatten(0, (2, -1)))

@@ -18,19 +18,31 @@ class Spectrum(nn.Module):
     Classes of repeats differ in their ends: TG...CA for LTRs, TC...CTAG for Helitrons, poly-A for SINEs.
     """
 
+    end = _END
+
     def __init__(self, size: int, scale: float, *, both_strands: bool) -> None:
         super().__init__()
+        self.size = size
         self.scale, self.both_strands, self.width = scale, both_strands, 4**size + 4**_END_KMER
         self.whole, self.ends = _KmerFrequencies(size), _KmerFrequencies(_END_KMER)
 
-    def forward(self, x: Tensor, lengths: Tensor | None) -> Tensor:
-        """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input."""
+    def forward(self, x: Tensor, lengths: Tensor | None, counts: Tensor | None = None) -> Tensor:
+        """Codes or one-hot channels -> (batch, width). Counting passes no gradient to the input.
+
+        If the whole rows' ``counts`` are given, only the ends of x are read.
+        """
         codes = as_base_codes(x)
         strands = torch.stack([codes, reverse_complement(codes, lengths)], dim=1)
         if lengths is not None:
             strands = strands.masked_fill(~before_end(codes, lengths), UNKNOWN)
-        whole = self.whole(strands if self.both_strands else strands[:, :1])
-        return self.scale * torch.cat([whole, self.ends(strands[..., :_END])], dim=-1)
+        if counts is None:
+            counts = self.whole.counts(strands if self.both_strands else strands[:, :1])
+        return self.scale * torch.cat([self.whole(counts), self.ends(self.ends.counts(strands[..., :_END]))], dim=-1)
+
+    def counts(self, codes: Tensor) -> Tensor:
+        """(batch, length) -> (batch, 4^size): how often each k-mer occurs in rows without padding."""
+        strands = [codes, reverse_complement(codes, None)] if self.both_strands else [codes]
+        return self.whole.counts(torch.stack(strands, dim=1))
 
     def attribute_to_bases(self, codes: Tensor, attribution: Tensor) -> Tensor:
         """Spreads each k-mer's ``attribution`` (width) evenly over its bases in one row of codes: (length)."""
@@ -49,10 +61,13 @@ class _KmerFrequencies(nn.Module):
         self.size, self.count = size, 4**size
         self.norm = MaskedBatchNorm(self.count, eps=0.5 / self.count)  # large, so that rare k-mers are not blown up
 
-    def forward(self, codes: Tensor) -> Tensor:
+    def counts(self, codes: Tensor) -> Tensor:
         """(batch, pieces, length) -> (batch, 4^size)."""
         bins, counts = self._bins(codes).flatten(1), self.norm.weight.new_zeros(codes.shape[0], self.count + 1)
-        counts = counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
+        return counts.scatter_add(1, bins, counts.new_ones(()).expand(bins.shape))[:, :-1]
+
+    def forward(self, counts: Tensor) -> Tensor:
+        """Counts (batch, 4^size) -> features of the same shape."""
         centred: Tensor = self.norm((counts / counts.sum(1, keepdim=True).clamp_min(1)).sqrt())
         return centred / math.sqrt(self.count)
 

@@ -127,3 +127,11 @@ def test_mistakes_are_refused(cli, trained):
     assert cli("explain", "in.fa", "--plot", "in.fa").refused("folder")
     assert cli("explain", "in.fa", "--motifs", "in.fa").refused("overwritten")
     assert cli("explain").refused("--motifs")
+
+
+def test_a_model_with_evidence_explains_a_long_record_in_pieces(te_model, monkeypatch):
+    monkeypatch.setattr("pvgenome.explain._explain._LONGEST_SEARCH", 40)
+    text, target = dna(80), te_model.classes[0]
+    whole, pieces = (te_model.explain(texts, target=target) for texts in ([text], [text[:40], text[40:]]))
+    assert whole.importance.to_numpy() == pytest.approx(pieces.importance.to_numpy() / 2, abs=1e-5)
+    assert whole.note[0] == "explained in 2 separate pieces of 40 bases"
