@@ -52,6 +52,7 @@ training:
   balance: null
   unfamiliar: 0.0
   translate: false
+  literal_labels: false
   data_version: null
   refit_tables: true
   locator_steps: null

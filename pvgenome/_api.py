@@ -79,7 +79,7 @@ def train(
     Only the first process returns; the others exit when training ends.
 
     Args:
-        dataset: A name from ``pvgenome data list``, a folder in TEB or GUE layout, or one labelled file.
+        dataset: A name from ``pvgenome data list``, a folder of splits or of classes, or one labelled file.
         config: A preset or a YAML file. The default is ``library`` for a repeat library, and otherwise ``default``.
         overrides: Settings to change, as in ``{"model.dropout": 0.2}``.
         epochs: The number of passes over the training split. The default is the config's.
@@ -144,7 +144,7 @@ def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Pa
     from pvgenome.datasets import checked_split, locate, read_dataset
 
     split, source = checked_split(split), locate(dataset, data_dir)
-    if split not in source.files:
+    if source.is_one_file and split != "test":
         raise InputError(f"{dataset} is one file, so it has no {split} split.")
     return read_dataset(source).table(split)
 

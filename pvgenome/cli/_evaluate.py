@@ -16,7 +16,7 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME|PATH",
-            help="The labelled data: a name from `pvgenome data list`, a folder in TEB or GUE layout, "
+            help="The labelled data: a name from `pvgenome data list`, a folder of splits or of classes, "
             "or one FASTA library or table.",
         ),
     ],

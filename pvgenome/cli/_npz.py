@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ def as_npz(tables: Iterable[pd.DataFrame], chart: str) -> bytes:
     table, file = pd.concat(tables), io.BytesIO()
     coordinates = table.filter(like=f"{chart}_")
     numbers = table.drop(columns=coordinates.columns).select_dtypes("number")
-    np.savez(file, points=coordinates.to_numpy(), chart=chart, **{name: numbers[name].to_numpy() for name in numbers})
+    arrays: dict[Any, Any] = {name: numbers[name].to_numpy() for name in numbers}
+    np.savez(file, points=coordinates.to_numpy(), chart=chart, **arrays)
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         for name in table.columns.drop([*coordinates, *numbers]):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

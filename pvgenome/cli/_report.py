@@ -11,6 +11,8 @@ _CONFUSIONS_SHOWN = 10
 
 def report(split: str, scores: dict[str, Any]) -> str:
     """MCC with its interval and baseline, precision and recall by class, and the confusion matrix."""
+    from pvgenome.evaluation import baseline_verdict
+
     low, high = scores["mcc_interval"]
     interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
     lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
@@ -18,6 +20,8 @@ def report(split: str, scores: dict[str, Any]) -> str:
         lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
     if scores.get("kmer_mcc") is not None:  # a run of format 1 has none
         lines.append(f"Baseline from k-mers (6-mer regression): MCC {scores['kmer_mcc']:.3f}")
+    if verdict := baseline_verdict(scores):
+        lines.append(verdict)
     if top := scores.get("top_level"):
         lines.append(
             f"At the top level of the labels: MCC {top['mcc']:.3f} (k-mer baseline {_decimal(top['kmer_mcc'])}). "

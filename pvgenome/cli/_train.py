@@ -1,6 +1,5 @@
 """``pvgenome train``."""
 
-import json
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +12,7 @@ from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, Tr
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import report
 from pvgenome.cli._terminal import printable
-from pvgenome.runs import METRICS_FILE, REPORT_FILE
+from pvgenome.runs import REPORT_FILE, read_metrics
 
 
 def train(
@@ -21,7 +20,7 @@ def train(
         str,
         typer.Option(
             metavar="NAME|PATH",
-            help="The training data: a name from `pvgenome data list`, a folder in TEB or GUE layout, "
+            help="The training data: a name from `pvgenome data list`, a folder of splits or of classes, "
             "or one labelled FASTA library or table.",
         ),
     ],
@@ -83,7 +82,7 @@ def train(
         resume=resume,
     )
     folder = model.path.parent
-    metrics = json.loads((folder / METRICS_FILE).read_bytes())
+    metrics = read_metrics(folder)
     kept = (
         f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation MCC {metrics['valid']['mcc']:.3f}."
     )

@@ -109,6 +109,7 @@ class TrainingConfig(_Section):
     balance: Annotated[float, Field(ge=0, le=1)] | None = None
     unfamiliar: Annotated[float, Field(ge=0, lt=0.5)] = 0.0
     translate: bool = False
+    literal_labels: bool = False
     data_version: Annotated[int, Field(ge=1, le=2)] | None = 1  # a stored file without the key has version 1
     refit_tables: bool = True
     locator_steps: Annotated[int, Field(ge=0)] | None = None

@@ -4,10 +4,12 @@ from pvgenome.datasets._audit import audit
 from pvgenome.datasets._background import BACKGROUND_FILE, elements_and_background, with_background
 from pvgenome.datasets._build import build
 from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
-from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describe, read_dataset
+from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describe
 from pvgenome.datasets._download import download, teb_state
+from pvgenome.datasets._label_checks import check_labels
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile, label_rules
+from pvgenome.datasets._reading import read_dataset
 from pvgenome.datasets._similarity import similar_pairs, similarity_groups
 
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "announce",
     "audit",
     "build",
+    "check_labels",
     "checked_split",
     "data_folder",
     "describe",

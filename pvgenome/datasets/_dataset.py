@@ -4,24 +4,18 @@ import hashlib
 import json
 import logging
 import re
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._locate import Source
-from pvgenome.formats import read_records
-from pvgenome.labels import BACKGROUND, DATA_VERSION
+from pvgenome.labels import BACKGROUND
 from pvgenome.sequence import Codes, Record, Sequences, decode
 
 _log = logging.getLogger(__name__)
-
-_LONGEST_LABEL = 500
 
 Origin = Literal["teb", "bundled", "local"]
 
@@ -37,6 +31,12 @@ class Split:
     labels: "pd.Categorical[str]"
     groups: Sequence[int] = ()
     descriptions: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, records: list[Record], groups: Sequence[int] = ()) -> "Split":
+        """The split that holds these records."""
+        sequences, labels = Sequences(record.codes for record in records), [record.label for record in records]
+        return cls(sequences, pd.Categorical(labels), groups, [record.description for record in records])
 
     def provenance(self) -> pd.DataFrame:
         """Each record's ``label`` and ``group``, and the ``clade``, ``weight`` and ``reliability`` in its description.
@@ -123,46 +123,3 @@ def announce(dataset: Dataset, source: Source) -> Dataset:
         caveat = f" This is not TEB, whose row counts are {', '.join(f'{n:,}' for n in source.entry.rows)}."
     _log.info("Data: %s%s; rows: %s.%s", describe(dataset.name, dataset.origin), where, rows, caveat)
     return dataset
-
-
-def read_dataset(source: Source) -> Dataset:
-    """Read every split. The set is TEB only if it lies in the data folder and has TEB's row counts."""
-    splits = {name: read_split(path) for name, path in source.files.items()}
-    entry, rows = source.entry, [len(split.labels) for split in splits.values()]
-    origin: Origin = "local"
-    if source.place == "bundled":
-        origin = "bundled"
-    elif entry and rows == entry.rows:
-        origin = "teb"
-    binary = all(set(split.distinct_labels()) <= {"0", "1"} for split in splits.values())
-    meanings = {"0": BACKGROUND, "1": entry.element} if entry and entry.element and binary else {}
-    return Dataset(source.name, origin, splits, meanings)
-
-
-def read_split(path: Path) -> Split:
-    """One labelled table."""
-    labels: list[str] = []
-
-    def rows() -> Iterator[Codes]:
-        for record in checked_records(path):
-            if not record.label:
-                cure = "Give a table with the columns 'sequence' and 'label', or write ids as name#label."
-                raise InputError(f"{path} is FASTA, and record {quoted(record.id)} has no label. {cure}")
-            labels.append(sys.intern(record.label))
-            yield record.codes
-
-    return Split(Sequences(rows()), pd.Categorical(labels))
-
-
-def checked_records(path: Path, version: int = DATA_VERSION) -> Iterator[Record]:
-    """A labelled file's records, within the limits on labels."""
-    distinct: set[str] = set()
-    for record in read_records(path, labelled=True, positional=True, version=version):
-        distinct.add(record.label)
-        if len(distinct) > MAX_CLASSES:
-            cure = "Check that the label column holds classes and not ids."
-            raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
-        if len(record.label) > _LONGEST_LABEL:
-            limit = f"is longer than the limit of {_LONGEST_LABEL} characters"
-            raise InputError(f"{path}: the label of record {quoted(record.id)} {limit}. Shorten it.")
-        yield record

@@ -9,8 +9,8 @@ from types import ModuleType
 
 from pvgenome._errors import InputError, unknown
 from pvgenome.datasets._catalogue import SPLITS, TEB, TEB_FOLDER, TEB_URL, Entry, lookup
-from pvgenome.datasets._dataset import read_split
 from pvgenome.datasets._locate import teb_files
+from pvgenome.datasets._reading import read_split
 
 _log = logging.getLogger(__name__)
 

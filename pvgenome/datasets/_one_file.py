@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pvgenome._errors import InputError, listed
+from pvgenome._errors import InputError
 from pvgenome.config import Config
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.datasets._dataset import Dataset, Split, checked_records
+from pvgenome.datasets._dataset import Dataset, Split
+from pvgenome.datasets._reading import checked_records
 from pvgenome.datasets._similarity import similarity_groups
-from pvgenome.datasets._splitting import assign_splits
+from pvgenome.datasets._splitting import assign_splits, groups_by_column
 from pvgenome.labels import DATA_VERSION, LabelRules, LabelScheme, name_and_label, repeat_order
 from pvgenome.sequence import Record, Sequences
 
@@ -45,9 +46,14 @@ class LabelledFile:
 
     @classmethod
     def read(cls, path: Path, version: int | None = None) -> "LabelledFile":
-        """A table with a label column, or FASTA with labels in its headers. The default version is the newest."""
+        """A labelled table or FASTA file, or a folder of classes. The default version is the newest."""
         version = version or DATA_VERSION
         return cls(path, list(checked_records(path, version)), version)
+
+    @property
+    def name(self) -> str:
+        """The name of the file or folder."""
+        return (self.path.resolve() if self.path.is_dir() else self.path).name
 
     @property
     def labels(self) -> list[str]:
@@ -64,7 +70,7 @@ class LabelledFile:
 
     def whole(self) -> Dataset:
         """All of it as a test split."""
-        return Dataset(self.path.name, "local", {"test": _split_of(self.records)}, {})
+        return Dataset(self.name, "local", {"test": Split.of(self.records)}, {})
 
     def known(self, rules: LabelRules) -> "LabelledFile":
         """The records that have a class, with cleaned labels."""
@@ -72,7 +78,7 @@ class LabelledFile:
         records = [record._replace(label=label) for record, label in zip(self.records, labels, strict=True) if label]
         if not records:
             raise InputError(
-                f"{self.path} has no labelled record. Write FASTA headers as >name#Class/Superfamily, "
+                f"{self.path} has no labelled record. Write FASTA headers as >name#Class/Superfamily or >name|label, "
                 "or give a table with the columns 'sequence' and 'label'."
             )
         if left := len(self.records) - len(records):
@@ -89,13 +95,9 @@ class LabelledFile:
         records = self.known(rules).records
         labels = rules.folded([record.label for record in records])
         records = [record._replace(label=label) for record, label in zip(records, labels, strict=True)]
-        if by_column := any(record.group for record in records):
-            if blank := [record.id for record in records if not record.group]:
-                raise InputError(
-                    f"{self.path}: record {listed(blank)} has an empty group. Give every row one, or none."
-                )
-            groups = pd.factorize(pd.Series([record.group for record in records]))[0]
-        else:
+        groups = groups_by_column(self.path, records)
+        by_column = groups is not None
+        if groups is None:
             has_parts = rules.repeats and self.has_labels_in_headers
             stems = [_PART.sub("", self._name_and_label(record)[0]) for record in records] if has_parts else []
             orders = list(map(repeat_order, labels)) if has_parts and self.version > 1 else []
@@ -112,15 +114,10 @@ class LabelledFile:
         _log.info(f"Split by {how}: {len(sizes):,} groups, the largest of {sizes.max():,} records.")
         members = {name: np.flatnonzero(splits == name) for name in SPLITS}
         parts = {
-            name: _split_of([records[row] for row in rows], groups[rows].tolist()) for name, rows in members.items()
+            name: Split.of([records[row] for row in rows], groups[rows].tolist()) for name, rows in members.items()
         }
         names = [record.group for record in records] if by_column else groups + 1
         table = pd.DataFrame(
             {"id": [record.id for record in records], "label": labels, "group": names, "split": splits}
         )
-        return Dataset(self.path.name, "local", parts, {}, assignment=table, file=self.whole().fingerprint())
-
-
-def _split_of(records: list[Record], groups: Sequence[int] = ()) -> Split:
-    sequences, labels = Sequences(record.codes for record in records), [record.label for record in records]
-    return Split(sequences, pd.Categorical(labels), groups, [record.description for record in records])
+        return Dataset(self.name, "local", parts, {}, assignment=table, file=self.whole().fingerprint())

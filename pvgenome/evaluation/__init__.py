@@ -8,11 +8,12 @@ from pvgenome.evaluation._evaluate import (
     labelled_sequences,
     match_classes,
 )
-from pvgenome.evaluation._metrics import Counts, calibration_bins, mcc
+from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, mcc
 
 __all__ = [
     "Counts",
     "LabelledSequences",
+    "baseline_verdict",
     "baselines",
     "calibration_bins",
     "evaluate_network",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pvgenome.datasets import Dataset, Split
+from pvgenome.evaluation._discriminant import discriminants
 from pvgenome.evaluation._metrics import confusion_matrix, mcc
 from pvgenome.labels import LabelScheme
 from pvgenome.sequence import gc_fraction, kmers
@@ -15,7 +16,9 @@ from pvgenome.sequence import gc_fraction, kmers
 _LEAVES = (8, 32, 128, 512)
 _K, _PENALTIES = 6, (1, 10, 100)
 _MOST_KMERS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
-_MOST_ROWS = 20_000
+_MOST_ROWS, _MOST_DISCRIMINANT_ROWS = 20_000, 100_000
+_FEW_CLASSES = 20
+_FEWEST_ROWS = 5  # for each class, or the regression is not worth fitting
 _ROWS_AT_ONCE = 2048
 
 Rows = NDArray[np.int64]
@@ -28,6 +31,7 @@ class _Baseline(NamedTuple):
     features: Callable[[Split, Rows], Any]
     candidates: list[Any]
     training_rows: Rows
+    discriminant_columns: Rows | None = None  # if set, discriminants of these features are candidates too
 
 
 def baselines(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_strands: bool) -> dict[str, Scores]:
@@ -59,7 +63,10 @@ def _length_gc(dataset: Dataset) -> _Baseline:
 
 
 def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
-    """Logistic regression on the square roots of the k-mer frequencies."""
+    """Logistic regression on the square roots of the k-mer frequencies.
+
+    Its time grows with the classes, so with many it gets few rows of each. Discriminants of all rows then compete.
+    """
     from scipy import sparse
     from sklearn.linear_model import LogisticRegression
 
@@ -74,14 +81,25 @@ def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
 
     train = dataset.splits["train"]
     order = np.random.default_rng(0).permutation(len(train.labels))[:_MOST_ROWS]
-    work = train.sequences.lengths[order].clip(max=4**_K // 2).cumsum() * max(len(train.labels.categories), 20)
+    classes = len(train.labels.categories)
+    rows = order[
+        train.sequences.lengths[order].clip(max=4**_K // 2).cumsum() * max(classes, _FEW_CLASSES) <= _MOST_KMERS
+    ]
     models = (LogisticRegression(C=penalty, max_iter=100, tol=1e-3 / penalty) for penalty in _PENALTIES)
-    return _Baseline(features, list(models), order[work <= _MOST_KMERS])
+    if classes <= _FEW_CLASSES or len(rows) == len(train.labels):
+        return _Baseline(features, list(models), rows)
+    every = np.indices((4,) * _K, np.uint8).reshape(_K, -1).T
+    columns = np.unique([kmers(kmer, _K, both_strands=both_strands) for kmer in every])
+    return _Baseline(features, list(models) if len(rows) >= _FEWEST_ROWS * classes else [], rows, columns)
+
+
+def _pieces(rows: Rows) -> list[Rows]:
+    return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
 
 
 def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], baseline: _Baseline) -> Scores:
     """Fit the candidates, choose one on ``valid``, and score it. ``name`` gives the class of a label."""
-    features, models, rows = baseline
+    features, models, rows, columns = baseline
     names = {name(label) for split in dataset.splits.values() for label in split.distinct_labels()}
     index = {label: at for at, label in enumerate(sorted(names))}
     truth = {
@@ -93,10 +111,13 @@ def _best(dataset: Dataset, splits: list[str], name: Callable[[str], str], basel
     with warnings.catch_warnings(action="ignore"):  # that an optimiser was cut short
         training = features(dataset.splits["train"], rows)
         fitted = [model.fit(training, truth["train"][rows]) for model in models]
+    if columns is not None:
+        rows = np.random.default_rng(0).permutation(len(truth["train"]))[:_MOST_DISCRIMINANT_ROWS]
+        pieces = ((features(dataset.splits["train"], piece), truth["train"][piece]) for piece in _pieces(rows))
+        fitted += discriminants(pieces, columns, len(index))
 
     def scores(key: str, candidates: list[Any]) -> list[float]:
-        pieces = np.array_split(np.arange(len(truth[key])), len(truth[key]) // _ROWS_AT_ONCE + 1)
-        tables = (features(dataset.splits[key], piece) for piece in pieces)
+        tables = (features(dataset.splits[key], piece) for piece in _pieces(np.arange(len(truth[key]))))
         calls = np.concatenate([[model.predict(table) for model in candidates] for table in tables], axis=1)
         return [mcc(confusion_matrix(truth[key], called, len(index))) for called in calls]
 

@@ -62,6 +62,17 @@ def summary(confusion: Counts, names: list[str], baselines: dict[str, float]) ->
     }
 
 
+def baseline_verdict(scores: dict[str, Any]) -> str:
+    """A sentence that names the best baseline if the network does not beat it, or else an empty string."""
+    names = {"kmer_mcc": "The k-mer baseline", "baseline_mcc": "The baseline from length and GC"}
+    known = {name: round(scores[key], 3) for key, name in names.items() if scores.get(key) is not None}
+    best, own = max(known, key=known.__getitem__, default=None), round(scores["mcc"], 3)
+    if best is None or known[best] < own:
+        return ""
+    verb = "beats" if known[best] > own else "equals"
+    return f"{best} {verb} the network (MCC {known[best]:.3f} against {own:.3f}), so the network adds nothing here."
+
+
 def _mcc(hits: float, true: NDArray[Any], called: NDArray[Any]) -> float:
     true, called = true.astype(np.float64), called.astype(np.float64)
     total = true.sum()

@@ -2,16 +2,26 @@
 
 from pvgenome.formats._annotation import Annotation, read_annotation, read_intervals
 from pvgenome.formats._cells import table_text
+from pvgenome.formats._class_folders import (
+    COMPRESSION_SUFFIX,
+    FASTA_SUFFIXES,
+    class_folder_records,
+    is_sequence_file,
+    visible_entries,
+)
 from pvgenome.formats._classes import SIMPLE_REPEATS, is_simple_repeat
 from pvgenome.formats._contigs import read_contigs
 from pvgenome.formats._fasta import trimmed
 from pvgenome.formats._genome import Genome, open_genome
 from pvgenome.formats._interval import Interval, check_within
 from pvgenome.formats._intervals import GFF3_HEADER, bed, bedgraph, gff3
+from pvgenome.formats._pipe_labels import with_pipe_labels
 from pvgenome.formats._reader import parse_lines, read_records
 from pvgenome.formats._text import numbered_lines, source_name
 
 __all__ = [
+    "COMPRESSION_SUFFIX",
+    "FASTA_SUFFIXES",
     "GFF3_HEADER",
     "SIMPLE_REPEATS",
     "Annotation",
@@ -20,7 +30,9 @@ __all__ = [
     "bed",
     "bedgraph",
     "check_within",
+    "class_folder_records",
     "gff3",
+    "is_sequence_file",
     "is_simple_repeat",
     "numbered_lines",
     "open_genome",
@@ -32,4 +44,6 @@ __all__ = [
     "source_name",
     "table_text",
     "trimmed",
+    "visible_entries",
+    "with_pipe_labels",
 ]

@@ -33,7 +33,7 @@ def _version(package: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
-class _CheckedCode(caching.CompileResultCacheImpl):
+class _CheckedCode(caching.CompileResultCacheImpl):  # type: ignore[misc]
     """Stores code with zlib's checksum, because LLVM ends the process if it is given damaged code."""
 
     def reduce(self, cres: Any) -> bytes:
@@ -43,7 +43,7 @@ class _CheckedCode(caching.CompileResultCacheImpl):
         return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
 
 
-class _Cache(caching.FunctionCache):
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CheckedCode
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -53,7 +53,7 @@ class Header(_Stored):
 
     format: int = FORMAT
     config: Config
-    classes: Annotated[list[str], Field(min_length=2, max_length=MAX_CLASSES)]
+    classes: Annotated[list[str], Field(min_length=2, max_length=MAX_CLASSES + 2)]  # training may add two
     labels: list[str]
     scheme: LabelScheme
     data: TrainingData

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, listed
 from pvgenome.config import MAX_EVIDENCE_LABELS, Config, TrainingConfig, differences, resolve
 from pvgenome.datasets import (
     BACKGROUND_FILE,
@@ -15,12 +15,13 @@ from pvgenome.datasets import (
     Source,
     announce,
     audit,
+    check_labels,
     label_rules,
     locate,
     read_dataset,
     with_background,
 )
-from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme
+from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
 from pvgenome.planning._ranks import Ranks
 from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
@@ -84,15 +85,10 @@ def make_plan(
     version = config.training.data_version or (stored.training.data_version if stored else DATA_VERSION)
     overrides = {**overrides, "training.data_version": version}
     config = resolve(config, {"training.data_version": version})
-    data, rules, is_library = _read(source, background, config)
+    data, rules, is_library = _read(source, background, config, is_new=not stored)
     if is_library and not (preset or stored):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
-    if config.model.label_tree is None and rules.ignores_levels(data.splits["train"].distinct_labels()):
-        _log.info(
-            "The labels are not classes of repeats, so a slash is part of a name. If they form a tree, "
-            "add --set label_tree=true, or --config library for a repeat library."
-        )
     for warning in audit(data):
         _log.warning("%s", warning)
     config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
@@ -130,22 +126,53 @@ def _stored_config(folder: Path) -> Config | None:
     return resolve(config, {"library": bool(config.model.library), "data_version": config.training.data_version or 1})
 
 
-def _read(source: Source, background: str | Path | None, config: Config) -> tuple[Dataset, LabelRules, bool]:
+def _read(
+    source: Source, background: str | Path | None, config: Config, *, is_new: bool
+) -> tuple[Dataset, LabelRules, bool]:
     """The data set, the rules by which its labels were read, and whether it is a repeat library."""
+    checked = is_new and not config.training.literal_labels
     if source.is_one_file:
         file = LabelledFile.read(source.files["test"], config.training.data_version)
         rules = label_rules(file.labels, config)
+        if checked:
+            check_labels(source.name, file.labels, repeats=rules.repeats)
         data = file.split(rules)
-        is_library = rules.is_library(data.splits["train"].distinct_labels(), from_headers=file.has_labels_in_headers)
+        in_headers = file.has_labels_in_headers
+        is_library = rules.is_library(data.splits["train"].distinct_labels(), from_headers=in_headers)
     elif config.training.translate:
         raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
     else:
         data, is_library = read_dataset(source), False
-        rules = label_rules(data.splits["train"].labels.tolist(), config)
-    bundled_background = source.files["test"].with_name(BACKGROUND_FILE)
+        rules, in_headers = label_rules(data.splits["train"].labels.tolist(), config), False
+        if checked:
+            labels = [label for split in data.splits.values() for label in split.labels.tolist()]
+            check_labels(source.name, labels, repeats=rules.repeats)
+            _warn_of_uncleaned(sorted(set(labels)), rules)
+    if config.model.label_tree is None:
+        _say_if_flat(data.splits["train"].distinct_labels(), rules, in_headers=in_headers)
+    bundled_background = source.files["test"].parent / BACKGROUND_FILE
     if background or (not source.is_one_file and data.has_background and bundled_background.exists()):
         data = with_background(data, Path(background or bundled_background))
     return announce(data, source), rules, is_library
+
+
+def _say_if_flat(classes: list[str], rules: LabelRules, *, in_headers: bool) -> None:
+    """Labels that are written as in a repeat library, but are not known to be repeats, may still be meant so."""
+    if rules.ignores_levels(classes):
+        _log.info(
+            "The labels are not known classes of repeats, so a slash is part of a name. If they form a tree, "
+            "add --set label_tree=true, or --config library for a repeat library."
+        )
+    elif in_headers and not rules.repeats:
+        _log.info("The labels are not known classes of repeats. If this is a repeat library, add --config library.")
+
+
+def _warn_of_uncleaned(labels: list[str], rules: LabelRules) -> None:
+    if rules.repeats and (unknown := [label for label in labels if known_part(label) != label]):
+        _log.warning(
+            f"The labels of a folder of splits are used as they are, so these are classes too: {listed(unknown)}. "
+            "To have them cleaned, train on one file."
+        )
 
 
 def refuse_other_config(folder: Path, old: Config, new: Config) -> None:

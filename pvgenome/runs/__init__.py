@@ -16,6 +16,7 @@ from pvgenome.runs._folder import (
     newest_unfinished,
     refuse_if_taken,
 )
+from pvgenome.runs._metrics import read_metrics, write_metrics
 
 __all__ = [
     "CHECKPOINT_FILE",
@@ -32,6 +33,8 @@ __all__ = [
     "model_name",
     "new_folder",
     "newest_unfinished",
+    "read_metrics",
     "refuse_if_taken",
     "shipped_model",
+    "write_metrics",
 ]

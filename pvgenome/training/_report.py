@@ -10,7 +10,7 @@ import pandas as pd
 
 from pvgenome.analysis import project
 from pvgenome.config import Config, to_yaml
-from pvgenome.evaluation import LabelledSequences
+from pvgenome.evaluation import LabelledSequences, baseline_verdict
 from pvgenome.model import Network, TrainingData
 from pvgenome.plots import Figure, confusion, disk, learning_curves, picture, probability_curves
 from pvgenome.prediction import embed
@@ -40,6 +40,7 @@ def report_page(
         f"<p>{kept} The network has {metrics['parameters']:,} parameters.</p>",
         "<h2>Scores and baselines</h2>",
         _table(["", "validation", "test"], _score_rows([metrics["valid"], scores])),
+        *([f"<p><strong>{verdict}</strong></p>"] if (verdict := baseline_verdict(scores)) else []),
         "<h2>Learning curves</h2>",
         _image(learning_curves(history, metrics["best_epoch"]), "Loss, MCC and curvature by epoch"),
         "<h2>Confusion matrix of the test split</h2>",

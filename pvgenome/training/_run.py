@@ -5,7 +5,6 @@ config; after each epoch the model, checkpoint and history; the locator's checkp
 and last the metrics, which mark the run as finished. Only rank 0 writes, and only it tests the model.
 """
 
-import json
 import logging
 import shlex
 from collections.abc import Callable
@@ -47,6 +46,7 @@ from pvgenome.runs import (
     SPLIT_FILE,
     locked,
     new_folder,
+    write_metrics,
 )
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
@@ -196,7 +196,7 @@ class _Run:
             history = pd.DataFrame(self.checkpoint.history)
             page = report_page(network, splits["test"], self.plan.config, history, metrics)
             write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
-        write_atomically(self.folder / METRICS_FILE, f"{json.dumps(metrics, indent=1, allow_nan=False)}\n".encode())
+        write_metrics(self.folder, metrics)
 
     def _classifier_checkpoint(self) -> Checkpoint:
         if not (self.folder / CHECKPOINT_FILE).exists():

@@ -12,8 +12,8 @@ from pvgenome.config._schema import MAX_CLASSES
 from pvgenome.datasets import announce
 from pvgenome.datasets._audit import audit
 from pvgenome.datasets._catalogue import BUNDLED, SPLITS, TEB, data_folder
-from pvgenome.datasets._dataset import read_dataset
 from pvgenome.datasets._locate import locate
+from pvgenome.datasets._reading import read_dataset
 
 ROWS = motif_rows(range(6)), motif_rows(range(6, 10)), motif_rows(range(10, 14))
 
