@@ -23,6 +23,31 @@ STRUCTURE_TRACKS = (
     "record length",
 )
 
+GENOME_BIN_SIZE = 32
+GENOME_TRACKS = (
+    "known bases",
+    "GC fraction",
+    "CpG",
+    "codon periodicity",
+    "length of the open reading frame",
+    "simple repeat",
+    "tandem repeat",
+    "between inverted repeats",
+    "k-mers of elements",
+    "overlapping k-mers of elements",
+    "run of one element's k-mers",
+    "k-mers of the host",
+    "run of the host's k-mers",
+    "protein of an element",
+    "its score per base",
+    "protein alignments",
+    "protein of the host",
+    "covered by a family of the library",
+    "its score",
+    "its score per base",
+    *(f"{kind} k-mers with {level} copies" for kind in ("exact", "transition-free") for level in (2, 4, 9, 25)),
+)
+
 
 def track_kinds(labels: int) -> list[str]:
     """The kind of evidence in each track, for a tree of so many labels."""

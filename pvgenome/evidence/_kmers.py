@@ -48,6 +48,13 @@ def look_up(table: Array, codes: Array) -> Array:
     return found
 
 
+def chance_rates(table: Array, labels: int) -> Array:
+    """(labels), how often a random k-mer gets each label: because it is in the table, or passes the check by chance."""
+    sample = table[: 2**20] >> _CHECK_BITS
+    fractions = np.bincount(sample, minlength=labels + 1)[1:] / len(sample)
+    return fractions * (len(table) / (4**K / 2) + 2**-_CHECK_BITS)
+
+
 def largest_label(table: Array) -> int:
     """The highest label in a table."""
     return int(table.max() >> _CHECK_BITS) - 1

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pvgenome.evidence._alignment import BOUNDARY, SeedIndex, seed_index
-from pvgenome.evidence._kmers import largest_label
+from pvgenome.evidence._kmers import chance_rates, largest_label
 from pvgenome.evidence._profiles import STATES, profile_starts
 from pvgenome.evidence._translation import EDGE
 from pvgenome.kernels import Array
@@ -43,6 +43,11 @@ class Tables:
     def starts(self) -> Array:
         """The column before each profile."""
         return profile_starts(self.states)
+
+    @cached_property
+    def chance_rates(self) -> Array:
+        """(labels), the fraction of random k-mers that get each label."""
+        return chance_rates(self.kmers, len(self.tops))
 
     def arrays(self) -> dict[str, Array]:
         """The arrays to store, in types that safetensors has."""
