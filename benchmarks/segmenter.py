@@ -102,7 +102,9 @@ class TrainingData:
         library = [encode(text).copy() for text in elements.sequence]
         library += [random_codes(rng, round(150 * 30 ** rng.random()), rng.uniform(0.3, 0.55)) for _ in range(25)]
         families = [encode(text) for text in genes.sample(100, random_state=0).sequence]
-        codes, truth = simulated(rng, SIMULATED_SIZE, copies_of(rng, library, 0.16), 0.35, copies_of(rng, families, 0.1))
+        codes, truth = simulated(
+            rng, SIMULATED_SIZE, copies_of(rng, library, 0.16), 0.35, copies_of(rng, families, 0.1)
+        )
         return self._examples(codes, library, fold, truth, np.ones_like(truth))
 
     def _examples(

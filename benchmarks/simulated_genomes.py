@@ -37,7 +37,11 @@ def copies_of(rng: np.random.Generator, families: Sequence[Codes], oldest: float
 
 
 def simulated(
-    rng: np.random.Generator, size: int, elements: Iterator[Codes], fraction: float, genes: Iterator[Codes] | None = None
+    rng: np.random.Generator,
+    size: int,
+    elements: Iterator[Codes],
+    fraction: float,
+    genes: Iterator[Codes] | None = None,
 ) -> tuple[Codes, NDArray[np.bool_]]:
     """The bases, and which are element: that fraction of them, apart from the genes. Half of the genes have introns."""
     parts: list[tuple[Codes, bool]] = []

@@ -10,16 +10,17 @@ from typing import Any
 import pandas as pd
 from torch import nn
 
+from pvgenome._annotate import Annotation, AnnotationRun
 from pvgenome._choices import checked_chart, checked_method
 from pvgenome._errors import InputError, checked_shard, unknown
 from pvgenome.analysis import Floats
-from pvgenome.annotation import SCAN_THRESHOLD, Scanner, ScanPart, hit_table
+from pvgenome.annotation import SCAN_THRESHOLD, Annotator, Scanner, ScanPart, hit_table, read_library
 from pvgenome.datasets import checked_split, locate
 from pvgenome.evaluation import baselines, evaluate_network, evaluation_dataset, labelled_sequences, match_classes
 from pvgenome.explain import columns, explanations, filter_motifs, meme_text
 from pvgenome.formats import read_contigs
 from pvgenome.labels import TREE_THRESHOLD
-from pvgenome.model import load_model, pick_device
+from pvgenome.model import load_model, load_segmenter, pick_device
 from pvgenome.prediction import (
     ReferenceLibrary,
     Relabelled,
@@ -409,6 +410,48 @@ class Model:
         predict = partial(tables, self._network, self._scheme, threshold=threshold, reference=families, detailed=True)
         return relabel(Path(library), predict, translate=translate, drop_genes=drop_genes)
 
+    def annotate(
+        self,
+        genome: str | Path,
+        out: str | Path,
+        *,
+        library: str | Path | None = None,
+        threshold: float = SCAN_THRESHOLD,
+        resume: bool = False,
+        shard: tuple[int, int] = (1, 1),
+        progress: bool = True,
+    ) -> Annotation | None:
+        """Find, classify and soft-mask all the repeats of a genome. The model must have evidence, as ``TEs`` has.
+
+        Args:
+            genome: The path of a FASTA file, plain or compressed.
+            out: The folder for ``masked.fa``, ``repeats.gff3``, ``repeats.bed``, ``summary.tsv`` and ``report.html``.
+            library: A FASTA file of your own families, with headers such as ``>name#Class/Superfamily``.
+            threshold: The probability from which a base counts as repeat.
+            resume: Whether to go on with an unfinished run in ``out``.
+            shard: ``(i, n)`` does one nth of the work. When all n have finished, a call with ``resume`` writes the files.
+            progress: Whether to show progress bars in a terminal or notebook.
+
+        Returns:
+            An object with the ``folder``, and two tables that it reads from there: ``summary``, and ``repeats``, which
+            is as from ``scan``. For one of several shards, None.
+
+        Example:
+            >>> import pvgenome
+            >>> with open("genome.fa", "w") as file:
+            ...     print(">chr1", "TTAGGG" * 100, sep="\\n", file=file)
+            >>> pvgenome.load("TEs").annotate("genome.fa", "out").repeats[["contig", "start", "end", "label"]]
+              contig  start  end          label
+            0   chr1      0  600  Simple_repeat
+        """
+        if not self._network.evidence:
+            cure = "Use --model TEs, or one trained with that preset."
+            raise InputError(f"{model_name(self._path)} has no look-up tables, so it cannot annotate a genome. {cure}")
+        families, threshold = None if library is None else Path(library), _checked(threshold)
+        annotator = partial(self._annotator, families, threshold)
+        run = AnnotationRun(Path(genome), Path(out), families, self._path, threshold, annotator)
+        return run.run(checked_shard(*shard), resume=resume, progress=progress)
+
     def scan(
         self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
     ) -> pd.DataFrame:
@@ -421,7 +464,8 @@ class Model:
 
         Returns:
             A row for each hit: ``contig``, ``start`` and ``end`` (0-based and half-open, as in BED), ``label`` and
-            ``score``.
+            ``score``. A model with evidence, such as ``TEs``, gives the rows of ``annotate``, with their ``strand`` and
+            an empty ``family``.
 
         Example:
             >>> import pvgenome
@@ -460,14 +504,16 @@ class Model:
             >>> len(part.hits), next(part.track()).columns.tolist()
             (0, ['contig', 'start', 'end', 'value'])
         """
-        if not self._locator:
+        if not (self._locator or self._network.evidence):
             raise InputError(
                 f"{model_name(self._path)} has not learned to scan. Train one on a set from `pvgenome data build`, "
                 "on one with a class named 'background', or with --background FASTA, and let the run finish."
             )
         index, count = checked_shard(*shard)
         is_path = isinstance(genome, Path) or (isinstance(genome, str) and not is_dna(genome))
-        contigs = read_contigs(Path(str(genome))) if is_path else as_records(genome)
+        contigs = read_contigs(Path(str(genome)), gaps_are_unknown=not self._locator) if is_path else as_records(genome)
+        if not self._locator:
+            return self._annotator(None, _checked(threshold)).scan(contigs, (index, count), advance)
         scanner = Scanner(self._locator, self._network, self._scheme, _checked(threshold))
         return scanner.parts(islice(contigs, index - 1, None, count), advance)
 
@@ -501,6 +547,10 @@ class Model:
         if "train" in data.splits:
             baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
         return evaluate_network(self._network, self._scheme, rows, baseline_scores)
+
+    def _annotator(self, library: Path | None, threshold: float) -> Annotator:
+        families = read_library(library, self._network, self._scheme) if library else None
+        return Annotator(self._network, self._scheme, load_segmenter(), families, threshold)
 
     def _reference(self, path: str | Path | None) -> ReferenceLibrary | None:
         return None if path is None else ReferenceLibrary(Path(path), self._scheme)

@@ -78,7 +78,7 @@ class Scanner:
             batch = proposed[first : first + _HITS_AT_ONCE]
             stretches = [contig.codes[start:end] for contig, start, end, _ in batch]
             scores = score(self.network, stretches, tempered=False)  # tempering would take probability from background
-            probabilities = np.nan_to_num(scores.probabilities[:, kept_classes])
+            probabilities = scores.known()[:, kept_classes]
             totals = probabilities.sum(1)
             labels = scheme.calls(probabilities / totals.clip(min=1e-300)[:, None], TREE_THRESHOLD).labels
             for (contig, start, end, peak), label, total in zip(batch, labels, totals, strict=True):

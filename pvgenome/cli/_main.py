@@ -11,7 +11,7 @@ import typer
 
 import pvgenome
 from pvgenome._errors import InputError, NotFiniteError
-from pvgenome.cli import _data, _embed, _evaluate, _explain, _export, _predict, _relabel, _scan, _train
+from pvgenome.cli import _annotate, _data, _embed, _evaluate, _explain, _export, _predict, _relabel, _scan, _train
 from pvgenome.cli._signals import stop_on_signals
 from pvgenome.cli._terminal import log_to_stderr
 
@@ -27,6 +27,7 @@ app = typer.Typer(
 app.command()(_train.train)
 app.command()(_predict.predict)
 app.command()(_evaluate.evaluate)
+app.command()(_annotate.annotate)
 app.command()(_scan.scan)
 app.command()(_relabel.relabel)
 app.command()(_embed.embed)

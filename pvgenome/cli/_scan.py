@@ -44,7 +44,7 @@ def scan(
 ) -> None:
     """Find elements in a genome, and write them as BED or GFF3."""
     from pvgenome._bar import bar
-    from pvgenome.formats import GFF3_HEADER, bed, bedgraph, gff3
+    from pvgenome.formats import GFF3_HEADER, bed, bedgraph, expected_bases, gff3
 
     form = checked_choice("format", form or ("gff3" if has_suffix(output, "gff3?") else "bed"), ("bed", "gff3"))
     (index, count), path = parse_shard(shard), find_model(model)
@@ -52,7 +52,8 @@ def scan(
     loaded, hits, covered = pvgenome.load(path, device=device, threads=threads), 0, 0
     with ExitStack() as stack:
         progress = stack.enter_context(bar())
-        task = progress.add_task("scanning", total=_bases_expected(genome, count), status="")
+        expected = expected_bases(genome)
+        task = progress.add_task("scanning", total=expected and expected / count, status="")
 
         def advance(bases: int) -> None:
             done = progress.tasks[0].completed + bases
@@ -61,7 +62,8 @@ def scan(
         parts = loaded.scan_chunks(genome, threshold=threshold, shard=(index, count), advance=advance)
         write = stack.enter_context(writing(output, only=not track))
         write_track = stack.enter_context(writing(track, only=False)) if track else None
-        write(GFF3_HEADER if form == "gff3" else "")
+        if form == "gff3":  # a file may have only one header, and the shards' files are joined with cat
+            write(GFF3_HEADER if index == 1 else f"# Shard {index} of {count}, to be joined after shard 1.\n")
         for part in parts:
             # Ids step by the number of shards, so that they stay unique when the shards' files are joined.
             write(gff3(part.hits, index + hits * count, count) if form == "gff3" else bed(part.hits))
@@ -70,10 +72,3 @@ def scan(
                 for piece in part.track():
                     write_track(bedgraph(piece))
     _log.info(f"{hits:,} hit(s) cover {covered:,} of {int(progress.tasks[0].completed):,} bases.")
-
-
-def _bases_expected(genome: Path, shards: int) -> float | None:
-    """An estimate for the progress bar. DNA compresses to about 0.3 of its size."""
-    if not genome.is_file():
-        return None
-    return genome.stat().st_size / shards / (0.3 if has_suffix(genome, "b?gz|bz2|xz") else 1)

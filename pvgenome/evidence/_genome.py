@@ -49,7 +49,9 @@ def _proteins(codes: Array, index: SeedIndex, profile_starts: Array) -> tuple[Ar
     alignments = best_alignments(residues, len(codes), index, _LEAST_BITS, _DEPTH)
     proteins = np.empty((len(alignments), 5), np.int64)
     for row, alignment in enumerate(alignments):
-        proteins[row, 0], proteins[row, 1], proteins[row, 2] = base_span(len(codes), alignment[QUERY], alignment[LENGTH])
+        proteins[row, 0], proteins[row, 1], proteins[row, 2] = base_span(
+            len(codes), alignment[QUERY], alignment[LENGTH]
+        )
         proteins[row, 3] = np.searchsorted(profile_starts, alignment[COLUMN]) - 1
         proteins[row, 4] = alignment[SCORE] // UNITS_PER_BIT
     return proteins, frames[:count]

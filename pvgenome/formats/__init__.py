@@ -10,7 +10,7 @@ from pvgenome.formats._class_folders import (
     visible_entries,
 )
 from pvgenome.formats._classes import SIMPLE_REPEATS, is_simple_repeat
-from pvgenome.formats._contigs import read_contigs
+from pvgenome.formats._contigs import expected_bases, read_contigs, soft_masked
 from pvgenome.formats._fasta import trimmed
 from pvgenome.formats._genome import Genome, open_genome
 from pvgenome.formats._interval import Interval, check_within
@@ -31,6 +31,7 @@ __all__ = [
     "bedgraph",
     "check_within",
     "class_folder_records",
+    "expected_bases",
     "gff3",
     "is_sequence_file",
     "is_simple_repeat",
@@ -41,6 +42,7 @@ __all__ = [
     "read_contigs",
     "read_intervals",
     "read_records",
+    "soft_masked",
     "source_name",
     "table_text",
     "trimmed",

@@ -1,8 +1,10 @@
-"""A scan's results as the lines of BED, GFF3 and bedGraph."""
+"""Repeats and tracks as the lines of BED, GFF3 and bedGraph."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from pvgenome.labels import repeat_order
@@ -18,27 +20,44 @@ _ONTOLOGY_TYPES = {
     "LTR": "LTR_retrotransposon",
     "DNA": "DNA_transposon",
     "RC": "helitron",
+    "Retroposon": "non_LTR_retrotransposon",
+    "Satellite": "satellite_DNA",
+    "Simple_repeat": "microsatellite",
+    "Low_complexity": "low_complexity_region",
+    "tRNA": "tRNA_gene",
+    "rRNA": "rRNA_gene",
+    "snRNA": "snRNA_gene",
 }
 
 
 def bed(hits: pd.DataFrame) -> str:
     """BED6, whose names hold no white space."""
     return "".join(
-        f"{contig}\t{start}\t{end}\t{'_'.join(label.split())}\t{round(1000 * score)}\t.\n"
-        for contig, start, end, label, score in hits.itertuples(index=False)
+        f"{contig}\t{start}\t{end}\t{'_'.join(label.split())}\t{round(1000 * score)}\t{strand}\n"
+        for contig, start, end, label, score, strand, _ in _rows(hits)
     )
 
 
 def gff3(hits: pd.DataFrame, first_id: int, id_step: int) -> str:
-    """Features, counted from 1 and with both ends."""
-    lines = []
-    for number, (contig, start, end, label, score) in enumerate(hits.itertuples(index=False)):
-        kind = _ONTOLOGY_TYPES.get(repeat_order(label)) or _ONTOLOGY_TYPES.get(label.split("/")[0], "repeat_region")
-        notes = f"ID=pv{first_id + number * id_step};Name={quote(label)};classification={quote(label)}"
-        lines.append(
-            f"{quote(contig, safe=':^*$@!+?|')}\tpvgenome\t{kind}\t{start + 1}\t{end}\t{score:.3f}\t.\t.\t{notes}\n"
-        )
+    """Features, counted from 1 and with both ends. The name is the family if there is one, and else the class."""
+    lines, escaped = [], cache(quote)
+    kinds = {label: _ontology_type(label) for label in hits.label.unique()}
+    for number, (contig, start, end, label, score, strand, family) in enumerate(_rows(hits)):
+        notes = f"ID=pv{first_id + number * id_step};Name={escaped(family or label)};classification={escaped(label)}"
+        notes += f";family={escaped(family)}" if family else ""
+        place = f"{escaped(contig, ':^*$@!+?|')}\tpvgenome\t{kinds[label]}\t{start + 1}\t{end}"
+        lines.append(f"{place}\t{score:.3f}\t{strand}\t.\t{notes}\n")
     return "".join(lines)
+
+
+def _ontology_type(label: str) -> str:
+    return _ONTOLOGY_TYPES.get(repeat_order(label)) or _ONTOLOGY_TYPES.get(label.split("/")[0], "repeat_region")
+
+
+def _rows(hits: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """A locator's hits have no strand and no family."""
+    full = hits if "strand" in hits else hits.assign(strand=".", family="")
+    return zip(*(column.tolist() for _, column in full.items()), strict=True)
 
 
 def bedgraph(track: pd.DataFrame) -> str:

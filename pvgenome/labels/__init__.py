@@ -3,13 +3,15 @@
 from pvgenome.labels._headers import header_label, parse_header, split_id
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL
 from pvgenome.labels._rules import DATA_VERSION, LabelRules, name_and_label
-from pvgenome.labels._scheme import HOST_GENE_NOTE, SIMPLE_REPEAT, TREE_THRESHOLD, Calls, LabelScheme
+from pvgenome.labels._scheme import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, TREE_THRESHOLD, Calls, LabelScheme
 from pvgenome.labels._superfamilies import superfamily
 from pvgenome.labels._vocabulary import (
     REPEATMASKER_NAMES,
+    is_element_order,
     is_partial,
     is_within,
     known_part,
+    order_and_superfamily,
     repeat_order,
     translated,
     translation,
@@ -21,6 +23,7 @@ __all__ = [
     "DATA_VERSION",
     "HOST_GENE_NOTE",
     "REPEATMASKER_NAMES",
+    "SATELLITE",
     "SIMPLE_REPEAT",
     "TREE_THRESHOLD",
     "UNKNOWN_LABEL",
@@ -28,10 +31,12 @@ __all__ = [
     "LabelRules",
     "LabelScheme",
     "header_label",
+    "is_element_order",
     "is_partial",
     "is_within",
     "known_part",
     "name_and_label",
+    "order_and_superfamily",
     "parse_header",
     "repeat_order",
     "split_id",

@@ -18,9 +18,9 @@ _HOST_GENE = "Gene"
 _NON_ELEMENTS = frozenset(
     {"tRNA", "rRNA", "snRNA", "scRNA", "srpRNA", "RNA", "Satellite", "Simple_repeat", "Low_complexity", _HOST_GENE}
 )
-SIMPLE_REPEAT = "Simple_repeat"
+SIMPLE_REPEAT, SATELLITE = "Simple_repeat", "Satellite"
 # The classes that can be simulated: as random DNA, or as tandem repeats of a unit of so many bases.
-_DECOY_UNITS = {BACKGROUND: None, SIMPLE_REPEAT: (1, 8), "Satellite": (15, 400)}
+_DECOY_UNITS = {BACKGROUND: None, SIMPLE_REPEAT: (1, 8), SATELLITE: (15, 400)}
 HOST_GENE_NOTE = "likely host gene"
 _NOTES = {BACKGROUND: "more like background than like any class", _HOST_GENE: HOST_GENE_NOTE}
 
@@ -127,6 +127,10 @@ class LabelScheme(BaseModel):
     def top_level(self, label: str) -> str:
         """The label's highest ancestor: its order, for a transposable element."""
         return self.lineage(label)[0]
+
+    def has_children(self, label: str) -> bool:
+        """Whether the scheme could make the label more precise."""
+        return any(label in self.lineage(node)[:-1] for node in self.nodes)
 
     def nearest_class(self, label: str) -> str:
         """The label if it is a class, else its closest ancestor that is one, else the label."""

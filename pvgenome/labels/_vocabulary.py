@@ -118,6 +118,17 @@ def repeat_order(label: str) -> str:
     return lineage(translation(label).name)[0]
 
 
+def order_and_superfamily(name: str) -> tuple[str, str]:
+    """The two parts of one of RepeatMasker's names. The second is empty for an order alone."""
+    order, _, rest = name.partition("/")
+    return order, rest
+
+
+def is_element_order(order: str) -> bool:
+    """Whether that is RepeatMasker's name for an order of transposable elements."""
+    return order in _ELEMENT_ORDERS
+
+
 def is_within(label: str, other: str) -> bool:
     """Whether a repeat's label is the other or lies under it, as written or in RepeatMasker's names.
 

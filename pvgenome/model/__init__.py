@@ -9,6 +9,7 @@ from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
+from pvgenome.model._segmenter import Segmenter, load_segmenter, save_segmenter
 from pvgenome.model._substitutions import Substitutions
 
 __all__ = [
@@ -16,17 +17,20 @@ __all__ = [
     "Header",
     "Locator",
     "Network",
+    "Segmenter",
     "Substitutions",
     "Tracks",
     "TrainingData",
     "damaged",
     "exact_inference",
     "load_model",
+    "load_segmenter",
     "memory_advice",
     "one_hot",
     "pick_device",
     "read_archive",
     "save_model",
+    "save_segmenter",
     "use_threads",
     "weights_of",
     "write_archive",

@@ -31,6 +31,10 @@ class Scores(NamedTuple):
         """The likeliest class of each record, or -1 where there is none."""
         return np.where(np.isnan(self.probabilities[:, 0]), -1, self.probabilities.argmax(1))
 
+    def known(self) -> NDArray[np.float64]:
+        """The probabilities, with zeros for a record that was not scored, which so reaches no threshold."""
+        return np.nan_to_num(self.probabilities)
+
 
 @contextmanager
 def evaluation_mode(network: torch.nn.Module) -> Iterator[None]:

@@ -5,6 +5,8 @@ The loops are compiled by numba, so this package is imported only when a genome 
 
 from pvgenome.repeats._copy_number import KmerCounts
 from pvgenome.repeats._families import FamilyIndex
+from pvgenome.repeats._segments import disjoint, segments
+from pvgenome.repeats._tandem import tandem_arrays
 from pvgenome.repeats._tracks import Evidence, GenomeSearch
 
-__all__ = ["Evidence", "FamilyIndex", "GenomeSearch", "KmerCounts"]
+__all__ = ["Evidence", "FamilyIndex", "GenomeSearch", "KmerCounts", "disjoint", "segments", "tandem_arrays"]

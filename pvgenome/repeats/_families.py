@@ -164,7 +164,9 @@ def _align(
                     continue
                 more_right, end = _gapped(codes, library, at + after, place + after, 1)
                 more_left, start = _gapped(codes, library, at - 1 - before, place - 1 - before, -1)
-                score = left + right + more_left + more_right - _UNITS_PER_BIT * _composition_bias(codes[start + 1 : end])
+                score = (
+                    left + right + more_left + more_right - _UNITS_PER_BIT * _composition_bias(codes[start + 1 : end])
+                )
                 reached[strand] = end
                 if score >= least:
                     bits = int(score) // _UNITS_PER_BIT - chance_bits

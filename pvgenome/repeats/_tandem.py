@@ -77,7 +77,10 @@ def tandem_arrays(repeats: Array, simple: bool) -> Array:
         if (period <= LONGEST_SIMPLE_UNIT) != simple:
             continue
         if count and start - arrays[count - 1, 1] <= min(period, arrays[count - 1, 2]) + 8:
-            arrays[count - 1, 1], arrays[count - 1, 2] = max(arrays[count - 1, 1], end), min(arrays[count - 1, 2], period)
+            arrays[count - 1, 1], arrays[count - 1, 2] = (
+                max(arrays[count - 1, 1], end),
+                min(arrays[count - 1, 2], period),
+            )
         else:
             arrays[count, 0], arrays[count, 1], arrays[count, 2] = start - period, end, period
             count += 1

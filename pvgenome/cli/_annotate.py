@@ -1,0 +1,53 @@
+"""``pvgenome annotate``."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pvgenome
+from pvgenome.cli._options import DeviceOption, ThreadsOption, parse_shard
+from pvgenome.cli._terminal import table
+
+_log = logging.getLogger(__name__)
+
+
+def annotate(
+    genome: Annotated[Path, typer.Argument(help="The genome as a FASTA file, plain or compressed.")],
+    output: Annotated[Path, typer.Option("--output", "--out", "-o", metavar="DIR", help="The folder for the results.")],
+    library: Annotated[
+        Path | None,
+        typer.Option(metavar="FASTA", help="Your own repeat families (>name#Class/Superfamily), as further evidence."),
+    ] = None,
+    model: Annotated[
+        str,
+        typer.Option("--model", metavar="MODEL", help="The shipped TEs model, or one trained with that preset."),
+    ] = "TEs",
+    threshold: Annotated[
+        float, typer.Option(min=0, max=1, metavar="P", help="The probability from which a base counts as repeat.")
+    ] = 0.5,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with an unfinished run in that folder.")] = False,
+    shard: Annotated[
+        str,
+        typer.Option(
+            metavar="I/N",
+            help="For job arrays: do one Nth of the work. When all shards have finished, --resume writes the results.",
+        ),
+    ] = "1/1",
+    device: DeviceOption = "auto",
+    threads: ThreadsOption = None,
+) -> None:
+    """Find, classify and soft-mask all the repeats of a genome."""
+    own = parse_shard(shard)
+    loaded = pvgenome.load(model, device=device, threads=threads)
+    result = loaded.annotate(genome, output, library=library, threshold=threshold, resume=resume, shard=own)
+    if result:
+        orders = result.summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()
+        rows = [
+            (order, f"{count:,}", f"{bases:,}", f"{percent:.2f}")
+            for order, count, bases, percent in orders.itertuples()
+        ]
+        for line in table([("order", "count", "bases", "percent"), *rows]).splitlines():
+            _log.info("%s", line)
+        _log.info("The results are in %s. Open report.html first.", output)
