@@ -108,7 +108,9 @@ def accuracy(options: argparse.Namespace) -> dict[str, str]:
                 path = options.work / f"segmenter_{genome.species}_{seed}.safetensors"
                 trained_segmenter(data, path, genome.species, seed)
                 cases = zip(CASES, models, [None, None, library][: 2 + bool(library)], strict=False)
-                found = [{"case": case, **scores(truth, repeats_of(contigs, model, path, own))} for case, model, own in cases]
+                found = [
+                    {"case": case, **scores(truth, repeats_of(contigs, model, path, own))} for case, model, own in cases
+                ]
                 pd.DataFrame(found).to_csv(cache, index=False)
             rows.append(pd.read_csv(cache).assign(genome=genome.name, seed=seed, **tools))
     return accuracy_tables(pd.concat(rows))
@@ -122,9 +124,18 @@ def accuracy_tables(results: pd.DataFrame) -> dict[str, str]:
         known, left_out, library = (rows[rows.case == case] for case in CASES)
         cells = [known.mcc, left_out.mcc, known.windowmasker[:1], library.mcc, library.blastn[:1]]
         mccs.append([str(name), *(_mean(values, ".2f", spread=len(values) > 1) for values in cells)])
-        pairs = [(known, "precision", "recall"), *((part, "classified", "right") for part in (known, left_out, library))]
+        pairs = [
+            (known, "precision", "recall"),
+            *((part, "classified", "right") for part in (known, left_out, library)),
+        ]
         texts = [f"{_mean(part[a], '.0f')} / {_mean(part[b], '.0f')}" * bool(len(part)) for part, a, b in pairs]
-        details.append([str(name), *texts, " / ".join(filter(None, (_mean(part.coding, ".1f") for part in (known, left_out, library))))])
+        details.append(
+            [
+                str(name),
+                *texts,
+                " / ".join(filter(None, (_mean(part.coding, ".1f") for part in (known, left_out, library)))),
+            ]
+        )
     header = ["genome", "precision / recall", *(f"order, {case}" for case in CASES), "coding bases masked"]
     return {
         "mcc": markdown_table(["genome", *CASES[:2], "windowmasker", CASES[2], "blastn"], mccs),

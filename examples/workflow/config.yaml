@@ -1,0 +1,8 @@
+# Each genome needs "fasta". It may have a "library", and a number of "shards": the jobs that share its work.
+genomes:
+  arabidopsis:
+    fasta: ../genome.fa.gz
+  arabidopsis_with_library:
+    fasta: ../genome.fa.gz
+    library: ../families.fa
+    shards: 2
