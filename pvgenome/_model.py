@@ -429,7 +429,7 @@ class Model:
             library: A FASTA file of your own families, with headers such as ``>name#Class/Superfamily``.
             threshold: The probability from which a base counts as repeat.
             resume: Whether to go on with an unfinished run in ``out``.
-            shard: ``(i, n)`` does one nth of the work. When all n have finished, a call with ``resume`` writes the files.
+            shard: ``(i, n)`` does one nth of the work. After all n, a call with ``resume`` writes the files.
             progress: Whether to show progress bars in a terminal or notebook.
 
         Returns:

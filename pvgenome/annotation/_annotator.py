@@ -159,7 +159,8 @@ class Annotator:
 
 def _rows(spans: Any, labels: Any, scores: Any) -> Any:
     rows = np.zeros(len(spans), _ROW)
-    rows["start"], rows["end"], rows["label"], rows["family"], rows["score"] = *spans[:, :2].T, labels, -1, scores
+    rows["start"], rows["end"] = spans[:, 0], spans[:, 1]
+    rows["label"], rows["family"], rows["score"] = labels, -1, scores
     return rows
 
 

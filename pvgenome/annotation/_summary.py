@@ -26,7 +26,7 @@ def with_orders(repeats: pd.DataFrame) -> pd.DataFrame:
 
 def summary(repeats: pd.DataFrame, size: int) -> pd.DataFrame:
     """A row for each class of ``with_orders``, with the largest order first, and its largest superfamily."""
-    table = repeats.groupby(["order", "superfamily"], as_index=False).bases.agg(count="size", bases="sum")
+    table = repeats.groupby(["order", "superfamily"]).bases.agg(count="size", bases="sum").reset_index()
     ranked = table.assign(total=table.groupby("order").bases.transform("sum"))
     ranked = ranked.sort_values(["total", "order", "bases"], ascending=[False, True, False], kind="stable")
     return table.loc[ranked.index].assign(percent=100 * table.bases / max(size, 1)).reset_index(drop=True)

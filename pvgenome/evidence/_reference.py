@@ -1,6 +1,6 @@
 """Finds, for each record, the family in a user's own library that it matches best. Nothing is trained."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class Reference:
 @compiled
 def _dna_match(codes: Array, kmers: Array, reference: Array, starts: Array) -> Array:
     """The family with the most bases in shared k-mers near one diagonal, which score a bit each."""
-    hits = []
+    hits: list[tuple[Any, ...]] = []
     for at, hashed in enumerate(kmer_hashes(codes)):
         if hashed < 0 or len(hits) >= _MOST_HITS:
             continue
