@@ -63,7 +63,9 @@ def comparable(line):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["commands.md", "looking-inside.md", "howto/scan.md", "howto/library.md"])
+@pytest.mark.parametrize(
+    "name", ["commands.md", "looking-inside.md", "howto/scan.md", "howto/library.md", "howto/annotate.md"]
+)
 def test_the_output_shown_under_a_command_is_what_it_prints(cli, name):
     """Except that of training, whose figures differ between machines."""
     shutil.copytree(ROOT / "examples", "examples")
@@ -86,8 +88,9 @@ def test_the_python_session_prints_what_is_shown():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["own-data.md", "library.md", "scan.md"])
+@pytest.mark.parametrize("name", ["own-data.md", "library.md", "scan.md", "annotate.md"])
 def test_the_commands_of_a_how_to_run(cli, name):
+    shutil.copytree(ROOT / "examples", "examples")
     records, rows = planted_genome({"chr1": 15, "chr2": 5}, 0)
     write_fasta("genome.fa", records)
     write_bed("repeats.bed", rows)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pvgenome.evidence._translation import STOP, base_span
-from pvgenome.kernels import Array, compiled
+from pvgenome.kernels import Array, compiled, in_huge_pages, prefetch
 
 UNITS_PER_BIT = 4
 BOUNDARY, BLANK = 0, 1  # the states between two profiles, and of a column that says nothing
@@ -20,6 +20,7 @@ _LEAST_IDENTICAL = 9  # of them, before an alignment is extended
 _LARGEST_BUCKET = 400
 _X_DROP = 9 * UNITS_PER_BIT
 _DIAGONALS = 2**12
+_AHEAD, _LINES = 6, 5  # so many seeds before it is needed, so many cache lines of a bucket are fetched
 _ONES = np.uint64(0x1111111111111111)
 
 
@@ -37,7 +38,7 @@ def seed_index(states: Array, scores: Array) -> SeedIndex:
     """Index the columns (columns) by their likeliest residues. ``scores`` is (states, 16), and int8."""
     likeliest = scores[:, :STOP].argmax(1).astype(np.uint8)
     likeliest[[BOUNDARY, BLANK]] = STOP
-    return SeedIndex(states, scores, *_sort_by_seed(likeliest[states]))
+    return SeedIndex(states, scores, *map(in_huge_pages, _sort_by_seed(likeliest[states])))
 
 
 @compiled
@@ -108,15 +109,16 @@ def align(residues: Array, index: SeedIndex, least_bits: int) -> Array:
     """(alignments, 4), best first: the start in ``residues``, the first column, the length and the score."""
     states, scores, offsets, windows, columns = index
     own_windows, seeds = _windows(residues)
-    starts, ends = np.zeros(len(seeds), np.int32), np.zeros(len(seeds), np.int32)
-    for at, seed in enumerate(seeds):  # in a pass of its own, so that the cache misses overlap
-        if seed >= 0:
-            starts[at], ends[at] = offsets[seed], offsets[seed + 1]
+    places = np.flatnonzero(seeds >= 0)
     diagonals, reached = np.full(_DIAGONALS, -(2**31), np.int32), np.zeros(_DIAGONALS, np.int32)
     found = []
-    for end in range(len(seeds)):
+    for number, end in enumerate(places):
+        if number + 2 * _AHEAD < len(places):
+            prefetch(offsets, seeds[places[number + 2 * _AHEAD]])
+            for line in range(_LINES):
+                prefetch(windows, offsets[seeds[places[number + _AHEAD]]] + 8 * line)
         window, at = own_windows[end], end - _WINDOW // 2
-        for entry in range(np.uint64(starts[end]), np.uint64(ends[end])):
+        for entry in range(np.uint64(offsets[seeds[end]]), np.uint64(offsets[seeds[end] + 1])):
             if _identical(window, windows[entry]) < _LEAST_IDENTICAL:
                 continue
             column = columns[entry] - _WINDOW // 2

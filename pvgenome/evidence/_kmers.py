@@ -8,13 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pvgenome.kernels import Array, compiled
+from pvgenome.kernels import Array, compiled, prefetch
 from pvgenome.sequence import UNKNOWN, Sequences
 
 K = 16
 NO_KMER = -1
 
 _CHECK_BITS = 9
+_AHEAD = 32  # bases, by which a slot is fetched before it is needed
 _AGREEMENT = 0.75
 _CODING_PRIORITY = 0.25
 # A factor on each k-mer's priority, drawn by its hash, which leaves even a long record some of its k-mers.
@@ -41,6 +42,7 @@ def look_up(table: Array, codes: Array) -> Array:
     """The label of the k-mer that ends at each base, or NO_KMER."""
     found = kmer_hashes(codes)
     for at in range(len(found)):
+        prefetch(table, found[min(at + _AHEAD, len(found) - 1)] * len(table) >> 32)
         hashed = max(found[at], 0)
         entry = np.int64(table[np.uint64(hashed * len(table) >> 32)])
         match = (found[at] >= 0) & ((entry ^ hashed) & (2**_CHECK_BITS - 1) == 0)

@@ -11,7 +11,7 @@ from pvgenome.evidence._alignment import BOUNDARY, SeedIndex, seed_index
 from pvgenome.evidence._kmers import chance_rates, largest_label
 from pvgenome.evidence._profiles import STATES, profile_starts
 from pvgenome.evidence._translation import EDGE
-from pvgenome.kernels import Array
+from pvgenome.kernels import Array, in_huge_pages
 
 _TYPES = {"kmers": np.int16, "states": np.uint8, "scores": np.int8, "votes": np.uint8, "tops": np.int64}
 
@@ -58,7 +58,7 @@ class Tables:
         """The inverse of ``arrays``. Compiled loops check no bounds, so whatever they rely on is checked here."""
         if {name: array.dtype for name, array in arrays.items()} != _TYPES:
             raise ValueError("a table is missing, or has the wrong type")
-        tables = cls(**{**arrays, "kmers": arrays["kmers"].view(np.uint16)})
+        tables = cls(**{**arrays, "kmers": in_huge_pages(arrays["kmers"].view(np.uint16))})
         if not (
             tables.kmers.ndim == tables.states.ndim == 1
             and 0 < len(tables.kmers) < 2**31

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from pvgenome.kernels import Array, compiled, in_threads
+from pvgenome.kernels import Array, compiled, in_threads, prefetch
 from pvgenome.sequence import UNKNOWN, Codes
 
 _BITS_PER_BASE = 2, 1
@@ -19,6 +19,7 @@ _COUNT_BITS = 7  # of a slot's 16. The others check the hash
 _MOST = 2**_COUNT_BITS - 1
 _BASES_PER_SAMPLING_STEP, _SPARSEST_SAMPLING = 64_000_000, 8
 _LEVELS = np.array([1.0, 3.0, 8.0, 24.0])  # numbers of other copies, each of which has a track
+_AHEAD = 24  # k-mers, by which a bucket is fetched before it is needed
 _TRAINING_SIZE = 30_000_000
 
 COPY_TRACKS = len(_BITS_PER_BASE) * len(_LEVELS)
@@ -103,34 +104,27 @@ def _place(table: Array, hashed: np.uint64) -> tuple[np.uint64, np.uint16]:
 
 
 @compiled
-def _count(table: Array, hashes: Array) -> int:
-    """A k-mer whose bucket is full is not counted. The result is of no use, but keeps the early reads in the code."""
-    touched = 0
-    for block in range(0, len(hashes), 256):
-        for hashed in hashes[block : block + 256]:  # in a pass of its own, so that the cache misses overlap
-            touched += table[_place(table, hashed)[0]]
-        for hashed in hashes[block : block + 256]:
-            first, check = _place(table, hashed)
-            for slot in range(first, first + np.uint64(_SLOTS_PER_BUCKET)):
-                if not table[slot] or table[slot] ^ check <= _MOST:
-                    table[slot] = check | min((table[slot] & _MOST) + 1, _MOST)
-                    break
-    return touched
+def _count(table: Array, hashes: Array) -> None:
+    """A k-mer whose bucket is full is not counted."""
+    for index, hashed in enumerate(hashes):
+        prefetch(table, np.int64(_place(table, hashes[min(index + _AHEAD, len(hashes) - 1)])[0]))
+        first, check = _place(table, hashed)
+        for slot in range(first, first + np.uint64(_SLOTS_PER_BUCKET)):
+            if not table[slot] or table[slot] ^ check <= _MOST:
+                table[slot] = check | min((table[slot] & _MOST) + 1, _MOST)
+                break
 
 
 @compiled
 def _look_up(table: Array, hashes: Array) -> Array:
-    counts = np.empty(len(hashes), np.uint16)
-    for block in range(0, len(hashes), 256):
-        for index in range(block, min(block + 256, len(hashes))):  # as above
-            counts[index] = table[_place(table, hashes[index])[0]]
-        for index in range(block, min(block + 256, len(hashes))):
-            first, check = _place(table, hashes[index])
-            count = 0
-            for offset in range(_SLOTS_PER_BUCKET):
-                entry = table[first + np.uint64(offset)]
-                count += (entry & _MOST) * (entry ^ check <= _MOST)
-            counts[index] = count
+    counts = np.zeros(len(hashes), np.uint8)
+    for index, hashed in enumerate(hashes):
+        prefetch(table, np.int64(_place(table, hashes[min(index + _AHEAD, len(hashes) - 1)])[0]))
+        (first, check), count = _place(table, hashed), 0
+        for offset in range(_SLOTS_PER_BUCKET):
+            entry = table[first + np.uint64(offset)]
+            count += (entry & _MOST) * (entry ^ check <= _MOST)
+        counts[index] = count
     return counts
 
 

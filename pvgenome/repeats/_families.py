@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pvgenome.kernels import Array, compiled
+from pvgenome.kernels import Array, compiled, in_huge_pages, prefetch
 from pvgenome.sequence import UNKNOWN, Codes, Sequences
 
 START, END, FAMILY, STRAND, BITS = range(5)  # the fields of an alignment
@@ -13,13 +13,15 @@ _WINDOW = 32  # bases, of two bits each, that are compared at once
 # In a seed, 1 must match, T may be a transition, and 0 is free.
 _SEED = "1T1T0T11T0T1TT0T1T1"
 _SEED_MASK = np.uint64(int("".join({"1": "3", "T": "1", "0": "0"}[place] for place in _SEED), 4) << 12)
-_MOST_DIFFERENT_BITS = 13  # in a window, before an alignment is extended. Most transitions change one, as others do
+_MOST_DIFFERENT_BITS = 13  # of a window's 64, for an alignment to be extended. A transition changes one
 _LARGEST_BUCKET = 48
 _BASES_PER_SAMPLING_STEP = 8_000_000  # a larger library has only some of its seeds indexed
 _EDGE = 5  # the code between two families
 _UNITS_PER_BIT = 3
 _X_DROP, _GAP, _LONGEST_GAP = 36, 20, 8
 _LEAST_BITS_OVER_CHANCE = 9
+_WORTH_GAPS = 6 * _UNITS_PER_BIT  # an ungapped alignment that lacks no more than this is extended over gaps
+_AHEAD = 16  # bases, by which a bucket is fetched before it is needed
 
 
 def _score_matrix() -> Array:
@@ -42,7 +44,8 @@ class FamilyIndex:
         self._codes = np.concatenate([edge, *(part for strand in strands for part in (strand, edge))])
         self._starts = np.cumsum([0, *(len(strand) + len(edge) for strand in strands)])
         step = math.ceil(len(self._codes) / 2 / _BASES_PER_SAMPLING_STEP)
-        self._seeds = _index(self._codes, step, math.ceil(math.log2(len(self._codes) / step)))
+        bits = math.ceil(math.log2(len(self._codes) / step))
+        self._seeds = list(map(in_huge_pages, _index(self._codes, step, bits)))
         self._chance_bits = round(math.log2(max(len(self._codes), 2**20)))
 
     def align(self, codes: Codes) -> Array:
@@ -138,39 +141,33 @@ def _align(
     codes: Array, library: Array, starts: Array, offsets: Array, windows: Array, places: Array, chance_bits: int
 ) -> Array:
     own_windows, buckets = _windows(codes, round(np.log2(len(offsets) - 1)))
-    firsts, lasts = np.zeros(256, np.int32), np.zeros(256, np.int32)
-    nearest, reached = np.zeros(256, np.uint64), np.zeros(len(starts), np.int64)
-    found, least = [], _UNITS_PER_BIT * (chance_bits + _LEAST_BITS_OVER_CHANCE)
-    for block in range(0, len(codes) * (len(windows) > 0), 256):
-        size = min(256, len(codes) - block)
-        for index in range(size):  # in passes of their own, so that the cache misses overlap
-            bucket = np.uint64(max(buckets[block + index], 0))
-            firsts[index], lasts[index] = offsets[bucket], offsets[bucket + np.uint64(buckets[block + index] >= 0)]
-        for index in range(size):
-            nearest[index] = windows[min(firsts[index], len(windows) - 1)]
-        for index in range(size):
-            window, at = own_windows[block + index], block + index - _WINDOW // 2
-            for entry in range(np.uint64(firsts[index]), np.uint64(lasts[index])):
-                different = window ^ (nearest[index] if entry == firsts[index] else windows[entry])
-                if (different & _SEED_MASK != 0) | (_bit_count(different) > _MOST_DIFFERENT_BITS):
-                    continue
-                place = places[entry] - _WINDOW // 2
-                strand = np.searchsorted(starts, place, "right") - 1
-                if at < reached[strand]:
-                    continue
-                right, after = _ungapped(codes, library, at, place, 1, _X_DROP)
-                left, before = _ungapped(codes, library, at - 1, place - 1, -1, _X_DROP)
-                if left + right < least - 6 * _UNITS_PER_BIT:
-                    continue
-                more_right, end = _gapped(codes, library, at + after, place + after, 1)
-                more_left, start = _gapped(codes, library, at - 1 - before, place - 1 - before, -1)
-                score = (
-                    left + right + more_left + more_right - _UNITS_PER_BIT * _composition_bias(codes[start + 1 : end])
-                )
-                reached[strand] = end
-                if score >= least:
-                    bits = int(score) // _UNITS_PER_BIT - chance_bits
-                    found.append((start + 1, end, strand // 2, 1 - 2 * (strand % 2), bits))
+    reached, least = np.zeros(len(starts), np.int64), _UNITS_PER_BIT * (chance_bits + _LEAST_BITS_OVER_CHANCE)
+    found = []
+    for last, bucket in enumerate(buckets):
+        if last + 2 * _AHEAD < len(buckets):
+            prefetch(offsets, buckets[last + 2 * _AHEAD])
+            prefetch(windows, offsets[max(buckets[last + _AHEAD], 0)])
+        if bucket < 0:
+            continue
+        for entry in range(np.uint64(offsets[bucket]), np.uint64(offsets[bucket + 1])):
+            different = own_windows[last] ^ windows[entry]
+            if (different & _SEED_MASK != 0) | (_bit_count(different) > _MOST_DIFFERENT_BITS):
+                continue
+            at, place = last - _WINDOW // 2, places[entry] - _WINDOW // 2
+            strand = np.searchsorted(starts, place, "right") - 1
+            if at < reached[strand]:
+                continue
+            right, after = _ungapped(codes, library, at, place, 1, _X_DROP)
+            left, before = _ungapped(codes, library, at - 1, place - 1, -1, _X_DROP)
+            if left + right < least - _WORTH_GAPS:
+                continue
+            more_right, end = _gapped(codes, library, at + after, place + after, 1)
+            more_left, start = _gapped(codes, library, at - 1 - before, place - 1 - before, -1)
+            score = left + right + more_left + more_right - _UNITS_PER_BIT * _composition_bias(codes[start + 1 : end])
+            reached[strand] = end
+            if score >= least:
+                bits = int(score) // _UNITS_PER_BIT - chance_bits
+                found.append((start + 1, end, strand // 2, 1 - 2 * (strand % 2), bits))
     table = np.empty((len(found), 5), np.int64)
     for row, alignment in enumerate(found):
         table[row] = alignment
