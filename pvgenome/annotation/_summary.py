@@ -20,7 +20,9 @@ def masks(repeats: pd.DataFrame, lengths: "pd.Series[int]") -> Iterator[NDArray[
 def with_orders(repeats: pd.DataFrame) -> pd.DataFrame:
     """The repeats with their ``order``, ``superfamily`` and number of ``bases``."""
     parts = {label: order_and_superfamily(label) for label in repeats.label.unique()}
-    orders, superfamilies = (repeats.label.map({label: parts[label][level] for label in parts}) for level in (0, 1))
+    orders, superfamilies = (
+        repeats.label.map({label: parts[label][level] for label in parts}).astype(str) for level in (0, 1)
+    )
     return repeats.assign(order=orders, superfamily=superfamilies, bases=repeats.end - repeats.start)
 
 

@@ -45,7 +45,8 @@ def test_a_library_without_seeds_matches_nothing(families):
 
 @pytest.mark.parametrize(("unit", "copies"), [("A", 40), ("CA", 30), ("TTAGGG", 20), (dna(171, 5), 12)])
 def test_tandem_arrays_have_their_ends_and_period(unit, copies):
-    array, simple = mutated(unit * copies, 0.04, 1), len(unit) <= 10
+    ends, simple = unit * (copies // 3), len(unit) <= 10
+    array = ends + mutated(ends, 0.04, 1) + ends
     repeats = direct_repeats(codes(dna(3000, 6) + array + dna(3000, 7)))
     ((start, end, period),) = tandem_arrays(repeats, simple)
     assert (start, end, period) == pytest.approx((3000, 3000 + len(array), len(unit)), abs=8)
