@@ -16,7 +16,14 @@ from pvgenome._errors import InputError, checked_shard, unknown
 from pvgenome.analysis import Floats
 from pvgenome.annotation import SCAN_THRESHOLD, Annotator, Scanner, ScanPart, hit_table, read_library
 from pvgenome.datasets import checked_split, locate
-from pvgenome.evaluation import baselines, evaluate_network, evaluation_dataset, labelled_sequences, match_classes
+from pvgenome.evaluation import (
+    baselines,
+    evaluation_dataset,
+    labelled_sequences,
+    match_classes,
+    predict_split,
+    split_scores,
+)
 from pvgenome.explain import columns, explanations, filter_motifs, meme_text
 from pvgenome.formats import read_contigs
 from pvgenome.labels import TREE_THRESHOLD
@@ -546,7 +553,7 @@ class Model:
         baseline_scores = {}
         if "train" in data.splits:
             baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
-        return evaluate_network(self._network, self._scheme, rows, baseline_scores)
+        return split_scores(predict_split(self._network, self._scheme, rows), self._scheme, rows, baseline_scores)
 
     def _annotator(self, library: Path | None, threshold: float) -> Annotator:
         families = read_library(library, self._network, self._scheme) if library else None

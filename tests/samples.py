@@ -15,6 +15,7 @@ MOTIF = "GATTACAGGCTC"
 TINY = {"widths": [16, 8], "kernels": [9, 3], "pools": [4, 2], "fc_width": 8, "batch_size": 16, "crop": 0.0}
 TINY |= {"learning_rate": 0.015}
 TINY_FLAGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+MARKUP = "<b>&amp;</script><img src=x>%{x}"
 
 
 def dna(length, seed=0):

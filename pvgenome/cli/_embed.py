@@ -56,11 +56,12 @@ def embed(
     from pvgenome.cli._embeddings import Sample
     from pvgenome.cli._npz import as_npz
 
-    tables, sample = loaded.embed_chunks(sequences, chart=chart), Sample()
+    form, names = plot.suffix.lower()[1:] if plot else "", dict(zip(loaded.info["labels"], loaded.classes, strict=True))
+    tables, sample = loaded.embed_chunks(sequences, chart=chart), Sample(form, names)
     tables = map(sample.add, tables) if plot else tables
     if output and output.suffix.lower() == ".npz":
         write_bytes(output, as_npz(tables, chart))
     else:
         write_tables(tables, output, floats=_DIGITS, only=not plot)
     if plot:
-        write_bytes(plot, sample.plot(plot.suffix.lower()[1:], sequences))
+        write_bytes(plot, sample.plot(sequences))

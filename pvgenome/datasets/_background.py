@@ -34,7 +34,8 @@ def with_background(dataset: Dataset, path: Path) -> Dataset:
         starts = rng.integers(len(stretch) - lengths + 1)
         rows = [stretch[start : start + length] for start, length in zip(starts, lengths, strict=True)]
         labels = pd.Categorical([*split.labels, *[BACKGROUND] * len(rows)])
-        splits[name] = Split(Sequences([*split.sequences, *rows]), labels)
+        ids = [*split.ids, *(f"{BACKGROUND}_{number}" for number in range(1, len(rows) + 1))]
+        splits[name] = Split(Sequences([*split.sequences, *rows]), labels, ids=ids)
     _log.info("Each split gets as many background rows as it has records, of their lengths, from %s.", path)
     return replace(dataset, splits=splits, background=stretches[0])
 

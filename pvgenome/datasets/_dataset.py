@@ -24,19 +24,22 @@ Origin = Literal["teb", "bundled", "local"]
 class Split:
     """Sequences, and their labels as the file wrote them.
 
-    A split of one file also has each record's similarity group, and the description in its FASTA header.
+    A record that has no id has its number in ``ids``. A split of one file also has each record's similarity group,
+    and the description in its FASTA header.
     """
 
     sequences: Sequences
     labels: "pd.Categorical[str]"
     groups: Sequence[int] = ()
     descriptions: Sequence[str] = ()
+    ids: Sequence[str] = ()
 
     @classmethod
     def of(cls, records: list[Record], groups: Sequence[int] = ()) -> "Split":
         """The split that holds these records."""
         sequences, labels = Sequences(record.codes for record in records), [record.label for record in records]
-        return cls(sequences, pd.Categorical(labels), groups, [record.description for record in records])
+        descriptions, ids = [record.description for record in records], [record.id for record in records]
+        return cls(sequences, pd.Categorical(labels), groups, descriptions, ids)
 
     def provenance(self) -> pd.DataFrame:
         """Each record's ``label`` and ``group``, and the ``clade``, ``weight`` and ``reliability`` in its description.

@@ -44,13 +44,15 @@ def read_dataset(source: Source) -> Dataset:
 def read_split(path: Path, *, held_out: bool = False) -> Split:
     """One labelled table, FASTA file or folder of classes. ``held_out`` is as for ``checked_records``."""
     labels: list[str] = []
+    ids: list[str] = []
 
     def rows() -> Iterator[Codes]:
         for record in _labelled_records(path, held_out=held_out):
             labels.append(sys.intern(record.label))
+            ids.append(record.id)
             yield record.codes
 
-    return Split(Sequences(rows()), pd.Categorical(labels))
+    return Split(Sequences(rows()), pd.Categorical(labels), ids=ids)
 
 
 def _train_and_valid(path: Path) -> dict[str, Split]:

@@ -3,22 +3,26 @@
 from pvgenome.evaluation._baseline import baselines
 from pvgenome.evaluation._evaluate import (
     LabelledSequences,
-    evaluate_network,
+    Predictions,
     evaluation_dataset,
     labelled_sequences,
     match_classes,
+    predict_split,
+    split_scores,
 )
 from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, mcc
 
 __all__ = [
     "Counts",
     "LabelledSequences",
+    "Predictions",
     "baseline_verdict",
     "baselines",
     "calibration_bins",
-    "evaluate_network",
     "evaluation_dataset",
     "labelled_sequences",
     "match_classes",
     "mcc",
+    "predict_split",
+    "split_scores",
 ]

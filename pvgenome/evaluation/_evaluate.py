@@ -2,10 +2,11 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets import Dataset, LabelledFile, Source, announce, label_rules, read_dataset
@@ -46,6 +47,18 @@ class LabelledSequences:
         return [self.sequences[start + offset] for offset in range(len(truth))], truth
 
 
+class Predictions(NamedTuple):
+    """Each row's call, as an index of the split's ``names``, and its probability, which is NaN if it was not scored.
+
+    The ``top`` ones are the same at the top level of the labels.
+    """
+
+    calls: Counts
+    probabilities: NDArray[np.float64]
+    top_calls: Counts
+    top_probabilities: NDArray[np.float64]
+
+
 def labelled_sequences(dataset: Dataset, split: str, classes: dict[str, str]) -> LabelledSequences:
     """The split for a model whose classes, in order, are the values of ``classes``, keyed by the data set's label."""
     rows = dataset.splits[split]
@@ -82,26 +95,33 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
     return classes
 
 
-def evaluate_network(
-    network: Network, scheme: LabelScheme, rows: LabelledSequences, baselines: dict[str, float]
-) -> dict[str, Any]:
-    """One split of ``metrics.json``. A record that cannot be scored counts as an error."""
-    size = len(rows.names)
-    tops, top_names = pd.factorize(pd.Series([scheme.top_level(name) for name in rows.names]))
-    to_top = scheme.membership(top_names.tolist()).T
+def predict_split(network: Network, scheme: LabelScheme, rows: LabelledSequences) -> Predictions:
+    """The likeliest class of each row. A call that lies under a partial label is given as that label."""
+    size, to_top = len(rows.names), scheme.membership(_top_levels(scheme, rows)[1].tolist()).T
     parts = []
     for start in rows.starts():
         scores = score(network, rows.chunk(start)[0])
         summed = scores.probabilities @ to_top
         parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
     calls, probabilities, top_calls, top_probabilities = map(np.concatenate, zip(*parts, strict=True))
-    calls = scheme.credited(calls, rows.truth)
+    return Predictions(scheme.credited(calls, rows.truth), probabilities, top_calls, top_probabilities)
 
+
+def _top_levels(scheme: LabelScheme, rows: LabelledSequences) -> "tuple[NDArray[np.intp], pd.Index[str]]":
+    return pd.factorize(pd.Series([scheme.top_level(name) for name in rows.names]))
+
+
+def split_scores(
+    predictions: Predictions, scheme: LabelScheme, rows: LabelledSequences, baselines: dict[str, float]
+) -> dict[str, Any]:
+    """One split of ``metrics.json``. A record that cannot be scored counts as an error."""
+    size, (calls, probabilities, top_calls, top_probabilities) = len(rows.names), predictions
     confusion, scored = confusion_matrix(rows.truth, calls, size), ~np.isnan(probabilities)
     used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
     result = summary(confusion[:used, :used], rows.names[:used], baselines)
     result["calibration_error"] = calibration_error(probabilities[scored], (calls == rows.truth)[scored])
     if scheme.tree:
+        tops, top_names = _top_levels(scheme, rows)
         top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[rows.truth]
         unknown = top_names.isin(list(scheme.reported_as_unknown))[top_calls]
         classified = (top_probabilities >= scheme.threshold) & ~unknown

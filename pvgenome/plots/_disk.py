@@ -1,27 +1,25 @@
 """Projected points in the Poincaré disk or, for a Euclidean model, in the plane."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from pvgenome._errors import InputError
-from pvgenome.analysis import Floats, Projection, from_chart, radii
+from pvgenome.analysis import Floats, Projection, radii
 from pvgenome.plots._style import GREY, PLAIN, STYLES, Style, canvas, short
 
-_GRID = 400
 OTHER = "(other classes)"
 _COLOUR_SEPARATION = 1 - np.cos(np.radians(25))
 _FARTHEST_RING = 4.0  # sqrt(c) times the distance beyond which a ring would merge with the rim
-_SECTORS, _MOST_NAMES = 72, 90
+_SECTORS, MOST_NAMES = 72, 90
+NO_NAMES = 1.03  # the reach of a disk that has no names on its rim
 
 
 class Group(NamedTuple):
@@ -32,7 +30,7 @@ class Group(NamedTuple):
     angles: list[float]
     colour: str
     marker: str
-    symbol: str
+    hollow: bool = False
 
 
 def disk(
@@ -64,88 +62,43 @@ def disk(
         >>> plots.disk(projection, ["LTR", "SINE", "SINE"])
         <Figure size ... with 1 Axes>
     """
-    (figure, ax), xy, rim = canvas(ax, 9, 10), projection.disk, rim_radius(projection)
-    size = float(np.clip(25_000 / len(xy), 4, 40))
-    ax.add_patch(Circle((0, 0), rim, fill=False, color="black" if projection.c else GREY, linewidth=1))
-    for distance, radius in rings(projection):
-        ax.add_patch(Circle((0, 0), radius, fill=False, color="#CCCCCC", linewidth=0.6, zorder=0.9))
-        ax.text(0, -radius, f"{distance:g}", size=8, color="#555555", ha="center", va="bottom", zorder=4)
-    (x, y), reach = xy.T, 1.03
+    (figure, ax), xy, reach = canvas(ax, 9, 10), projection.disk, NO_NAMES
     if values is not None:
+        (x, y), size = xy.T, _point_size(len(xy))
         dots = ax.scatter(x, y, c=np.asarray(values, dtype=float), s=size, linewidths=0, cmap="viridis")
         figure.colorbar(dots, ax=ax, shrink=0.6).set_label(short(getattr(values, "name", None) or "value"), **PLAIN)
     else:
         classes = groups(xy, np.full(len(xy), "") if labels is None else labels)
-        for group in classes:
-            ax.scatter(x[group.rows], y[group.rows], size, group.colour, marker=group.marker, linewidths=0, alpha=0.8)
-        reach = reach if labels is None else _name_on_rim(ax, classes, rim)
+        draw_classes(ax, xy, classes)
+        if labels is not None:
+            name_on_rim(ax, _rim_entries(classes), rim_radius(projection))
+            reach = reach_of_names([group.name for group in classes])
+    draw_frame(ax, projection, reach, title)
+    return figure
+
+
+def draw_classes(ax: Axes, xy: Floats, classes: list[Group]) -> None:
+    """Draw each class's points in its style."""
+    for group in classes:
+        (x, y), size = xy[group.rows].T, _point_size(len(xy))
+        ax.scatter(x, y, size, group.colour, marker=group.marker, linewidths=0, alpha=0.8)
+
+
+def _point_size(count: int) -> float:
+    return float(np.clip(25_000 / count, 4, 40))
+
+
+def draw_frame(ax: Axes, projection: Projection, reach: float, title: str) -> None:
+    """Draw the rim, the rings, the title and the caption. The axes extend to ``reach`` times the rim's radius."""
+    rim = rim_radius(projection)
+    ax.add_patch(Circle((0, 0), rim, fill=False, color="black" if projection.c else GREY, linewidth=1))
+    for distance, radius in rings(projection):
+        ax.add_patch(Circle((0, 0), radius, fill=False, color="#CCCCCC", linewidth=0.6, zorder=0.9))
+        ax.text(0, -radius, f"{distance:g}", size=8, color="#555555", ha="center", va="bottom", zorder=4)
     ax.set(xlim=(-reach * rim, reach * rim), ylim=(-reach * rim, reach * rim), aspect="equal", xticks=[], yticks=[])
     ax.set_frame_on(False)
     ax.set_title(short(title, 90), **PLAIN)
     ax.set_xlabel("\n".join(caption(projection)), size=9)
-    return figure
-
-
-def boundaries(
-    projection: Projection,
-    labels: ArrayLike,
-    classify: Callable[[torch.Tensor], torch.Tensor],
-    classes: Sequence[str],
-    *,
-    title: str = "",
-    ax: Axes | None = None,
-) -> Figure:
-    """Draw the `disk` with the classifier's decision regions, for a model with a two-dimensional embedding.
-
-    Each region is shaded by its most probable class. A line marks where a class's logit is 0; for an MLR head, that
-    line is a geodesic.
-
-    Args:
-        projection: The result of `analysis.project` on two-dimensional points.
-        labels: The label of each point, shape (points,).
-        classify: A function from float32 PV points (n, 2) on the CPU to logits (n, classes), such as
-            `model.network.classify`.
-        classes: The class names, in the order of the logits.
-        title: The plot's title.
-        ax: The axes to draw on. By default, a new figure is made.
-
-    Returns:
-        The figure.
-
-    Example:
-        >>> from pvgenome import analysis, nn, plots
-        >>> projection = analysis.project([[0, 1], [2, 0], [3, 1]], c=1.0)
-        >>> plots.boundaries(projection, ["LTR", "SINE", "SINE"], nn.PVMLR(2, 2), ["LTR", "SINE"])
-        <Figure size ... with 1 Axes>
-    """
-    if projection.method != "exact":
-        raise InputError("Boundaries can be drawn only for an embedding of two dimensions. Train with fc_width=2.")
-    (figure, ax), c, rim = canvas(ax, 9, 10), projection.c, rim_radius(projection)
-    u, v = np.meshgrid(*[np.linspace(-rim, rim, _GRID)] * 2)
-    inside = np.hypot(u, v) < 0.999 * rim
-    places = np.column_stack([u[inside], v[inside]])
-    x = torch.tensor(from_chart("poincare", places / c**0.5, c) if c else places, dtype=torch.float32)
-    with torch.no_grad():
-        logits = classify(x).numpy()
-
-    def on_grid(values: ArrayLike) -> np.ndarray:
-        grid = np.full(u.shape, np.nan)
-        grid[inside] = values
-        return grid
-
-    drawn = {group.name: group.colour for group in groups(projection.disk, labels)}
-    colours = [drawn.get(name, GREY) for name in classes]
-    shades, extent = ListedColormap(colours), (-rim, rim, -rim, rim)
-    predicted = on_grid(logits.argmax(1))
-    ax.imshow(
-        predicted, shades, vmin=0, vmax=len(classes), alpha=0.13, origin="lower", extent=extent, interpolation="nearest"
-    )
-    for logit, colour in zip(logits.T, colours, strict=True):
-        if logit.min() < 0 < logit.max():
-            ax.contour(u, v, on_grid(logit), [0], colors=[colour], linewidths=0.6, alpha=0.6, zorder=0.95)
-    disk(projection, labels, title=title, ax=ax)
-    ax.set_xlabel(f"{ax.get_xlabel()}\nShading shows the most probable class. Lines show where a logit is 0.")
-    return figure
 
 
 def caption(projection: Projection) -> list[str]:
@@ -167,25 +120,25 @@ def rings(projection: Projection) -> list[tuple[float, float]]:
     return [(tick, float(np.tanh(s * tick / 2)) if s else tick) for tick in ticks]
 
 
-def groups(xy: Floats, labels: ArrayLike) -> list[Group]:
-    """The classes in their order round the circle. Those past the largest 56 are one grey group."""
+def groups(xy: Floats, labels: ArrayLike, styles: Sequence[Style] = STYLES) -> list[Group]:
+    """The classes in their order round the circle. If the styles run out, the smallest classes are one grey group."""
     names = pd.Series(np.asarray(labels, dtype=object)).map(str)
     if len(names) != len(xy):
         raise InputError(f"Give one label for each of the {len(xy):,} points, not {len(names):,}.")
-    named = names.isin(names.value_counts().index[: len(STYLES)])
+    named = names.isin(names.value_counts().index[: len(styles)])
     angles = np.arctan2(xy[:, 1], xy[:, 0])
     members = {name: np.flatnonzero(names == name) for name in names[named].unique()}
     places = {name: _cluster_angles(angles[rows]) for name, rows in members.items()}
     ordered = sorted(members, key=lambda name: (places[name][0], name))
-    styles = _styles({name: places[name] for name in ordered})
-    found = [Group(name, members[name], places[name], *styles[name]) for name in ordered]
-    return found if named.all() else [Group(OTHER, np.flatnonzero(~named), [0.0], GREY, ".", "circle"), *found]
+    chosen = _styles({name: places[name] for name in ordered}, styles[: max(len(ordered), len(STYLES))])
+    found = [Group(name, members[name], places[name], *chosen[name]) for name in ordered]
+    return found if named.all() else [Group(OTHER, np.flatnonzero(~named), [0.0], GREY, "."), *found]
 
 
-def _styles(places: dict[str, list[float]]) -> dict[str, Style]:
+def _styles(places: dict[str, list[float]], styles: Sequence[Style]) -> dict[str, Style]:
     """Give each class its own style, in a colour that no nearby class has."""
-    free, chosen = list(STYLES), {}
-    spots: dict[str, list[float]] = {style.colour: [] for style in STYLES}
+    free, chosen = list(styles), {}
+    spots: dict[str, list[float]] = {style.colour: [] for style in styles}
     for name in sorted(places, key=lambda name: -len(places[name])):
         room = {
             colour: 1 - np.cos(np.subtract.outer(places[name], taken)).max(initial=-2)
@@ -211,25 +164,36 @@ def _cluster_angles(angles: Floats) -> list[float]:
     return [2 * np.pi * (float(np.median(unwrapped[arcs == arc])) % 1) for arc in large]
 
 
-def _name_on_rim(ax: Axes, classes: list[Group], rim: float) -> float:
-    """Write each class's name and marker beside its points. Returns the radius needed, relative to the rim's."""
+def _rim_entries(classes: list[Group]) -> list[tuple[float, Group]]:
+    """Each class at the angle of each of its clusters or, if that would crowd the rim, of its largest."""
     entries = [(angle, group) for group in classes for angle in group.angles]
-    if len(entries) > _MOST_NAMES or len(classes) < 5:
+    if len(entries) > MOST_NAMES or len(classes) < 5:
         entries = [(group.angles[0], group) for group in classes]
-    entries.sort(key=lambda entry: entry[0])
+    return entries
+
+
+def name_on_rim(ax: Axes, entries: list[tuple[float, Group]], rim: float) -> dict[str, tuple[float, float]]:
+    """Write each class's name and marker outside the rim, near its angle. Returns the places of the markers."""
+    entries, places = sorted(entries, key=lambda entry: entry[0]), {}
     for angle, (_, group) in zip(_spread(np.array([angle for angle, _ in entries])), entries, strict=True):
         x, y = rim * np.cos(angle), rim * np.sin(angle)
-        ax.scatter(1.04 * x, 1.04 * y, s=36, color=group.colour, marker=group.marker, linewidths=0)
+        places[group.name] = (1.04 * x, 1.04 * y)
+        ax.scatter(*places[group.name], s=36, color=group.colour, marker=group.marker, linewidths=0)
         turn, side = (np.degrees(angle), "left") if x >= 0 else (np.degrees(angle) + 180, "right")
         layout = {"rotation": turn, "rotation_mode": "anchor", "ha": side, "va": "center"}
         ax.text(1.08 * x, 1.08 * y, short(group.name), size=9, **layout, **PLAIN)
-    return 1.12 + 0.024 * max(len(short(group.name)) for group in classes)
+    return places
+
+
+def reach_of_names(names: Sequence[str]) -> float:
+    """The radius that the names on the rim need, relative to the rim's."""
+    return 1.12 + 0.024 * max(len(short(name)) for name in names)
 
 
 def _spread(angles: Floats) -> Floats:
     """Move the sorted angles apart until names written at them do not overlap."""
-    least = 2 * np.pi / (_MOST_NAMES + 20)
+    least = 2 * np.pi / (MOST_NAMES + 20)
     for _ in range(500):
-        overlap = (least - np.diff(angles, append=angles[0] + 2 * np.pi)).clip(min=0)
+        overlap = (least - np.diff(angles, append=angles[:1] + 2 * np.pi)).clip(min=0)
         angles = angles + (np.roll(overlap, 1) - overlap) / 2
     return angles

@@ -1,20 +1,20 @@
-"""The parts of a report: one HTML page that works offline, in which users' text stays text."""
+"""The parts of a page: one HTML file that works offline, in which users' text stays text."""
 
 import base64
 from collections.abc import Iterable, Sequence
 from html import escape
+from importlib.resources import files
 
+import pandas as pd
+
+from pvgenome.formats import table_text
 from pvgenome.plots._style import Figure, picture
 
-_STYLE = """
-body { font-family: sans-serif; max-width: 70em; margin: 1em auto; padding: 0 1em; overflow-wrap: anywhere }
-img { max-width: 100% }
-pre { background: #f4f4f4; padding: 1em; white-space: pre-wrap }
-table { border-collapse: collapse; display: block; overflow-x: auto; overflow-wrap: normal }
-th, td { padding: 0.2em 0.8em; border-bottom: 1px solid #ddd; text-align: right }
-td + td { white-space: nowrap }
-tr > :first-child { text-align: left }
-"""
+_PIXELS_PER_INCH = 96  # as CSS defines it
+
+
+class Number(str):
+    """Text that a table sets as it does a number: to the right, and on one line."""
 
 
 def html_page(title: str, parts: Iterable[str]) -> str:
@@ -22,35 +22,65 @@ def html_page(title: str, parts: Iterable[str]) -> str:
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
     return "\n".join(
         [
-            f'<!DOCTYPE html>\n<html lang="en"><head>{head}',
-            f'<link rel="icon" href="data:,"><style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>',
+            f'<!DOCTYPE html>\n<html lang="en"><head>{head}<link rel="icon" href="data:,">',
+            f"<style>{asset('_page.css')}</style></head><body><h1>{escape(title)}</h1>",
             *parts,
             "</body></html>\n",
         ]
     )
 
 
+def asset(name: str) -> str:
+    """The text of one of this package's style sheets, scripts or templates."""
+    return files("pvgenome.plots").joinpath(name).read_text("utf-8")
+
+
+def html_findings(sentences: Iterable[str]) -> str:
+    """The box of conclusions with which a report opens, from plain text."""
+    return f'<ul class="findings">{"".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)}</ul>'
+
+
 def html_image(figure: Figure, description: str) -> str:
     """The figure, within the page."""
-    content = base64.b64encode(picture(figure, dpi=100)).decode()
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{content}">'
+    source, width = _data_url("image/png", picture(figure)), figure.get_figwidth() * _PIXELS_PER_INCH
+    return f'<figure><img alt="{escape(description)}" width="{width:.0f}" src="{source}"></figure>'
 
 
-def html_table(header: list[str], rows: Iterable[Sequence[object]]) -> str:
-    """Floats get three decimals, and whole numbers get commas."""
+def html_download(table: pd.DataFrame, name: str, text: str) -> str:
+    """A link that saves the table as a CSV file of that name. The file is within the page."""
+    content = table_text(table, spreadsheet=True).encode(errors="replace")
+    return f'<a download="{escape(name)}" href="{_data_url("text/csv", content)}">{escape(text)}</a>'
 
-    def line(tag: str, cells: Sequence[object]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(_cell(cell))}</{tag}>' for cell in cells)}</tr>"
 
-    return "\n".join(["<table>", line("th", header), *(line("td", row) for row in rows), "</table>"])
+def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Floats get three decimals, whole numbers get commas, and None is a dash."""
+    cells = [list(map(_cell, row)) for row in rows]
+    kinds = ["number" if any(isinstance(row[at], Number) for row in cells) else "text" for at in range(len(header))]
+
+    def line(tag: str, texts: Sequence[str]) -> str:
+        tagged = (f'<{tag} class="{kind}">{escape(text)}</{tag}>' for kind, text in zip(kinds, texts, strict=True))
+        return f"<tr>{''.join(tagged)}</tr>"
+
+    return framed_table(line("th", header), (line("td", row) for row in cells))
+
+
+def framed_table(header: str, rows: Iterable[str], kind: str = "") -> str:
+    """A table of that CSS class in its scrolling box, from rows as HTML."""
+    return "\n".join([f'<div class="table"><table class="{kind}"><thead>{header}</thead>', *rows, "</table></div>"])
 
 
 def _cell(value: object) -> str:
     match value:
         case None:
-            return "-"
+            return Number("-")
         case float():
-            return f"{value:.3f}"
+            return Number(f"{value:.3f}")
         case int():
-            return f"{value:,}"
+            return Number(f"{value:,}")
+        case Number():
+            return value
     return str(value)
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -10,31 +10,23 @@ from matplotlib.figure import Figure as Figure
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less the yellow that white hides.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333")
 GREY = "#999999"
-_SHAPES = (
-    ("o", "circle"),
-    ("^", "triangle-up"),
-    ("s", "square"),
-    ("D", "diamond"),
-    ("v", "triangle-down"),
-    ("P", "cross"),
-    ("X", "x"),
-    ("*", "star"),
-)
+_MARKERS = "o^sDvPX*"
 
 # Users' text is never read as a formula.
 PLAIN: dict[str, Any] = {"parse_math": False}
 
 
 class Style(NamedTuple):
-    """A colour, and a shape as matplotlib and plotly name it."""
+    """A colour, and a shape as matplotlib names it."""
 
     colour: str
     marker: str
-    symbol: str
+    hollow: bool = False
 
 
 # Each colour with each shape, so that neighbours differ in both.
-STYLES = [Style(COLOURS[at % len(COLOURS)], *_SHAPES[at % len(_SHAPES)]) for at in range(len(COLOURS) * len(_SHAPES))]
+STYLES = [Style(COLOURS[at % len(COLOURS)], _MARKERS[at % len(_MARKERS)]) for at in range(len(COLOURS) * len(_MARKERS))]
+HOLLOW_STYLES = [style._replace(hollow=True) for style in STYLES]
 
 
 def short(text: object, width: int = 24) -> str:

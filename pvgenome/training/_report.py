@@ -1,52 +1,80 @@
 """The report of a finished run: one HTML page that works offline."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pvgenome import plots
 from pvgenome.analysis import project
-from pvgenome.config import Config, to_yaml
-from pvgenome.evaluation import LabelledSequences, baseline_verdict
+from pvgenome.config import to_yaml
+from pvgenome.evaluation import LabelledSequences, Predictions, labelled_sequences
 from pvgenome.model import Network, TrainingData
-from pvgenome.plots import confusion, disk, html_image, html_page, html_table, learning_curves, probability_curves
+from pvgenome.planning import Plan
+from pvgenome.plots import Number, html_image, html_table
 from pvgenome.prediction import embed
+from pvgenome.training._findings import findings
 
-_PLOTTED_ROWS = 5000
+_PLOTTED_ROWS, _LISTED_CONFUSIONS, _LISTED_RECORDS = 5000, 10, 1000
+
+_MCC = """<p><b>MCC</b>, the Matthews correlation coefficient, is 1 if every call is right and 0 for guessing,
+however unequal the classes are.</p>"""
+_CALIBRATION = """<p><b>Calibration</b> is how well the probabilities match the results: of the calls made at 0.9,
+90% should be right. Its error is the mean gap, so 0 is best.</p>"""
+_CURVATURE = """<p><b>Curvature</b> K is how far the model's space is from flat (0): the more negative, the more
+it branches like a tree. It is not a score.</p>"""
+_PRECISION_AND_RECALL = """<p><b>Precision</b> is the fraction of a class's calls that are right, and <b>recall</b>
+is the fraction of its test records that are found.</p>"""
 
 
 def report_page(
-    network: Network, test: LabelledSequences, config: Config, history: pd.DataFrame, metrics: dict[str, Any]
+    plan: Plan, network: Network, predictions: Predictions, history: pd.DataFrame, metrics: dict[str, Any]
 ) -> str:
-    """The page's HTML. ``metrics`` is the content of ``metrics.json``."""
+    """The page's HTML. ``predictions`` are those of the test split, and ``metrics`` is that of ``metrics.json``."""
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
-    kept = f"Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation MCC."
-    by_class = ((name, row["precision"], row["recall"], row["rows"]) for name, row in scores["classes"].items())
+    train, test = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "test"))
+    training_rows = Counter(train.names[index] for index in train.truth)
+    wrong = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
+    confusions = wrong.groupby(["given", "label"]).size().sort_values(ascending=False, kind="stable")
+    by_class = (
+        (name, row["precision"], row["recall"], row["rows"], training_rows[name])
+        for name, row in scores["classes"].items()
+    )
     parts = [
-        f"<p>{kept} The network has {metrics['parameters']:,} parameters.</p>",
+        plots.html_findings(findings(scores, confusions, training_rows)),
         "<h2>Scores and baselines</h2>",
         html_table(["", "validation", "test"], _score_rows([metrics["valid"], scores])),
-        *([f"<p><strong>{verdict}</strong></p>"] if (verdict := baseline_verdict(scores)) else []),
-        "<h2>Learning curves</h2>",
-        html_image(learning_curves(history, metrics["best_epoch"]), "Loss, MCC and curvature by epoch"),
+        _MCC,
+        _CALIBRATION,
+        *_errors(wrong, confusions, scores),
         "<h2>Confusion matrix of the test split</h2>",
-        html_image(confusion(np.array(scores["confusion"]), list(scores["classes"])), "Confusion matrix"),
-        *_test_pictures(network, test),
-        "<h2>Classes of the test split</h2>",
-        html_table(["class", "precision", "recall", "rows"], by_class),
+        plots.html_confusion(np.array(scores["confusion"]), list(scores["classes"])),
+        "<h2>Classes</h2>",
+        _PRECISION_AND_RECALL,
+        html_table(["class", "precision", "recall", "test rows", "training rows"], by_class),
+        "<h2>Learning curves</h2>",
+        f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation MCC. "
+        f"The network has {metrics['parameters']:,} parameters.</p>",
+        *(html_image(*curves) for curves in plots.learning_curves(history, metrics["best_epoch"])),
+        _CURVATURE if metrics["curvature"] else "",
+        *_test_pictures(network, test, predictions),
         "<h2>Data</h2>",
         html_table(["split", "rows"], data.rows.items()),
         f"<p>SHA-256 of the sequences and labels: <code>{data.fingerprint}</code></p>",
-        f"<h2>Config</h2><pre>{escape(to_yaml(config))}</pre>",
+        f"<h2>Config</h2><pre>{escape(to_yaml(plan.config))}</pre>",
     ]
-    return html_page(f"A pvgenome model of {data}", parts)
+    return plots.html_page(f"A pvgenome model of {data}", parts)
 
 
 def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
     yield ["MCC", *(split["mcc"] for split in splits)]
-    yield ["its 95% bootstrap interval", *("{:.3f} to {:.3f}".format(*split["mcc_interval"]) for split in splits)]
+    intervals = (split["mcc_interval"] for split in splits)
+    yield ["its 95% bootstrap interval", *(Number(f"{low:.3f} to {high:.3f}") for low, high in intervals)]
+    if "top_level" in splits[0]:
+        yield ["MCC at the top level of the labels", *(split["top_level"]["mcc"] for split in splits)]
     for name, key in [
         ("baseline: MCC of 6-mer regression", "kmer_mcc"),
         ("baseline: MCC from length and GC alone", "baseline_mcc"),
@@ -56,16 +84,44 @@ def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
         yield [name, *(split[key] for split in splits)]
 
 
-def _test_pictures(network: Network, test: LabelledSequences) -> Iterator[str]:
-    rows = np.sort(np.random.default_rng(0).permutation(len(test.truth))[:_PLOTTED_ROWS])
-    x, scores = embed(network, [test.sequences[row] for row in rows])
+def _wrong_records(test: LabelledSequences, ids: Sequence[str], predictions: Predictions) -> pd.DataFrame:
+    """The test records that are called wrongly, the surest first, with the column names of ``embed``."""
+    names = np.array(test.names, dtype=object)
+    columns = {"id": ids, "given": names[test.truth], "label": names[predictions.calls]}
+    table = pd.DataFrame(columns).assign(probability=predictions.probabilities, length=test.sequences.lengths)
+    wrong = table.iloc[np.flatnonzero(predictions.calls != test.truth)]
+    return wrong.sort_values("probability", ascending=False, kind="stable")
+
+
+def _errors(wrong: pd.DataFrame, confusions: "pd.Series[int]", scores: dict[str, Any]) -> Iterator[str]:
+    if wrong.empty:
+        return
+    largest = confusions[:_LISTED_CONFUSIONS].reset_index().to_numpy().tolist()
+    rows = ((true, called, n, Number(f"{n / scores['classes'][true]['rows']:.1%}")) for true, called, n in largest)
+    yield "<h2>The largest confusions</h2>"
+    yield html_table(["true class", "called", "records", "of the true class"], rows)
+    link = plots.html_download(wrong, "wrong-calls.csv", f"Download all {len(wrong):,}")
+    yield "<h2>The wrong records</h2>"
+    part = f" The first {_LISTED_RECORDS:,} are listed." * (len(wrong) > _LISTED_RECORDS)
+    yield f"<p>The surest calls come first, because those can point to a wrong label.{part} {link}.</p>"
+    listed = (
+        (plots.short(id_, 80), true, called, None if np.isnan(probability) else probability)
+        for id_, true, called, probability, _ in wrong[:_LISTED_RECORDS].to_numpy().tolist()
+    )
+    yield html_table(["id or number", "true class", "called", "probability"], listed)
+
+
+def _test_pictures(network: Network, test: LabelledSequences, predictions: Predictions) -> Iterator[str]:
+    known, right = ~np.isnan(predictions.probabilities), predictions.calls == test.truth
+    sample = test.sample(_PLOTTED_ROWS)
+    x, scores = embed(network, list(sample.sequences))
     scored = scores.calls() >= 0
     yield "<h2>Precision-recall and calibration curves</h2>"
-    yield f"<p>These and the embedding show {scored.sum():,} of the {len(test.truth):,} test records.</p>"
+    yield f"<p>Precision-recall and the embedding show {scored.sum():,} of the {len(test.truth):,} test records.</p>"
     if scored.any():
-        truth = test.truth[rows[scored]]
-        curves = probability_curves(scores.probabilities[scored], truth, test.names)
-        yield html_image(curves, "Precision-recall and calibration curves")
+        truth, probabilities = sample.truth[scored], scores.probabilities[scored]
+        yield html_image(plots.precision_recall_curves(probabilities, truth, test.names), "Precision-recall curves")
+        yield html_image(plots.calibration_curve(predictions.probabilities[known], right[known]), "Calibration")
         yield "<h2>The embedding, by true class</h2>"
-        projection = project(x[scored], network.embedding_c())
-        yield html_image(disk(projection, np.array(test.names, dtype=object)[truth]), "The test records in the disk")
+        projection, labels = project(x[scored], network.embedding_c()), np.array(test.names, dtype=object)[truth]
+        yield html_image(plots.disk(projection, labels), "The test records in the disk")

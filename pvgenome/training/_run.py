@@ -19,7 +19,7 @@ from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import to_yaml
 from pvgenome.datasets import elements_and_background
-from pvgenome.evaluation import baselines, evaluate_network, labelled_sequences
+from pvgenome.evaluation import baselines, labelled_sequences, predict_split, split_scores
 from pvgenome.formats import table_text
 from pvgenome.model import (
     Familiarity,
@@ -177,7 +177,8 @@ class _Run:
                 network.familiarity = Familiarity.fit(train, valid, scheme, fraction)
         network.apply_class_odds(scheme.classes)
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
-        scores = {name: evaluate_network(network, scheme, rows, baseline_scores[name]) for name, rows in splits.items()}
+        called = {name: predict_split(network, scheme, rows) for name, rows in splits.items()}
+        scores = {name: split_scores(called[name], scheme, splits[name], baseline_scores[name]) for name in splits}
         mccs = {split: scores[split]["mcc"] for split in scores}
         if self.plan.config.training.refit_tables:
             self._tables = self._final_tables
@@ -194,7 +195,7 @@ class _Run:
             from pvgenome.training._report import report_page  # matplotlib loads slowly
 
             history = pd.DataFrame(self.checkpoint.history)
-            page = report_page(network, splits["test"], self.plan.config, history, metrics)
+            page = report_page(self.plan, network, called["test"], history, metrics)
             write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
         write_metrics(self.folder, metrics)
 

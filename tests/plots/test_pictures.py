@@ -1,5 +1,6 @@
 """What is drawn is read back from the figures."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.contour import ContourSet
 from sklearn.metrics import average_precision_score
 
 from pvgenome import InputError, analysis, nn, plots
-from pvgenome.plots._scores import confusion, probability_curves
+from pvgenome.plots._scores import calibration_curve, html_confusion, learning_curves, precision_recall_curves
 from pvgenome.plots._style import picture
 
 
@@ -52,13 +53,36 @@ def test_the_boundaries_of_an_mlr_are_circles_that_meet_the_rim_at_right_angles(
     head, (flat, labels) = nn.PVMLR(2, 3), classes_in_disk(3)
     head.r.data = torch.tensor([0.4, -1.0, 1.5])
     (ax,) = plots.boundaries(flat, labels, head, sorted(set(labels))).axes
-    lines = [line.get_paths()[0].vertices for line in ax.collections if isinstance(line, ContourSet)]
+    contours = [line for line in ax.collections if isinstance(line, ContourSet)]
+    lines = [line.get_paths()[0].vertices for line in contours if line.linestyles == "--"]
     assert len(lines) == 3
     for line in lines:
         right = 1 + (line**2).sum(1)  # |p - m|^2 = |m|^2 - 1
         np.testing.assert_allclose(2 * line @ np.linalg.lstsq(2 * line, right)[0], right, atol=5e-3)
     with pytest.raises(InputError, match="fc_width=2"):
         plots.boundaries(analysis.project(np.eye(3), 1.0), ["a"] * 3, head, ["a"])
+
+
+def test_each_of_60_regions_is_named_inside_it_or_by_a_line_that_ends_in_it():
+    sites = torch.tensor(np.random.default_rng(0).normal(size=(60, 2)), dtype=torch.float32)
+    names = [f"family {index}" for index in range(60)]
+
+    def winner(*place):
+        return names[int((sites - torch.tensor(place)).norm(dim=1).argmin())]
+
+    figure = plots.boundaries(analysis.project(sites.numpy(), 0), names, lambda x: -torch.cdist(x, sites), names)
+    picture(figure, dpi=figure.dpi)
+    (ax,) = figure.axes
+    texts = [text for text in ax.texts if text.get_text() in names]
+    assert sorted(text.get_text() for text in texts) == sorted(names)
+    in_place = [text for text in texts if hasattr(text, "xy")]
+    assert 20 < len(in_place) < 60
+    for text in in_place:
+        assert winner(*ax.transData.inverted().transform(text.get_window_extent().corners().mean(0))) == text.get_text()
+    on_rim = {text.get_text(): text.get_position() for text in texts if text not in in_place}
+    assert len(ax.lines) == len(on_rim)
+    for start, end in (line.get_xydata() for line in ax.lines):
+        assert winner(*start) == min(on_rim, key=lambda name: np.linalg.norm(on_rim[name] - end))
 
 
 def test_the_dendrogram_names_its_leaves_as_plain_text():
@@ -82,7 +106,7 @@ def test_the_curves_give_scikit_learns_average_precision():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=200)
     probabilities = torch.tensor(np.eye(2)[truth] + rng.normal(size=(200, 2))).softmax(1).numpy()
-    legend = probability_curves(probabilities, truth, ["_a", "b"]).axes[0].get_legend()
+    legend = precision_recall_curves(probabilities, truth, ["_a", "b"]).axes[0].get_legend()
     expected = {
         f"{name}: {average_precision_score(truth == k, probabilities[:, k]):.3f}" for k, name in enumerate(["_a", "b"])
     }
@@ -92,5 +116,23 @@ def test_the_curves_give_scikit_learns_average_precision():
 def test_of_very_many_classes_the_matrix_shows_the_confused_ones():
     counts = np.eye(300, dtype=np.int64) * 5
     counts[250, 299] = 2
-    ax = confusion(counts, [f"c{index}" for index in range(300)]).axes[0]
-    assert [text.get_text() for text in ax.get_yticklabels()][-2:] == ["c250", "c299"]
+    rows = re.findall("<tr>(.*?)</tr>", html_confusion(counts, [f"c{index}" for index in range(300)]))
+    header, *_, confused, last = (re.sub("<.*?>", " ", row).split() for row in rows)
+    assert (header[-2:], confused, last) == (["c250", "c299"], ["c250", "5", "2"], ["c299", "5"])
+
+
+def test_no_legend_covers_a_curve_or_leaves_the_picture():
+    rng = np.random.default_rng(0)
+    curvatures = {f"curvature_block{block}": -rng.random(5) for block in range(5)}
+    history = pd.DataFrame({"epoch": range(5), "train_loss": 1, "valid_loss": 2, "valid_mcc": 0.5, **curvatures})
+    figures = [
+        *(figure for figure, _ in learning_curves(history, 2)),
+        precision_recall_curves(rng.random((99, 9)), np.arange(99) % 9, ["DNA/hAT-Charlie of a long name"] * 9),
+        calibration_curve(rng.random(99), rng.random(99) > 0.5),
+    ]
+    for figure in figures:
+        picture(figure, dpi=figure.dpi)
+        (ax,) = figure.axes
+        box = ax.get_legend().get_window_extent()
+        assert box.y1 <= ax.xaxis.label.get_window_extent().y0
+        assert all(figure.bbox.contains(*corner) for corner in box.corners())

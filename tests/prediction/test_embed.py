@@ -78,7 +78,7 @@ def test_the_disk_is_drawn_by_a_tables_own_labels(cli, trained, tmp_path, name, 
 
 
 def test_a_large_input_is_drawn_by_an_even_sample(cli, trained, monkeypatch):
-    monkeypatch.setattr("pvgenome.cli._embeddings._MOST_DRAWN", 12)
+    monkeypatch.setattr("pvgenome.cli._embeddings._MOST_ON_A_PAGE", 12)
     monkeypatch.setattr("pvgenome.prediction._predict._CHUNK_RECORDS", 7)
     write_fasta("in.fa", [(f"{seed}#Unknown", dna(50, seed)) for seed in range(40)])
     outcome = cli("embed", "in.fa", "--model", trained.path, "--plot", "map.html")
