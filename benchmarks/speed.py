@@ -18,6 +18,7 @@ from measure import interleaved, random_dna
 from torch import Tensor, nn
 
 import pvgenome
+from pvgenome.model import exact_float32, pick_device
 
 Figures = dict[str, dict[str, float]]
 
@@ -104,10 +105,9 @@ class Bench:
         return {name: {"seconds": time, "/ import": time / seconds["import torch"]} for name, time in seconds.items()}
 
     def train(self) -> Figures:
-        """The whole default run on SINEs, and on a GPU twice, as the first has to compile."""
+        """The whole default run on SINEs."""
         command = partial(self._command, "train", "--dataset", "bundled:SINEs", "--device", self.device, "--out")
-        runs = ["seconds", "again"][: 1 + (self.device == "cuda")]
-        return {"training on SINEs": interleaved({run: partial(command, self.folder / run) for run in runs}, 1)}
+        return {"training on SINEs": interleaved({"seconds": partial(command, self.folder / "run")}, 1)}
 
     def _model(self, preset: str, **changes: object) -> pvgenome.Model:
         out = tempfile.mkdtemp(dir=self.folder)
@@ -123,11 +123,10 @@ class Bench:
     def _training_step(self, network: nn.Module, x: Tensor) -> Callable[[], object]:
         optimizer = torch.optim.AdamW(network.train().parameters(), lr=1e-6, fused=True)
         truth = torch.arange(len(x), device=self.device) % 2
-        forward = torch.compile(network.forward, mode="reduce-overhead", dynamic=False) if x.is_cuda else network
 
         def step() -> float:
             optimizer.zero_grad()
-            loss = nn.functional.cross_entropy(forward(x), truth)
+            loss = nn.functional.cross_entropy(network(x), truth)
             loss.backward()
             optimizer.step()
             return loss.item()
@@ -166,7 +165,8 @@ def main() -> None:
     logging.getLogger("pvgenome").setLevel(logging.ERROR)
 
     results: Figures = {}
-    with tempfile.TemporaryDirectory() as scratch:
+    pick_device(options.device)
+    with tempfile.TemporaryDirectory() as scratch, exact_float32():  # as the commands compute
         bench = Bench(options, Path(scratch))
         for part in options.parts:
             for case, figures in getattr(bench, part)().items():

@@ -1,13 +1,15 @@
 """The networks and the model file. Internal."""
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
-from pvgenome.model._device import exact_inference, memory_advice, pick_device, use_threads
+from pvgenome.model._device import memory_advice, pick_device, use_threads
 from pvgenome.model._evidence import Tracks
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._file import load_model, save_model, weights_of
+from pvgenome.model._gpu import gpu_status, visible_gpus
 from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
+from pvgenome.model._precision import exact_float32, exact_inference
 from pvgenome.model._rows import one_hot
 from pvgenome.model._segmenter import Segmenter, load_segmenter, save_segmenter
 from pvgenome.model._substitutions import Substitutions
@@ -22,7 +24,9 @@ __all__ = [
     "Tracks",
     "TrainingData",
     "damaged",
+    "exact_float32",
     "exact_inference",
+    "gpu_status",
     "load_model",
     "load_segmenter",
     "memory_advice",
@@ -32,6 +36,7 @@ __all__ = [
     "save_model",
     "save_segmenter",
     "use_threads",
+    "visible_gpus",
     "weights_of",
     "write_archive",
 ]

@@ -1,24 +1,40 @@
 """Where a network runs, and with how much."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import joblib
 import torch
 
 from pvgenome._errors import InputError
+from pvgenome.model._gpu import gpu_status
+
+_log = logging.getLogger(__name__)
 
 
 def pick_device(name: str, count: int = 1) -> torch.device:
-    """``cpu``, ``cuda``, or for ``auto`` CUDA when present. There must be ``count`` of a GPU."""
-    if name in ("cuda", "gpu") and not torch.cuda.is_available():
-        raise InputError("No CUDA device is available to this build of torch. Use --device cpu.")
-    if name == "cpu" or not torch.cuda.is_available():
+    """``cpu``, ``cuda``, or for ``auto`` CUDA when it can be used. There must be ``count`` of a GPU."""
+    if name == "cpu":
+        return torch.device("cpu")
+    if not (status := gpu_status()).usable:
+        if name in ("cuda", "gpu"):
+            raise InputError(status.problem or "No CUDA device is available to this build of torch. Use --device cpu.")
+        if status.problem:
+            _warn_once(f"{status.problem} Running on the CPU; --device cpu hides this warning.")
         return torch.device("cpu")
     if count > (present := torch.cuda.device_count()):
-        raise InputError(f"{count} GPUs were asked for, and this process sees {present}. Lower --devices.")
+        bound = ", or let every task see all of its node's GPUs: give srun --gpus-per-node, not --gpus-per-task"
+        cure = "Lower --devices" + bound * ("SLURM_STEP_NUM_TASKS" in os.environ)
+        raise InputError(f"{count} GPUs were asked for, and this process sees {present}. {cure}.")
     return torch.device("cuda")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    _log.warning("%s", message)
 
 
 def use_threads(threads: int | None, processes: int = 1) -> None:
@@ -46,11 +62,3 @@ def memory_advice(cure: str) -> Iterator[None]:
             raise
         advice = f"The GPU ran out of memory. Use --device cpu, or {cure}" if on_gpu else f"Out of memory: {cure}"
         raise _OutOfMemoryError(advice) from error
-
-
-@contextmanager
-def exact_inference() -> Iterator[None]:
-    """No gradients, and no TF32: cuDNN's default keeps three digits, and a score would depend on its batch's shape."""
-    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-    with torch.no_grad(), exact, memory_advice("free some that other programs hold."):
-        yield
