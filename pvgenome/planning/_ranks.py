@@ -1,6 +1,7 @@
 """Reads the number of a run's processes, and this one's rank, from the launcher's environment variables."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,6 +44,7 @@ def find_ranks(devices: int | None, nodes: int | None) -> Ranks:
     # A batch script has SLURM_NTASKS as well, but is one process; only srun sets the step's count.
     tasks = _number("SLURM_STEP_NUM_TASKS") or (_number("SLURM_NTASKS") if nodes > 1 else 1)
     if size > 1 and tasks == size:
+        _refuse_other_layout(devices, nodes)
         return Ranks(devices, nodes, _number("SLURM_PROCID"), "slurm")
     if nodes > 1 or (size > 1 and tasks > 1):
         raise InputError(
@@ -50,6 +52,18 @@ def find_ranks(devices: int | None, nodes: int | None) -> Ranks:
             f"srun --nodes {nodes} --ntasks-per-node {devices}."
         )
     return Ranks(devices, 1, _number("LOCAL_RANK") if devices > 1 else 0, "lightning")
+
+
+def _refuse_other_layout(devices: int, nodes: int) -> None:
+    """``srun --ntasks`` puts its tasks wherever there is room. SLURM writes 2, 2 and 1 tasks as ``2(x2),1``."""
+    layout = os.environ.get("SLURM_STEP_TASKS_PER_NODE", "")
+    counts = [int(n) for n, times in re.findall(r"(\d+)(?:\(x(\d+)\))?", layout) for _ in range(int(times or 1))]
+    if counts and counts != [devices] * nodes:
+        as_started = f", or give pvgenome --nodes {len(counts)} --devices {counts[0]}" * (len(set(counts)) == 1)
+        raise InputError(
+            f"srun started {sum(counts)} tasks on {len(counts)} node(s), and not {devices} on each of {nodes}. "
+            f"Give srun --nodes {nodes} --ntasks-per-node {devices}{as_started}."
+        )
 
 
 def _number(name: str) -> int:

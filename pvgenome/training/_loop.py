@@ -100,7 +100,6 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
     synchronised_loss = fabric.setup_module(batch_loss)  # averages the processes' gradients
 
     with (
-        torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
         batch_loss.across_processes(),
         progress_bar(task.epoch_name, task.epoch_steps, network, checkpoint.history, shown=progress) as bar,
     ):

@@ -1,11 +1,9 @@
 """Starts and ends a run's processes with Lightning Fabric, and leaves the caller's process as it was."""
 
-import logging
 import os
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,22 +15,49 @@ from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.fabric.strategies.ddp import DDPStrategy
 
+from pvgenome.model import exact_float32
 from pvgenome.planning import Ranks
+from pvgenome.training._quiet import quiet
+
+
+class _SrunStep(SLURMEnvironment):
+    """The tasks of one srun, which ``find_ranks`` has checked.
+
+    Lightning would check the whole job's layout in their place, and refuse one that was given as ``--ntasks``.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(auto_requeue=False)
+
+    @staticmethod
+    def _validate_srun_variables() -> None:
+        pass
+
+    def validate_settings(self, num_devices: int, num_nodes: int) -> None:
+        pass
+
+    @property
+    def main_address(self) -> str:
+        if nodes := os.environ.get("SLURM_STEP_NODELIST"):  # which need not hold the job's first node
+            os.environ.setdefault("MASTER_ADDR", self.resolve_root_node_address(nodes))
+        return super().main_address
+
 
 _ENVIRONMENTS: dict[str, Callable[[], Any]] = {
     "lightning": LightningEnvironment,
     "torchrun": TorchElasticEnvironment,
-    "slurm": lambda: SLURMEnvironment(auto_requeue=False),
+    "slurm": _SrunStep,
 }
 
 
 @contextmanager
 def launched(ranks: Ranks, device: torch.device) -> Iterator[Fabric]:
     """Join the run's other processes, after starting them if no launcher has. They train together in the block."""
-    with _quiet_lightning(), _exit_on_sigterm(ranks):
+    # The precision is set before Lightning starts, as it reads one of torch's older flags.
+    with quiet("lightning.pytorch", "lightning.fabric"), _exit_on_sigterm(ranks), exact_float32():
         fabric = Fabric(
             accelerator=device.type,
-            devices=ranks.devices,
+            devices=ranks.devices if device.index is None else [device.index],
             num_nodes=ranks.nodes,
             # Buffers need no broadcast: the norms' running statistics are equal in all processes.
             strategy=DDPStrategy(broadcast_buffers=False) if ranks.size > 1 else "auto",
@@ -81,18 +106,3 @@ def _exit_on_sigterm(ranks: Ranks) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-
-
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    loggers = [logging.getLogger(name) for name in ("lightning.pytorch", "lightning.fabric")]
-    levels = [logger.level for logger in loggers]
-    try:
-        for logger in loggers:
-            logger.setLevel(logging.ERROR)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="lightning")
-            yield
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)

@@ -33,8 +33,8 @@ def free_port():
         return server.getsockname()[1]
 
 
-def by_itself(arguments):
-    return [subprocess.Popen([*COMMAND, *arguments, "--devices", "2"], stdout=subprocess.PIPE, text=True)]
+def by_itself(arguments, command=COMMAND):
+    return [subprocess.Popen([*command, *arguments, "--devices", "2"], stdout=subprocess.PIPE, text=True)]
 
 
 def by_torchrun(arguments):
@@ -48,6 +48,16 @@ def by_srun(arguments):
     job |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     tasks = (os.environ | job | {"SLURM_PROCID": rank, "SLURM_NODEID": rank} for rank in "01")
     command = [*COMMAND, *arguments, "--nodes", "2"]
+    return [subprocess.Popen(command, env=task, stdout=subprocess.PIPE, text=True) for task in tasks]
+
+
+def by_srun_with_ntasks(arguments, command=COMMAND):
+    """``srun -n 2`` on one node, in a job of two."""
+    job = {"SLURM_NTASKS": "2", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_TASKS_PER_NODE": "2", "SLURM_NODEID": "0"}
+    job |= {"SLURM_NNODES": "2", "SLURM_NODELIST": "127.0.0.1", "SLURM_STEP_NODELIST": "127.0.0.1"}
+    job |= {"SLURM_JOB_NAME": "test", "MASTER_PORT": str(free_port())}
+    tasks = (os.environ | job | {"SLURM_PROCID": rank, "SLURM_LOCALID": rank} for rank in "01")
+    command = [*command, *arguments, "--devices", "2"]
     return [subprocess.Popen(command, env=task, stdout=subprocess.PIPE, text=True) for task in tasks]
 
 
@@ -110,6 +120,31 @@ def test_a_signal_stops_all_processes_and_leaves_a_usable_run(motif_set, number)
     assert load_checkpoint(Path("run/checkpoint.safetensors")).history
 
 
+SPY = """
+import os, torch
+from pathlib import Path
+from pvgenome.cli._main import main
+from pvgenome.model import Network
+
+forward = Network.forward
+Network.forward = lambda *both: Path(f"{os.getpid()}.{torch.get_num_threads()}.threads").touch() or forward(*both)
+main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("launch", [by_itself, by_srun_with_ntasks])
+def test_every_process_keeps_the_threads_that_were_asked_for(motif_set, monkeypatch, launch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # with it, Lightning leaves the threads alone
+    Path("spy.py").write_text(SPY)
+    arguments = ["train", "--dataset", str(motif_set), "--epochs", "1", "--device", "cpu", "--threads", "3"]
+    processes = launch([*arguments, *TINY_FLAGS], [sys.executable, "spy.py"])
+    reports = [process.communicate(timeout=600)[0] for process in processes]
+    assert [process.returncode for process in processes] == [0] * len(processes)
+    assert "".join(reports).count("Kept epoch") == 1
+    assert [path.suffixes[0] for path in Path().glob("*.threads")] == [".3", ".3"]
+
+
 NORMS = """
 import copy, sys, torch
 from layer_samples import LAYERS, disturbed
@@ -147,6 +182,9 @@ def test_every_norm_shares_its_statistics_and_their_gradients(tmp_path):
         ({"SLURM_NTASKS": 2, "SLURM_PROCID": 0}, (2, None), Ranks(2, 1, 0, "lightning")),
         ({"SLURM_STEP_NUM_TASKS": 4, "SLURM_PROCID": 3}, (2, 2), Ranks(2, 2, 3, "slurm")),
         ({"SLURM_STEP_NUM_TASKS": 3}, (2, None), "need 2 processes"),
+        ({"SLURM_STEP_NUM_TASKS": 4, "SLURM_STEP_TASKS_PER_NODE": "2(x2)"}, (2, 2), Ranks(2, 2, 0, "slurm")),
+        ({"SLURM_STEP_NUM_TASKS": 2, "SLURM_STEP_TASKS_PER_NODE": "1(x2)"}, (2, None), "--nodes 2 --devices 1"),
+        ({"SLURM_STEP_NUM_TASKS": 4, "SLURM_STEP_TASKS_PER_NODE": "3,1"}, (2, 2), "--ntasks-per-node 2.$"),
         ({}, (1, 2), "torchrun, or with srun --nodes 2"),
         ({"TORCHELASTIC_RUN_ID": 1, "WORLD_SIZE": 4, "LOCAL_WORLD_SIZE": 2}, (4, None), "make them agree"),
     ],
