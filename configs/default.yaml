@@ -57,3 +57,4 @@ training:
   refit_tables: true
   locator_steps: null
   conv_precision: float32
+  compile: false

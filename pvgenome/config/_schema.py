@@ -114,6 +114,7 @@ class TrainingConfig(_Section):
     refit_tables: bool = True
     locator_steps: Annotated[int, Field(ge=0)] | None = None
     conv_precision: Literal["float32", "bfloat16"] = "float32"
+    compile: bool = False
 
 
 class Config(_Section):

@@ -32,6 +32,8 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
     if torch.compiler.is_exporting():  # one graph serves every length, and its pool's size is a constant
         x = nn.functional.pad(x, (0, pool - 1), value=-math.inf)
         x = nn.functional.max_pool2d(x.unsqueeze(2), (1, pool)).squeeze(2)
+    elif torch.compiler.is_compiling() and x.shape[-1] <= pool:  # a pool of the row's size would need its own graph
+        x = x.max(-1, keepdim=True).values
     else:
         x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
     shorter = pooled_lengths(lengths, pool)

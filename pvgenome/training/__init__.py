@@ -4,6 +4,9 @@
 that trains them in turn and fills a folder.
 """
 
+from pvgenome.training._checkpoint import Checkpoint
+from pvgenome.training._loop import Task, fit
+from pvgenome.training._processes import launched
 from pvgenome.training._run import run_training
 
-__all__ = ["run_training"]
+__all__ = ["Checkpoint", "Task", "fit", "launched", "run_training"]

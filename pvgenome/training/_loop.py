@@ -8,6 +8,7 @@ Two rules make a run reproducible:
   statistics over all processes. So the number of processes changes no step, apart from rounding.
 """
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -23,8 +24,11 @@ from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import TrainingConfig
 from pvgenome.nn import MaskedBatchNorm, PointNorm, share_statistics
 from pvgenome.training._checkpoint import Checkpoint, Tensors
+from pvgenome.training._compiled import CompiledStep
 from pvgenome.training._optimizer import learning_rate, make_optimizer
 from pvgenome.training._progress import progress_bar
+
+_log = logging.getLogger(__name__)
 
 Batch = tuple[Tensor, ...]
 
@@ -97,7 +101,7 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
         _restore(checkpoint, task, optimizer, fabric.device)
     finished, total_steps = len(checkpoint.history), sum(task.epoch_steps)
     batch_loss = BatchLoss(task, fabric.global_rank, fabric.world_size)
-    synchronised_loss = fabric.setup_module(batch_loss)  # averages the processes' gradients
+    set_gradients = _gradient_step(batch_loss, fabric)
 
     with (
         batch_loss.across_processes(),
@@ -111,16 +115,11 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
             for step, batch in enumerate(task.batches(epoch), start=sum(task.epoch_steps[:epoch])):
                 for group in optimizer.param_groups:
                     group["lr"] = learning_rate(config, step, total_steps)
-                optimizer.zero_grad()
-                losses = []
-                for part in batch_loss.parts(batch):
-                    loss = synchronised_loss(part) * (len(part[0]) / len(batch[0]))
-                    fabric.backward(loss)
-                    losses.append(loss.detach())
+                loss = set_gradients(batch)
                 if config.clip_norm is not None:
                     nn.utils.clip_grad_norm_(network.parameters(), config.clip_norm, foreach=True)
                 optimizer.step()
-                mean_loss.update(torch.stack(losses).sum())
+                mean_loss.update(loss)
                 bar.step_ended(mean_loss)
 
             if not math.isfinite(train_loss := float(mean_loss.compute())):
@@ -196,6 +195,28 @@ class BatchLoss(nn.Module):
 
         hooks.enter_context(dropout.register_forward_pre_hook(ones))
         hooks.enter_context(dropout.register_forward_hook(masked))
+
+
+def _gradient_step(batch_loss: BatchLoss, fabric: Fabric) -> Callable[[Batch], Tensor]:
+    """The function that sets the network's gradients to those of a batch's loss, and returns that loss."""
+    network, config = batch_loss.network, batch_loss.task.config
+    parameters = list(network.parameters())
+    synchronised_loss = fabric.setup_module(batch_loss)  # averages the processes' gradients
+
+    def step(batch: Batch) -> Tensor:
+        for parameter in parameters:
+            parameter.grad = None
+        losses = []
+        for part in batch_loss.parts(batch):
+            loss = synchronised_loss(part) * (len(part[0]) / len(batch[0]))
+            fabric.backward(loss)
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
+
+    if config.compile and fabric.world_size > 1:  # one that fell back alone would leave the others waiting
+        _log.warning("Several processes train in plain PyTorch, so the setting compile is ignored.")
+        return step
+    return CompiledStep(step, network, config.conv_precision) if config.compile else step
 
 
 def _recompute_statistics(task: Task, epoch: int, batch_loss: BatchLoss) -> None:
