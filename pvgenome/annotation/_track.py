@@ -13,20 +13,18 @@ from pvgenome.sequence import UNKNOWN, Codes, Record
 
 Track = NDArray[np.float32]
 
-_BASES_AT_ONCE = 2**17
-
 
 def tracks(
     locator: Locator, contigs: Iterable[Record], advance: Callable[[int], object] = lambda bases: None
 ) -> Iterator[list[tuple[Record, Track]]]:
     """The contigs in order, a few at a time, each with a value for every bin from its start. A gap's bins are NaN."""
-    batch, whole = _Batch(locator), []
-    step = _BASES_AT_ONCE // locator.bin
+    batch, whole, bases_at_once = _Batch(locator), [], locator.bases_at_once()
+    step = bases_at_once // locator.bin
     for contig in contigs:
         track = np.full(math.ceil(len(contig.codes) / locator.bin), np.nan, np.float32)
         for first in range(0, len(track), step):
             batch.add(contig.codes, first * locator.bin, track[first : first + step])
-            if batch.size >= _BASES_AT_ONCE:
+            if batch.size >= bases_at_once:
                 advance(batch.run())
         whole.append((contig, track))
         if not batch.size or len(track) > step or len(whole) > step:

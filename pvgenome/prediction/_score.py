@@ -1,8 +1,9 @@
 """Class probabilities of whole records: the one path of prediction, validation and evaluation."""
 
 import math
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from pvgenome.prediction._novelty import UNFAMILIAR_NOTE
 from pvgenome.sequence import Codes, canonical, count_known, padded, why_unscorable
 
 _CHROMOSOME_SIZED = 100_000
+# ``annotate`` has a thread for each core. They search at once, but a batch takes gigabytes of a GPU, so they queue.
+_GPU_TURN = threading.Lock()
 
 
 class Scores(NamedTuple):
@@ -61,9 +64,9 @@ def score(network: Network, rows: Sequence[Codes], *, tempered: bool = True) -> 
             return tiles.tempered(scores) if tempered else scores
         results, matches = [], [np.zeros((0, 2, network.evidence.labels, 4), np.float32)]
         for batch in tiles.batches():
-            with exact_inference():
-                found = network.evidence.search(*(inputs := as_batch(network, batch)))
-                results.append(softmax(network(*inputs, tracks=Tracks.of(found))))
+            found = network.evidence.search(*(inputs := list(map(torch.from_numpy, padded(batch)))))
+            with exact_inference(), nullcontext() if (device := network.device).type == "cpu" else _GPU_TURN:
+                results.append(softmax(network(*(x.to(device) for x in inputs), tracks=Tracks.of(found))))
             matches.append(found.matches)
     return tiles.scores(results)._replace(matches=tiles.record_matches(np.concatenate(matches)))
 

@@ -25,7 +25,11 @@ _SETTINGS = {
     **{"optimizer": "adamw", "learning_rate": 0.015, "weight_decay": 0.05, "schedule": "one_cycle", "clip_norm": 1.0},
     **{"substitutions": 0.05, "indels": 0.01, "crop": 0.15, "uncropped": 0.0},
 }
-_ROWS, _LENGTH = 96, 640
+_LENGTH = 640
+# A batch's rows, and the most steps by default. A step is thousands of small operations, and a GPU waits for the launch
+# of each whatever the batch's size. So it takes fewer steps, with larger batches.
+_CPU_SIZES, _GPU_SIZES = (96, 1500), (384, 500)
+_FEWEST_STEPS = 400
 # The fractions of a batch's rows that get an element, a hard negative, a gap and a decoy.
 _ELEMENT_FRACTION, _HARD_FRACTION, _GAP_FRACTION, _DECOY_FRACTION = 0.4, 0.5, 0.1, 0.05
 _SEARCHES, _BASES_PER_SEARCH = 8, 24_000_000
@@ -43,8 +47,11 @@ class LocatorTask(Task):
     epoch_name = "locator"
     statistics_batches = 0
 
-    def __init__(self, config: Config, elements: Sequences, background: Codes) -> None:
-        steps = config.training.locator_steps or _default_steps(len(elements), config.training.epochs)
+    def __init__(self, config: Config, elements: Sequences, background: Codes, device: torch.device) -> None:
+        self._rows, most_steps = _CPU_SIZES if device.type == "cpu" else _GPU_SIZES
+        # Enough to see each element as often as the classifier did.
+        enough = int(len(elements) * config.training.epochs / (_ELEMENT_FRACTION * self._rows))
+        steps = config.training.locator_steps or min(max(enough, _FEWEST_STEPS), most_steps)
         self._search_steps = {steps * number // (_SEARCHES + 1) for number in range(1, _SEARCHES + 1)}
         self.epoch_steps = [end - start for start, end in pairwise(sorted({0, *self._search_steps, steps}))]
         config = resolve(config, _SETTINGS)
@@ -98,9 +105,9 @@ class LocatorTask(Task):
         self._hard_negatives = np.concatenate([self._hard_negatives, start + highest * self.network.bin])
 
     def _batch(self) -> Batch:
-        rng, positions = self._rng, torch.arange(_LENGTH)
-        codes, covered = self._background_rows(), torch.zeros(_ROWS, _LENGTH)
-        chosen = rng.choice(len(self._sizes), int(_ELEMENT_FRACTION * _ROWS), p=self._probabilities)
+        rng, rows, positions = self._rng, self._rows, torch.arange(_LENGTH)
+        codes, covered = self._background_rows(), torch.zeros(rows, _LENGTH)
+        chosen = rng.choice(len(self._sizes), int(_ELEMENT_FRACTION * rows), p=self._probabilities)
         starts, sizes = (torch.from_numpy(values[chosen, None]) for values in (self._starts, self._sizes))
         copies, lengths = self._augmenter.mutate(*self._augmenter.crop(self._elements, starts, sizes, _LENGTH), _LENGTH)
         # A piece from inside a long element fills its row, and so has no flank.
@@ -110,23 +117,18 @@ class LocatorTask(Task):
         covered[: len(chosen)] = inside
 
         # Runs of unknown bases, as in an assembly's gaps and beyond a contig's end.
-        centres, reaches = torch.from_numpy(rng.integers(_LENGTH, size=(2, _ROWS, 1)))
-        gap = ((positions - centres).abs() < reaches // 3) & torch.from_numpy(rng.random((_ROWS, 1)) < _GAP_FRACTION)
-        return codes.masked_fill(gap, UNKNOWN), covered.masked_fill(gap, 0).view(_ROWS, -1, self.network.bin).mean(-1)
+        centres, reaches = torch.from_numpy(rng.integers(_LENGTH, size=(2, rows, 1)))
+        gap = ((positions - centres).abs() < reaches // 3) & torch.from_numpy(rng.random((rows, 1)) < _GAP_FRACTION)
+        return codes.masked_fill(gap, UNKNOWN), covered.masked_fill(gap, 0).view(rows, -1, self.network.bin).mean(-1)
 
     def _background_rows(self) -> Tensor:
-        rng, last = self._rng, len(self._background) - _LENGTH
-        starts = rng.integers(last + 1, size=_ROWS)
+        rng, rows, last = self._rng, self._rows, len(self._background) - _LENGTH
+        starts = rng.integers(last + 1, size=rows)
         if len(self._hard_negatives):
-            near = rng.choice(self._hard_negatives, _ROWS) - rng.integers(_LENGTH // 4, 3 * _LENGTH // 4, size=_ROWS)
-            starts = np.where(rng.random(_ROWS) < _HARD_FRACTION, near.clip(0, last), starts)
+            near = rng.choice(self._hard_negatives, rows) - rng.integers(_LENGTH // 4, 3 * _LENGTH // 4, size=rows)
+            starts = np.where(rng.random(rows) < _HARD_FRACTION, near.clip(0, last), starts)
         codes = torch.from_numpy(self._background[starts[:, None] + np.arange(_LENGTH)])
-        decoys = int(_DECOY_FRACTION * _ROWS)
+        decoys = int(_DECOY_FRACTION * rows)
         codes[-decoys:] = self._augmenter.decoys(decoys, _LENGTH)
         # The background is mutated as the elements are, so that mutation is no sign of either.
-        return self._augmenter.mutate(codes, torch.full((_ROWS, 1), _LENGTH), _LENGTH)[0]
-
-
-def _default_steps(elements: int, epochs: int) -> int:
-    """Enough to see each element as often as the classifier did, within bounds."""
-    return min(max(int(elements * epochs / (_ELEMENT_FRACTION * _ROWS)), 400), 1500)
+        return self._augmenter.mutate(codes, torch.full((rows, 1), _LENGTH), _LENGTH)[0]

@@ -80,14 +80,14 @@ def classifier_task(
     return ClassifierTask(network, plan.config.training, batches, valid)
 
 
-def locator_task(plan: Plan) -> LocatorTask | None:
+def locator_task(plan: Plan, device: torch.device) -> LocatorTask | None:
     """The plan's untrained locator in its task, if the run is to have one."""
     if plan.config.training.locator_steps == 0 or why_no_locator(plan.config, plan.dataset):
         return None
     elements, background = elements_and_background(plan.dataset)
     if not len(background):
         return None
-    task = LocatorTask(plan.config, elements, background)
+    task = LocatorTask(plan.config, elements, background, device)
     _log.info(f"Learning to scan: {sum(task.epoch_steps):,} steps, with {len(background):,} bases of background.")
     return task
 
@@ -149,7 +149,7 @@ class _Run:
 
     def train_locator(self, fabric: Fabric, *, progress: bool) -> Locator | None:
         """Train the locator, if there is to be one. Its checkpoint stays in the folder until the run has finished."""
-        if (task := locator_task(self.plan)) is None:
+        if (task := locator_task(self.plan, fabric.device)) is None:
             return None
         path, checkpoint = self.folder / LOCATOR_CHECKPOINT_FILE, Checkpoint(self.plan.config, task.fingerprint())
         if path.exists():
@@ -277,7 +277,7 @@ def _follow(plan: Plan, device: torch.device) -> NoReturn:
 
     with launched(plan.ranks, device) as fabric, memory_advice(_USE_LESS_MEMORY):
         train(classifier_task(plan, fabric.device), plan.dataset.fingerprint())
-        if locator := locator_task(plan):
+        if locator := locator_task(plan, fabric.device):
             train(locator, locator.fingerprint())
     raise SystemExit(0)
 

@@ -12,7 +12,7 @@ from Bio.Seq import reverse_complement
 from samples import FAMILIES, INPUTS, dna, planted_genome, write_fasta
 
 import pvgenome
-from pvgenome.annotation import _track
+from pvgenome.model import Locator
 from pvgenome.sequence._alphabet import encode
 
 RECORDS, ROWS = planted_genome({"a": 12, "empty": 0, "b|2": 5, "=c;1": 1}, seed=1)
@@ -54,7 +54,7 @@ def test_contig_ends_are_covered_and_no_hit_reaches_into_a_gap(scanner):
 def test_neither_chunks_nor_neighbours_change_the_track_or_the_hits(scanner, monkeypatch, bases):
     contigs = dict(RECORDS) | {"gap": SINE + "N" * 700 + SINE}
     whole = pd.concat([scanner.scan({name: text}) for name, text in contigs.items()], ignore_index=True)
-    monkeypatch.setattr(_track, "_BASES_AT_ONCE", bases)
+    monkeypatch.setattr(Locator, "bases_at_once", lambda locator: bases)
     pd.testing.assert_frame_equal(scanner.scan(contigs), whole, atol=1e-4)
 
 
