@@ -43,7 +43,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
     from pvgenome.runs import find_model, shipped_model
 
     device, path = checked_device(device), find_model(model)
-    _check_threads(threads)
+    check_threads(threads)
 
     from pvgenome._model import Model
     from pvgenome.model import use_threads
@@ -113,7 +113,7 @@ def train(
     from pvgenome.planning import find_ranks, make_plan
 
     device = checked_device(device)
-    _check_threads(threads)
+    check_threads(threads)
     shortcuts = {"training.epochs": epochs, "training.seed": seed}
     changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
     plan = make_plan(dataset, data_dir, background, config, changes, out, find_ranks(devices, nodes), resume=resume)
@@ -193,6 +193,7 @@ def build_dataset(
     return Path(out)
 
 
-def _check_threads(threads: int | None) -> None:
+def check_threads(threads: int | None) -> None:
+    """Refuse a number of threads that torch cannot start."""
     if threads is not None and not 1 <= threads <= _MOST_THREADS:
         raise InputError(f"The number of threads must be from 1 to {_MOST_THREADS:,}, not {threads}.")

@@ -11,7 +11,19 @@ import typer
 
 import pvgenome
 from pvgenome._errors import InputError, NotFiniteError
-from pvgenome.cli import _annotate, _data, _embed, _evaluate, _explain, _export, _predict, _relabel, _scan, _train
+from pvgenome.cli import (
+    _annotate,
+    _data,
+    _doctor,
+    _embed,
+    _evaluate,
+    _explain,
+    _export,
+    _predict,
+    _relabel,
+    _scan,
+    _train,
+)
 from pvgenome.cli._signals import stop_on_signals
 from pvgenome.cli._terminal import log_to_stderr
 
@@ -33,6 +45,7 @@ app.command()(_relabel.relabel)
 app.command()(_embed.embed)
 app.command()(_explain.explain)
 app.command()(_export.export)
+app.command()(_doctor.doctor)
 app.add_typer(_data.app, name="data")
 
 
