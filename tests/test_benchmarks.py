@@ -7,8 +7,11 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import gpu
 import measure
 import pytest
+from element_samples import SMALL_FLAGS, element_records
+from samples import TINY_FLAGS, write_fasta
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 
@@ -34,6 +37,28 @@ def test_the_speed_benchmark_times_three_networks_for_every_preset_and_task():
     assert list(figures) == [f"{p}, {task}" for p in ("default", "paper") for task in ("inference", "training step")]
     for case in figures.values():
         assert {"pv ms", "twin ms", "bare ms", "pv / twin"} <= set(case)
+
+
+@pytest.mark.slow
+def test_the_gpu_benchmark_runs_the_command_of_every_goal(cli, motif_set, monkeypatch, capfd):
+    """On the CPU, with small networks, and with a clock on which every command takes 0.1 s."""
+    commands = []
+
+    def run_small(*arguments):
+        if arguments[0] == "train":
+            arguments += (*(SMALL_FLAGS if "TEs" in arguments else TINY_FLAGS), "--epochs", 1)
+        assert cli(*(motif_set if word == "bundled:SINEs" else word for word in arguments)).status == 0
+        commands.append(arguments[0])
+        return measure.Cost(0.1, 0)
+
+    monkeypatch.setattr(gpu, "measure", run_small)
+    monkeypatch.setattr("pvgenome.training._evidence._FEWEST_STEPS", 3)
+    monkeypatch.setattr("pvgenome.training._report.report_page", lambda *_: "")
+    corpus = str(write_fasta("library.fa", element_records(150)))
+    gpu.main(["--device", "cpu", "--parts", *gpu.GOALS, "--corpus", corpus, "--megabases", "0.02"])
+    rows = [line.split(" | ") for line in capfd.readouterr().out.splitlines()[2:]]
+    assert commands == ["train", "predict", "predict", "annotate", "annotate", "train"]
+    assert [row[1].partition(",")[0] for row in rows] == ["0 s", "0.2 Mb a second", "0.2 Mb a second", "0 s"]
 
 
 def test_interleaved_jobs_take_turns_and_each_gets_its_median(monkeypatch):
