@@ -123,6 +123,7 @@ def test_gpu_means_cuda(cli, monkeypatch):
 
 def test_a_gff3_type_follows_the_order_in_either_spelling():
     types = {"LINE/Penelope": "LINE_element", "RLG": "LTR_retrotransposon", "DNA/Helitron": "helitron"}
-    types["Satellite"] = "repeat_region"
-    hits = pd.DataFrame([("chr1", 0, 9, label, 1.0) for label in types])
+    types |= {"Satellite": "satellite_DNA", "Unknown": "repeat_region"}
+    columns = ["contig", "start", "end", "label", "score"]
+    hits = pd.DataFrame([("chr1", 0, 9, label, 1.0) for label in types], columns=columns)
     assert [line.split("\t")[2] for line in gff3(hits, 1, 1).splitlines()] == list(types.values())

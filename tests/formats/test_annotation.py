@@ -238,7 +238,8 @@ def test_genes_and_alignments_among_classified_repeats_are_no_elements():
 
 def test_what_pvgenome_writes_is_read_back():
     rows = [("a;b", 0, 50, "LTR/Gypsy", 0.9), ("2", 70, 99, "DNA", 0.8), ("2", 170, 199, "Unknown", 0.8)]
-    hits, want = pd.DataFrame(rows), [(*row[:3], ".", row[3]) for row in rows]
+    hits = pd.DataFrame(rows, columns=["contig", "start", "end", "label", "score"])
+    want = [(*row[:3], ".", row[3]) for row in rows]
     assert elements(saved(GFF3_HEADER + gff3(hits, 1, 1))) == elements(saved(bed(hits))) == want
 
 
