@@ -117,7 +117,7 @@ def align(residues: Array, index: SeedIndex, least_bits: int) -> Array:
             prefetch(offsets, seeds[places[number + 2 * _AHEAD]])
             for line in range(_LINES):
                 prefetch(windows, offsets[seeds[places[number + _AHEAD]]] + 8 * line)
-        window, at = own_windows[end], end - _WINDOW // 2
+        window, at = own_windows[end], int(end) - _WINDOW // 2
         for entry in range(np.uint64(offsets[seeds[end]]), np.uint64(offsets[seeds[end] + 1])):
             if _identical(window, windows[entry]) < _LEAST_IDENTICAL:
                 continue

@@ -45,7 +45,8 @@ class FamilyIndex:
         self._starts = np.cumsum([0, *(len(strand) + len(edge) for strand in strands)])
         step = math.ceil(len(self._codes) / 2 / _BASES_PER_SAMPLING_STEP)
         bits = math.ceil(math.log2(len(self._codes) / step))
-        self._seeds = list(map(in_huge_pages, _index(self._codes, step, bits)))
+        offsets, windows, places = map(in_huge_pages, _index(self._codes, step, bits))
+        self._seeds = offsets, windows, places
         self._chance_bits = round(math.log2(max(len(self._codes), 2**20)))
 
     def align(self, codes: Codes) -> Array:
