@@ -34,6 +34,10 @@ def max_pool(x: Tensor, lengths: Tensor | None, pool: int) -> Tensor:
         x = nn.functional.max_pool2d(x.unsqueeze(2), (1, pool)).squeeze(2)
     elif torch.compiler.is_compiling() and x.shape[-1] <= pool:  # a pool of the row's size would need its own graph
         x = x.max(-1, keepdim=True).values
+    elif torch.compiler.is_compiling():  # the compiler cannot lower max_pool2d for a length that varies
+        pools = (x.shape[-1] + pool - 1) // pool
+        x = nn.functional.pad(x, (0, pools * pool - x.shape[-1]), value=-math.inf)
+        x = x.unflatten(-1, (pools, pool)).max(-1).values
     else:
         x = nn.functional.max_pool2d(x.unsqueeze(2), (1, min(pool, x.shape[-1])), ceil_mode=True).squeeze(2)
     shorter = pooled_lengths(lengths, pool)
