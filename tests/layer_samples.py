@@ -39,7 +39,9 @@ def _sample(name):
     return Sample(kind)
 
 
-LAYERS = {name: _sample(name) for name in nn.__all__ if name not in ("Curvature", "set_fused", "share_statistics")}
+CHANNELS_FIRST = [name for name in nn.__all__ if name.endswith("1d") and "Conv" not in name]
+_OTHERS = "Curvature", "set_fused", "share_statistics", *CHANNELS_FIRST
+LAYERS = {name: _sample(name) for name in nn.__all__ if name not in _OTHERS}
 LAYERS |= {f"GyroBatchNorm {s}": Sample(partial(nn.GyroBatchNorm, 3, statistics=s)) for s in STATISTICS[1:]}
 
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-import torch
 from samples import library_records, planted_genome, write_bed, write_fasta
 
 from pvgenome import analysis, geometry, nn, plots
@@ -23,10 +22,11 @@ def page(name):
 
 
 @pytest.mark.slow
-def test_the_example_of_the_layers_runs():
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("example", [0, 1])
+def test_the_examples_of_the_layers_run(example):
     names = {}
-    torch.manual_seed(0)
-    exec(re.search(r"```python\n(.*?)```", page("layers.md"), re.DOTALL)[1], names)
+    exec(re.findall(r"```python\n(.*?)```", page("layers.md"), re.DOTALL)[example], names)
     assert names["accuracy"] > 0.9
 
 

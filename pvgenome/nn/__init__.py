@@ -12,6 +12,15 @@ from pvgenome.nn._base import is_unmodified as is_unmodified
 from pvgenome.nn._base import runs_eagerly_on_cpu as runs_eagerly_on_cpu
 from pvgenome.nn._base import set_fused, share_statistics
 from pvgenome.nn._base import without_kernels as without_kernels
+from pvgenome.nn._channels_first import (
+    Exp0_1d,
+    GyroBatchNorm1d,
+    GyroResidual1d,
+    Log0_1d,
+    LorentzBatchNorm1d,
+    TangentActivation1d,
+    TangentBatchNorm1d,
+)
 from pvgenome.nn._charts import Exp0, Log0
 from pvgenome.nn._conv import (
     BusemannConv1d,
@@ -46,13 +55,18 @@ __all__ = [
     "Curvature",
     "DirectActivation",
     "Exp0",
+    "Exp0_1d",
     "GaneaMLR",
     "GatedLorentzLinear",
     "GyroBatchNorm",
+    "GyroBatchNorm1d",
     "GyroResidual",
+    "GyroResidual1d",
     "KleinLinear",
     "Log0",
+    "Log0_1d",
     "LorentzBatchNorm",
+    "LorentzBatchNorm1d",
     "LorentzConv1d",
     "LorentzConv2d",
     "LorentzLinear",
@@ -68,7 +82,9 @@ __all__ = [
     "Residual",
     "ShimizuMLR",
     "TangentActivation",
+    "TangentActivation1d",
     "TangentBatchNorm",
+    "TangentBatchNorm1d",
     "TangentLinear",
     "set_fused",
     "share_statistics",

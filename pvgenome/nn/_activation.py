@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
-from pvgenome.nn._base import CurvedLayer, Fusable, full_precision
+from pvgenome.nn._base import AlongAxis, Fusable, full_precision
 from pvgenome.nn._curvature import Curvature
 
 Nonlinearity = Literal["none", "relu", "tanh"]
@@ -60,12 +60,12 @@ class DirectActivation(nn.Module):
         return self.activation
 
 
-class TangentActivation(CurvedLayer, Fusable):
+class TangentActivation(AlongAxis, Fusable):
     """An activation applied in the tangent space at the origin: Exp0(act(Log0(x))).
 
     Args:
         activation: "none", "relu" or "tanh".
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -84,21 +84,20 @@ class TangentActivation(CurvedLayer, Fusable):
         self,
         activation: Nonlinearity = "tanh",
         *,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        super().__init__(curvature, device, dtype)
+        super().__init__(dim, curvature, device, dtype)
         self.activation = checked(activation)
-        self.dim = dim
 
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
         """The output has the shape of x."""
         c = self.curvature()
         log0, exp0 = (kernels.log0, kernels.exp0) if self._can_fuse(x, c) else (geometry.log0, geometry.exp0)
-        tangent = log0(x.movedim(self.dim, -1), c)
+        tangent = log0(self._points_last(x), c)
         return exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:

@@ -1,6 +1,7 @@
 """What the layers have in common: a curvature, float32 under autocast, fused kernels and distributed statistics."""
 
 import functools
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,6 +31,36 @@ class CurvedLayer(nn.Module):
 
     def reset_parameters(self) -> None:
         """Return the layer's own parameters to their initial values. The curvature, which may be shared, stays."""
+
+
+class AlongAxis(CurvedLayer):
+    """A layer whose points lie along the axis ``dim``. If that is not given, it is the class's own."""
+
+    dim = -1
+    _dim_is_assumed = False
+
+    def __init__(
+        self,
+        dim: int | None,
+        curvature: Curvature | float,
+        device: torch.device | str | None,
+        dtype: torch.dtype | None,
+    ) -> None:
+        super().__init__(curvature, device, dtype)
+        self._dim_is_assumed = dim is None and self.dim == -1
+        self.dim = self.dim if dim is None else dim
+
+    def _points_last(self, x: Tensor, size: int | None = None) -> Tensor:
+        """x with ``dim`` as its last axis, which must have that size. A likely mistake of axis is not let pass."""
+        name, cure = type(self).__name__, "After a convolution, pass dim=1 or use the layer's 1d form."
+        if size is not None and x.shape[self.dim] != size:
+            raise ValueError(f"{name} expects {size} coordinates along dim={self.dim}, not {tuple(x.shape)}. {cure}")
+        if self._dim_is_assumed and x.dim() > 2 and size in (None, x.shape[1]) and not torch.compiler.is_compiling():
+            message = (
+                f"{name} takes the last of its input's axes for the coordinates. {cure} If it is meant, pass dim=-1."
+            )
+            warnings.warn(message, stacklevel=2)
+        return x.movedim(self.dim, -1)
 
 
 def empty_parameter(*shape: int, device: torch.device | str | None, dtype: torch.dtype | None) -> nn.Parameter:

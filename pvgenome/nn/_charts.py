@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pvgenome import geometry
-from pvgenome.nn._base import CurvedLayer, full_precision
+from pvgenome.nn._base import AlongAxis, full_precision
 from pvgenome.nn._curvature import Curvature
 
 Chart = Literal["pv", "poincare", "klein", "lorentz"]
@@ -32,17 +32,16 @@ def to_chart(chart: Chart, x: Tensor, c: Tensor) -> Tensor:
     return x if chart == "pv" else _TO[chart](x, c)
 
 
-class _AtOrigin(CurvedLayer):
+class _AtOrigin(AlongAxis):
     def __init__(
         self,
         *,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        super().__init__(curvature, device, dtype)
-        self.dim = dim
+        super().__init__(dim, curvature, device, dtype)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"
@@ -52,7 +51,7 @@ class Exp0(_AtOrigin):
     """``geometry.exp0`` as a layer: it turns ordinary vectors into points, at the start of a hyperbolic model.
 
     Args:
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -70,14 +69,14 @@ class Exp0(_AtOrigin):
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
         """The output has the shape of x."""
-        return geometry.exp0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
+        return geometry.exp0(self._points_last(x), self.curvature()).movedim(-1, self.dim)
 
 
 class Log0(_AtOrigin):
     """``geometry.log0`` as a layer: it turns points into ordinary vectors, for Euclidean layers to read.
 
     Args:
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -95,4 +94,4 @@ class Log0(_AtOrigin):
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
         """The output has the shape of x."""
-        return geometry.log0(x.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
+        return geometry.log0(self._points_last(x), self.curvature()).movedim(-1, self.dim)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome.nn._activation import Nonlinearity, activate
-from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, full_precision, is_unmodified
+from pvgenome.nn._base import AlongAxis, BatchStatistics, Fusable, full_precision, is_unmodified
 from pvgenome.nn._curvature import Curvature
 
 
@@ -54,14 +54,14 @@ class MaskedBatchNorm(nn.BatchNorm1d, BatchStatistics):
         return torch.addcmul(self.bias, centred, self.weight * (var + self.eps).rsqrt())
 
 
-class TangentBatchNorm(CurvedLayer, Fusable):
+class TangentBatchNorm(AlongAxis, Fusable):
     """Ordinary batch normalisation of each coordinate in the tangent space at the origin: Exp0(BN(Log0(x))).
 
     Args:
         num_features: The dimension of a point.
         eps: Added to the variance, to avoid a division by zero.
         momentum: The weight of each batch in the running statistics, which evaluation uses.
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -84,13 +84,12 @@ class TangentBatchNorm(CurvedLayer, Fusable):
         *,
         eps: float = 1e-5,
         momentum: float = 0.1,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        super().__init__(curvature, device, dtype)
-        self.dim = dim
+        super().__init__(dim, curvature, device, dtype)
         self.norm = MaskedBatchNorm(num_features, eps=eps, momentum=momentum, device=device, dtype=dtype)
 
     def reset_parameters(self) -> None:
@@ -105,7 +104,7 @@ class TangentBatchNorm(CurvedLayer, Fusable):
     def forward_activated(self, x: Tensor, mask: Tensor | None, activation: Nonlinearity) -> Tensor:
         """Internal: ``forward`` and then a ``TangentActivation``, without the Exp0 and Log0 that would cancel."""
         c = self.curvature()
-        x = x.movedim(self.dim, -1)
+        x = self._points_last(x, self.norm.num_features)
         if not self._can_fuse(x, c):
             tangent = activate(activation, self.norm(geometry.log0(x, c), mask))
             return geometry.exp0(tangent, c).movedim(-1, self.dim)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome.geometry import asinhc, cap, dot, joint_mean, norm, sinhc
-from pvgenome.nn._base import BatchStatistics, CurvedLayer, Fusable, empty_parameter, full_precision
+from pvgenome.nn._base import AlongAxis, BatchStatistics, Fusable, empty_parameter, full_precision
 from pvgenome.nn._curvature import Curvature
 
 Statistics = Literal["centroid", "frechet", "tangent", "euclidean"]
@@ -16,7 +16,7 @@ _CAP = 40  # float32's bound on the argument of sinh. The fused form works in fl
 _TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite
 
 
-class PointNorm(CurvedLayer, BatchStatistics):
+class PointNorm(AlongAxis, BatchStatistics):
     """Exp0(beta) (+) ((gamma / spread) (*) ((-mean) (+) x)), for some mean and spread."""
 
     running_mean: Tensor
@@ -29,13 +29,13 @@ class PointNorm(CurvedLayer, BatchStatistics):
         scale: float = 1.0,
         eps: float = 1e-5,
         momentum: float = 0.1,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        super().__init__(curvature, device, dtype)
-        self.num_features, self.scale, self.eps, self.momentum, self.dim = num_features, scale, eps, momentum, dim
+        super().__init__(dim, curvature, device, dtype)
+        self.num_features, self.scale, self.eps, self.momentum = num_features, scale, eps, momentum
         self.beta = empty_parameter(num_features, device=device, dtype=dtype)
         self.gamma = empty_parameter(device=device, dtype=dtype)
         self.register_buffer("running_mean", torch.empty_like(self.beta))
@@ -53,7 +53,7 @@ class PointNorm(CurvedLayer, BatchStatistics):
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """Keeps the shape. ``mask``, shaped as x without ``dim``, is False for points that the statistics skip."""
         c = self.curvature()
-        x = x.movedim(self.dim, -1)
+        x = self._points_last(x, self.num_features)
         mean, var = self.running_mean, self.running_var
         if self.training:
             weights = torch.ones_like(x[..., 0]) if mask is None else mask.to(x.dtype)
@@ -114,7 +114,7 @@ class GyroBatchNorm(PointNorm, Fusable):
         scale: The initial value of gamma.
         eps: Added to the variance, to avoid a division by zero.
         momentum: The weight of each batch in the running statistics, which evaluation uses.
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -140,7 +140,7 @@ class GyroBatchNorm(PointNorm, Fusable):
         scale: float = 1.0,
         eps: float = 1e-5,
         momentum: float = 0.1,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
@@ -168,7 +168,7 @@ class GyroBatchNorm(PointNorm, Fusable):
 
     def _fused_forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         """Each output is a linear combination of its input, the mean and the learned centre."""
-        x, c = x.movedim(self.dim, -1), self.curvature().double()
+        x, c = self._points_last(x, self.num_features), self.curvature().double()
         points = x.reshape(-1, self.num_features)
         mean, var = self.running_mean.double(), self.running_var.double()
         if self.training:
@@ -229,7 +229,7 @@ class LorentzBatchNorm(PointNorm):
         scale: The initial value of gamma.
         eps: Added to the spread, to avoid a division by zero.
         momentum: The weight of each batch in the running statistics, which evaluation uses.
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.

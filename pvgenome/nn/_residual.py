@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pvgenome import geometry
-from pvgenome.nn._base import CurvedLayer, full_precision
+from pvgenome.nn._base import AlongAxis, full_precision
 from pvgenome.nn._curvature import Curvature
 
 
@@ -35,13 +35,13 @@ class Residual(nn.Module):
         return total
 
 
-class GyroResidual(CurvedLayer):
+class GyroResidual(AlongAxis):
     """A residual block with gyro addition, shortcut(x) (+) body(x), which on the Poincaré ball is the Möbius sum.
 
     Args:
         body: The block's layers.
         shortcut: A module for the input, such as one that changes its width. By default the identity.
-        dim: The axis that holds a point's coordinates.
+        dim: The axis that holds a point's coordinates. By default the last; after a convolution it is 1.
         curvature: A ``Curvature`` to share with other layers, or a number for a fixed c = -K.
         device: Where the parameters are made.
         dtype: Their floating-point type.
@@ -61,13 +61,13 @@ class GyroResidual(CurvedLayer):
         body: nn.Module,
         shortcut: nn.Module | None = None,
         *,
-        dim: int = -1,
+        dim: int | None = None,
         curvature: Curvature | float = 1.0,
         device: torch.device | str | None = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        super().__init__(curvature, device, dtype)
-        self.body, self.shortcut, self.dim = body, nn.Identity() if shortcut is None else shortcut, dim
+        super().__init__(dim, curvature, device, dtype)
+        self.body, self.shortcut = body, nn.Identity() if shortcut is None else shortcut
 
     def forward(self, x: Tensor) -> Tensor:
         """The shape that the body gives."""
@@ -75,7 +75,7 @@ class GyroResidual(CurvedLayer):
 
     @full_precision
     def _join(self, x: Tensor, y: Tensor) -> Tensor:
-        return geometry.add(x.movedim(self.dim, -1), y.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
+        return geometry.add(self._points_last(x), y.movedim(self.dim, -1), self.curvature()).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"
