@@ -33,6 +33,8 @@ model:
 training:
   seed: 0
   epochs: 10
+  patience: null
+  init: null
   batch_size: null
   initial_scale: 1.0
   optimizer: adamw

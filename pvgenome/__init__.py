@@ -6,7 +6,7 @@ The public names are those in ``__all__`` here, and in ``pvgenome.nn``, ``geomet
 import importlib
 from typing import TYPE_CHECKING
 
-from pvgenome._api import build_dataset, load, load_dataset, train
+from pvgenome._api import build_dataset, cross_validate, load, load_dataset, train
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome._openmp import limit_spinning as _limit_spinning
 
@@ -21,6 +21,7 @@ __all__ = [
     "NotFiniteError",
     "analysis",
     "build_dataset",
+    "cross_validate",
     "geometry",
     "load",
     "load_dataset",

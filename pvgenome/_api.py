@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pvgenome._choices import checked_device
+from pvgenome._choices import checked_device, checked_logger
 from pvgenome._errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pvgenome._model import Model
+    from pvgenome.planning import Plan, Pretrained
+    from pvgenome.training import CrossValidation
 
 _log = logging.getLogger(__name__)
 
@@ -72,6 +76,9 @@ def train(
     resume: bool = False,
     progress: bool = True,
     report: bool = True,
+    init: str | Path | None = None,
+    patience: int | None = None,
+    logger: Any = None,
 ) -> Model:
     """Train a network, keep the epoch with the best validation MCC, and test it once.
 
@@ -94,6 +101,9 @@ def train(
         resume: Whether to go on from the last finished epoch of ``out``, or of the data set's newest unfinished run.
         progress: Whether to draw a progress bar on stderr.
         report: Whether to write ``report.html``.
+        init: A model to fine-tune, as for ``load``. Its settings are then the default ``config``.
+        patience: Stop once so many epochs have passed since the best one.
+        logger: ``tensorboard``, ``wandb``, ``mlflow`` or ``csv``, or any Lightning logger, for the settings and scores.
 
     Returns:
         The trained model. Its run folder is ``model.path.parent``.
@@ -114,14 +124,81 @@ def train(
 
     device = checked_device(device)
     check_threads(threads)
-    shortcuts = {"training.epochs": epochs, "training.seed": seed}
-    changes = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
-    plan = make_plan(dataset, data_dir, background, config, changes, out, find_ranks(devices, nodes), resume=resume)
+    logger = checked_logger(logger) if isinstance(logger, str) else logger
+    changes = _settings(overrides, epochs=epochs, seed=seed, patience=patience, init=init and str(init))
+    ranks = find_ranks(devices, nodes)
+    plan = make_plan(dataset, data_dir, background, config, changes, out, ranks, resume=resume, read_model=_pretrained)
+    return _trained(plan, device, threads, progress=progress, report=report, logger=logger)
 
+
+def cross_validate(
+    dataset: str | Path,
+    *,
+    folds: int = 5,
+    config: str | Path | None = None,
+    overrides: Mapping[str, object] | None = None,
+    out: str | Path | None = None,
+    data_dir: str | Path | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    report: bool = True,
+    logger: str | None = None,
+) -> CrossValidation:
+    """Train a model without each fold of the data in turn, and test it on that fold.
+
+    All splits of the data set are pooled. Near-copies, or the rows of one ``group``, stay in one fold. The arguments
+    are those of ``train``, and one more. ``epochs``, ``seed``, ``init`` and ``patience`` go in ``overrides``.
+
+    Args:
+        folds: The number of folds.
+
+    Returns:
+        An object with the ``folder``, which holds a run for each fold, and two tables. ``scores`` has each fold's test
+        scores. ``calls`` has a row for each record: ``id``, the ``given`` class, ``group``, ``fold``, and the
+        ``label``, ``probability`` and ``p_<class>`` from the model that did not see it.
+
+    Example:
+        >>> import pvgenome
+        >>> pvgenome.load_dataset("bundled:SINEs").head(60).to_csv("mine.csv", index=False)
+        >>> result = pvgenome.cross_validate("mine.csv", folds=2, overrides={"widths": [8], "epochs": 1}, report=False)
+        >>> result.scores.fold.tolist(), len(result.calls)
+        ([1, 2], 60)
+    """
+    from pvgenome.datasets import Folds
+    from pvgenome.planning import find_ranks, make_plan
+    from pvgenome.runs import new_folder
+
+    device, logger, ranks = checked_device(device), logger and checked_logger(logger), find_ranks(None, None)
+    check_threads(threads)
+    if ranks.size > 1 or (resume and out is None):
+        raise InputError("Cross-validation runs in one process, and is resumed only with the --out that it had.")
+    changes = {"training.locator_steps": 0, **(overrides or {})}
+    plan = make_plan(dataset, data_dir, None, config, changes, None, ranks, resume=False, read_model=_pretrained)
+    divided, folder = Folds(plan.dataset, folds), new_folder(f"{plan.dataset.name}-folds") if out is None else Path(out)
+
+    from pvgenome.training import cross_validation
+
+    trained = partial(_trained, device=device, threads=threads, progress=progress, report=report, logger=logger)
+    return cross_validation(replace(plan, resume=resume), divided, folder, trained)
+
+
+def _settings(overrides: Mapping[str, object] | None, **shortcuts: object) -> dict[str, object]:
+    return {**(overrides or {}), **{f"training.{key}": value for key, value in shortcuts.items() if value is not None}}
+
+
+def _pretrained(path: Path) -> Pretrained:
+    from pvgenome.training import read_pretrained
+
+    return read_pretrained(path)
+
+
+def _trained(plan: Plan, device: str, threads: int | None, **options: Any) -> Model:
     from pvgenome._model import Model
     from pvgenome.training import run_training
 
-    return Model(run_training(plan, device, threads, progress=progress, report=report), device)
+    return Model(run_training(plan, device, threads, **options), device)
 
 
 def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None) -> pd.DataFrame:

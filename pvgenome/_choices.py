@@ -1,6 +1,10 @@
 """The named choices of commands, which can be checked without torch."""
 
-from pvgenome._errors import checked_choice
+import importlib.util
+
+from pvgenome._errors import InputError, checked_choice
+
+LOGGERS = "tensorboard", "wandb", "mlflow", "csv"
 
 CHARTS = ("pv", "poincare", "hyperboloid", "tangent")
 METHODS = ("ism", "ig")
@@ -19,3 +23,11 @@ def checked_device(device: str) -> str:
 def checked_method(method: str) -> str:
     """The name of a method of explanation."""
     return checked_choice("method", method, METHODS)
+
+
+def checked_logger(name: str) -> str:
+    """The name of a logger whose package is installed."""
+    name = checked_choice("logger", name, LOGGERS)
+    if name != "csv" and not importlib.util.find_spec(name):
+        raise InputError(f"The logger {name} needs an extra. Install it with: pip install 'pvgenome[{name}]'")
+    return name

@@ -15,9 +15,10 @@ from pvgenome._choices import checked_chart, checked_method
 from pvgenome._errors import InputError, checked_shard, unknown
 from pvgenome.analysis import Floats
 from pvgenome.annotation import SCAN_THRESHOLD, Annotator, Scanner, ScanPart, hit_table, read_library
-from pvgenome.datasets import checked_split, locate
+from pvgenome.datasets import Dataset, checked_split, locate
 from pvgenome.evaluation import (
     baselines,
+    compared,
     evaluation_dataset,
     labelled_sequences,
     match_classes,
@@ -39,6 +40,7 @@ from pvgenome.prediction import (
     region_tables,
     relabel,
     tables,
+    variant_tables,
     warning_of_duplicates,
 )
 from pvgenome.runs import model_name, shipped_model
@@ -292,6 +294,48 @@ class Model:
             explanations(self._network, self.classes, records, checked_method(method), target)
         )
 
+    def variants(self, vcf: str | Path, genome: str | Path, *, window: int | None = None) -> pd.DataFrame:
+        """Score how each variant changes the log-odds of each class.
+
+        Args:
+            vcf: A VCF file, plain or compressed.
+            genome: The FASTA file that its positions refer to.
+            window: How many bases the model sees, with the variant in their middle. The default is the model's own
+                window, up to 2,048 unless the model is bound to positions.
+
+        Returns:
+            A row for each alternative allele, in order: ``contig``, ``position``, ``id``, ``ref``, ``alt``, a
+            ``delta_<class>`` for each class, and ``note``. A delta is the natural log-odds with the allele less those
+            with the reference. An allele that cannot be scored has NaN, and its note says why.
+
+        Example:
+            >>> import pvgenome
+            >>> from pathlib import Path
+            >>> _ = Path("genome.fa").write_text(">chr1\\n" + "GATTACA" * 40)
+            >>> lines = "##fileformat=VCFv4.2", "#CHROM POS ID REF ALT QUAL FILTER INFO", "chr1 99 . G T,<DEL> . . ."
+            >>> _ = Path("calls.vcf").write_text("\\n".join(lines).replace(" ", "\\t"))
+            >>> table = pvgenome.load("SINEs").variants("calls.vcf", "genome.fa")
+            >>> table.alt.tolist(), table.delta_SINE.notna().tolist()
+            (['T', '<DEL>'], [True, False])
+        """
+        return pd.concat(self.variants_chunks(vcf, genome, window=window), ignore_index=True)
+
+    def variants_chunks(
+        self, vcf: str | Path, genome: str | Path, *, window: int | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """``variants`` in pieces, so that any number of them fits in memory.
+
+        The arguments are those of ``variants``.
+
+        Returns:
+            An iterator over consecutive pieces of the table.
+
+        Example:
+            >>> import pvgenome
+            >>> pieces = pvgenome.load("SINEs").variants_chunks("calls.vcf", "genome.fa")  # nothing is read yet
+        """
+        return variant_tables(self._network, self.classes, Path(vcf), Path(genome), window)
+
     def motifs(self) -> Floats:
         """The motif that each filter of the first layer matches.
 
@@ -537,7 +581,8 @@ class Model:
 
         Returns:
             The scores, as for one split in a run's ``metrics.json``: ``mcc``, ``mcc_interval``, ``accuracy``, ``rows``,
-            ``classes``, ``confusion``, ``calibration_error``, and the baselines ``baseline_mcc`` and ``kmer_mcc``.
+            ``classes``, ``confusion``, ``calibration_error``, ``auroc``, ``average_precision``, and the baselines
+            ``baseline_mcc`` and ``kmer_mcc``.
 
         Example:
             >>> import pvgenome
@@ -554,6 +599,37 @@ class Model:
         if "train" in data.splits:
             baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
         return split_scores(predict_split(self._network, self._scheme, rows), self._scheme, rows, baseline_scores)
+
+    def compare(
+        self, other: "Model", dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
+    ) -> dict[str, Any]:
+        """Score this model and another on the same rows.
+
+        Args:
+            other: The second model.
+            dataset: As for ``evaluate``. A file that either model was trained on is split as it was then.
+            split: ``train``, ``valid`` or ``test``.
+            data_dir: The folder of downloaded data sets.
+
+        Returns:
+            ``mcc`` and ``other_mcc``; their ``difference``, and its 95% ``difference_interval`` from a paired
+            bootstrap; the counts ``only_this_right`` and ``only_other_right``; and ``rows``.
+
+        Example:
+            >>> import pvgenome
+            >>> pvgenome.load_dataset("SINE-families").head(50).to_csv("mine.csv", index=False)
+            >>> model, twin = pvgenome.load("SINE-families"), pvgenome.load("SINE-families-euclidean")
+            >>> low, high = model.compare(twin, "mine.csv")["difference_interval"]
+            >>> low <= 0 <= high
+            True
+        """
+        split = checked_split(split)
+        data = evaluation_dataset(self._header, locate(dataset, data_dir), split, other._header)
+        return compared(*self._truth_and_calls(data, split), *other._truth_and_calls(data, split))
+
+    def _truth_and_calls(self, data: Dataset, split: str) -> tuple[Any, Any]:
+        rows = labelled_sequences(data, split, match_classes(self._header, data, split))
+        return rows.truth, predict_split(self._network, self._scheme, rows).calls
 
     def _annotator(self, library: Path | None, threshold: float) -> Annotator:
         families = read_library(library, self._network, self._scheme) if library else None

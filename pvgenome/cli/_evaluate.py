@@ -8,7 +8,7 @@ import typer
 import pvgenome
 from pvgenome.cli._options import DataDirOption, DeviceOption, ModelOption, ThreadsOption
 from pvgenome.cli._output import write_stdout
-from pvgenome.cli._report import report
+from pvgenome.cli._report import comparison, report
 
 
 def evaluate(
@@ -21,6 +21,13 @@ def evaluate(
         ),
     ],
     model: ModelOption = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="A second model. Report the difference in MCC on the same rows, with a paired interval.",
+        ),
+    ] = None,
     split: Annotated[str, typer.Option(metavar="train|valid|test", help="The split to evaluate on.")] = "test",
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the scores as JSON, with the keys of metrics.json.")
@@ -34,5 +41,10 @@ def evaluate(
 
     split = checked_split(split)
     locate(dataset, data_dir)  # refuses a wrong name before torch is imported
-    scores = pvgenome.load(model, device=device, threads=threads).evaluate(dataset, split=split, data_dir=data_dir)
-    write_stdout(f"{json.dumps(scores) if as_json else report(split, scores)}\n")
+    loaded = pvgenome.load(model, device=device, threads=threads)
+    if against is None:
+        scores, text = loaded.evaluate(dataset, split=split, data_dir=data_dir), report
+    else:
+        other = pvgenome.load(against, device=device, threads=threads)
+        scores, text = loaded.compare(other, dataset, split=split, data_dir=data_dir), comparison
+    write_stdout(f"{json.dumps(scores) if as_json else text(split, scores)}\n")

@@ -23,6 +23,7 @@ from pvgenome.cli import (
     _relabel,
     _scan,
     _train,
+    _variants,
 )
 from pvgenome.cli._signals import stop_on_signals
 from pvgenome.cli._terminal import log_to_stderr
@@ -44,6 +45,7 @@ app.command()(_scan.scan)
 app.command()(_relabel.relabel)
 app.command()(_embed.embed)
 app.command()(_explain.explain)
+app.command()(_variants.variants)
 app.command()(_export.export)
 app.command()(_doctor.doctor)
 app.add_typer(_data.app, name="data")

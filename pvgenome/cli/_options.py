@@ -19,6 +19,15 @@ ModelOption = Annotated[
         "Default: the newest finished run under ./runs, else the shipped SINEs model.",
     ),
 ]
+TableOutputOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Output table: TSV, or CSV if the name ends in .csv. Default: standard output.",
+    ),
+]
 ReferenceOption = Annotated[
     Path | None,
     typer.Option(

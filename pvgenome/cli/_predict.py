@@ -16,6 +16,7 @@ from pvgenome.cli._options import (
     ReferenceOption,
     SequencesArgument,
     ShardOption,
+    TableOutputOption,
     ThreadsOption,
     check_sequences,
     parse_shard,
@@ -32,15 +33,7 @@ _log = logging.getLogger(__name__)
 def predict(
     sequences: SequencesArgument,
     model: ModelOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Output table: TSV, or CSV if the name ends in .csv. Default: standard output.",
-        ),
-    ] = None,
+    output: TableOutputOption = None,
     threshold: Annotated[
         float | None,
         typer.Option(

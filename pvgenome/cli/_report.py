@@ -1,9 +1,13 @@
-"""The text report of one split's scores, which ``train`` and ``evaluate`` print."""
+"""The text reports of scores, which ``train`` and ``evaluate`` print."""
 
 import heapq
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 from pvgenome.cli._terminal import table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _WIDEST_MATRIX = 10
 _CONFUSIONS_SHOWN = 10
@@ -16,6 +20,8 @@ def report(split: str, scores: dict[str, Any]) -> str:
     low, high = scores["mcc_interval"]
     interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
     lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
+    if scores.get("auroc") is not None:  # older runs have none
+        lines.append(f"AUROC {scores['auroc']:.3f}, average precision {scores['average_precision']:.3f} (class means)")
     if scores["baseline_mcc"] is not None:
         lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
     if scores.get("kmer_mcc") is not None:  # a run of format 1 has none
@@ -36,8 +42,32 @@ def report(split: str, scores: dict[str, Any]) -> str:
     return "\n".join([*lines, "", by_class, "", _confusion(list(scores["classes"]), scores["confusion"])])
 
 
+def comparison(split: str, scores: dict[str, Any]) -> str:
+    """The result of ``Model.compare``."""
+    low, high = scores["difference_interval"]
+    verdict = "is better" if low > 0 else "is worse" if high < 0 else "is neither clearly better nor clearly worse"
+    return (
+        f"{split.capitalize()} MCC {scores['mcc']:.3f} against {scores['other_mcc']:.3f}, "
+        f"on the same {scores['rows']:,} rows\n"
+        f"Difference {scores['difference']:+.3f} (95% paired bootstrap interval {low:+.3f} to {high:+.3f})\n"
+        f"Rows that only one gets right: {scores['only_this_right']:,} against {scores['only_other_right']:,}\n"
+        f"The first model {verdict} on these rows."
+    )
+
+
+def folds_report(scores: "pd.DataFrame") -> str:
+    """Each fold's scores, and their mean and standard deviation."""
+    values = scores.drop(columns=["fold", "rows"])
+    rows = [
+        (fold, f"{size:,}", *own) for fold, size, own in zip(scores.fold, scores.rows, values.to_numpy(), strict=True)
+    ]
+    rows += [("mean", "", *values.mean()), ("standard deviation", "", *values.std())]
+    header = "fold", "rows", "MCC", "accuracy", "AUROC", "average precision", "MCC of k-mers"
+    return table([header, *((*row[:2], *map(_decimal, row[2:])) for row in rows)])
+
+
 def _decimal(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+    return "-" if value is None or math.isnan(value) else f"{value:.3f}"
 
 
 def _confusion(names: list[str], matrix: list[list[int]]) -> str:

@@ -2,15 +2,17 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import pvgenome
+from pvgenome._choices import LOGGERS
+from pvgenome._errors import InputError
 from pvgenome._shipped import presets
 from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, TranslateOption
 from pvgenome.cli._output import write_stdout
-from pvgenome.cli._report import report
+from pvgenome.cli._report import folds_report, report
 from pvgenome.cli._terminal import printable
 from pvgenome.runs import REPORT_FILE, read_metrics
 
@@ -37,6 +39,23 @@ def train(
     epochs: Annotated[int | None, typer.Option(metavar="N", help="Number of passes over the training split.")] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Random seed for the initial weights, batches and augmentation.")
+    ] = None,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Fine-tune this model: start from its settings, its body, and its head for the classes that stay.",
+        ),
+    ] = None,
+    patience: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Stop after N epochs without a better validation MCC.")
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, metavar="K", help="Cross-validate in K folds, which keep near-copies together."),
+    ] = None,
+    logger: Annotated[
+        str | None, typer.Option(metavar="|".join(LOGGERS), help="Also send the settings and scores to this logger.")
     ] = None,
     out: Annotated[
         Path | None,
@@ -66,21 +85,18 @@ def train(
     """Train a model, and evaluate its best epoch on the test split."""
     from pvgenome.config import parse_assignments
 
-    model = pvgenome.train(
-        dataset,
-        config=config,
-        overrides=parse_assignments([*(settings or []), *["translate=true"] * translate]),
-        epochs=epochs,
-        seed=seed,
-        out=out,
-        data_dir=data_dir,
-        background=background,
-        device=device,
-        devices=devices,
-        nodes=nodes,
-        threads=threads,
-        resume=resume,
-    )
+    flags = {"epochs": epochs, "seed": seed, "init": init, "patience": patience, "translate": translate or None}
+    overrides = parse_assignments(settings or [])
+    overrides |= {f"training.{key}": value for key, value in flags.items() if value is not None}
+    options: dict[str, Any] = {"config": config, "overrides": overrides, "out": out, "data_dir": data_dir}
+    options |= {"device": device, "threads": threads, "resume": resume, "logger": logger}
+    if folds:
+        if background or (devices or 1) > 1 or (nodes or 1) > 1:
+            raise InputError("--folds cannot be combined with --background, --devices or --nodes.")
+        result = pvgenome.cross_validate(dataset, folds=folds, **options)
+        write_stdout(f"{folds_report(result.scores)}\n\nCalls: {printable(str(result.folder / 'calls.tsv'))}\n")
+        return
+    model = pvgenome.train(dataset, background=background, devices=devices, nodes=nodes, **options)
     folder = model.path.parent
     metrics = read_metrics(folder)
     kept = (

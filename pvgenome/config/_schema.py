@@ -90,6 +90,8 @@ class TrainingConfig(_Section):
 
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     epochs: Annotated[int, Field(ge=1)]
+    patience: Annotated[int, Field(ge=1)] | None = None
+    init: str | None = None
     batch_size: Annotated[int, Field(ge=2)] | None
     initial_scale: _Positive = 1.0
     optimizer: Literal["adamw", "adam"]

@@ -6,6 +6,7 @@ from pvgenome.datasets._build import build
 from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
 from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describe
 from pvgenome.datasets._download import download, teb_state
+from pvgenome.datasets._folds import Folds
 from pvgenome.datasets._label_checks import check_labels
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile, label_rules
@@ -17,6 +18,7 @@ __all__ = [
     "BUNDLED",
     "TEB",
     "Dataset",
+    "Folds",
     "LabelledFile",
     "Origin",
     "Source",

@@ -5,14 +5,14 @@ import json
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets._locate import Source
-from pvgenome.labels import BACKGROUND
+from pvgenome.labels import BACKGROUND, LabelScheme
 from pvgenome.sequence import Codes, Record, Sequences, decode
 
 _log = logging.getLogger(__name__)
@@ -90,6 +90,11 @@ class Dataset:
     def class_name(self, label: str) -> str:
         """The class name for a label as the files write it."""
         return self.meanings.get(label, label)
+
+    def within(self, scheme: LabelScheme) -> "Dataset":
+        """With each label standing for the nearest of the scheme's classes, if it has one."""
+        labels = {label for split in self.splits.values() for label in split.distinct_labels()}
+        return replace(self, meanings={label: scheme.nearest_class(self.class_name(label)) for label in labels})
 
     def table(self, split: str) -> pd.DataFrame:
         """The split's sequences as text, and their class names."""

@@ -4,13 +4,14 @@ from pvgenome.evaluation._baseline import baselines
 from pvgenome.evaluation._evaluate import (
     LabelledSequences,
     Predictions,
+    compared,
     evaluation_dataset,
     labelled_sequences,
     match_classes,
     predict_split,
     split_scores,
 )
-from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, mcc
+from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, chance_verdict, mcc
 
 __all__ = [
     "Counts",
@@ -19,6 +20,8 @@ __all__ = [
     "baseline_verdict",
     "baselines",
     "calibration_bins",
+    "chance_verdict",
+    "compared",
     "evaluation_dataset",
     "labelled_sequences",
     "match_classes",

@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets import Dataset, LabelledFile, Source, announce, label_rules, read_dataset
-from pvgenome.evaluation._metrics import Counts, calibration_error, confusion_matrix, mcc, summary
+from pvgenome.evaluation._metrics import (
+    Counts,
+    calibration_error,
+    confusion_matrix,
+    mcc,
+    paired_mcc_interval,
+    ranking_scores,
+    summary,
+)
 from pvgenome.labels import LabelScheme
 from pvgenome.model import Header, Network
 from pvgenome.prediction import score
@@ -19,6 +27,7 @@ from pvgenome.sequence import UNCLASSIFIED, Codes, Sequences
 _log = logging.getLogger(__name__)
 
 _CHUNK_RECORDS = 4096
+_MOST_RANKED = 2**24  # rows times classes, above which the ranking scores are those of a sample of the rows
 
 
 @dataclass(frozen=True)
@@ -50,13 +59,15 @@ class LabelledSequences:
 class Predictions(NamedTuple):
     """Each row's call, as an index of the split's ``names``, and its probability, which is NaN if it was not scored.
 
-    The ``top`` ones are the same at the top level of the labels.
+    The ``top`` ones are the same at the top level of the labels. ``rankings`` has the AUROC and average precision of
+    each of the model's classes.
     """
 
     calls: Counts
     probabilities: NDArray[np.float64]
     top_calls: Counts
     top_probabilities: NDArray[np.float64]
+    rankings: dict[str, dict[str, float | None]]
 
 
 def labelled_sequences(dataset: Dataset, split: str, classes: dict[str, str]) -> LabelledSequences:
@@ -82,7 +93,8 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
         # A class that the split lacks gets a key that no label can be.
         classes = {by_name.get(name, f"\0{name}"): name for name in header.classes}
 
-    unmatched = [quoted(dataset.class_name(label)) for label in labels if label not in classes]
+    names = [dataset.class_name(label) for label in labels if label not in classes]
+    unmatched = [quoted(name) for name in names if name not in header.classes]
     if len(unmatched) == len(labels):
         known = ", ".join(map(quoted, header.classes[:5]))
         raise InputError(
@@ -98,13 +110,29 @@ def match_classes(header: Header, dataset: Dataset, split: str) -> dict[str, str
 def predict_split(network: Network, scheme: LabelScheme, rows: LabelledSequences) -> Predictions:
     """The likeliest class of each row. A call that lies under a partial label is given as that label."""
     size, to_top = len(rows.names), scheme.membership(_top_levels(scheme, rows)[1].tolist()).T
-    parts = []
+    sampled = np.random.default_rng(0).random(len(rows.truth)) * len(rows.truth) < _MOST_RANKED / network.num_classes
+    parts, kept = [], []
     for start in rows.starts():
         scores = score(network, rows.chunk(start)[0])
+        kept.append(scores.known()[sampled[start : start + _CHUNK_RECORDS]])
         summed = scores.probabilities @ to_top
         parts.append((scores.calls() % size, scores.probabilities.max(1), summed.argmax(1), summed.max(1)))
     calls, probabilities, top_calls, top_probabilities = map(np.concatenate, zip(*parts, strict=True))
-    return Predictions(scheme.credited(calls, rows.truth), probabilities, top_calls, top_probabilities)
+    rankings = _rankings(scheme, np.concatenate(kept), rows.truth[sampled])
+    return Predictions(scheme.credited(calls, rows.truth), probabilities, top_calls, top_probabilities, rankings)
+
+
+def _rankings(
+    scheme: LabelScheme, probabilities: NDArray[np.float64], truth: Counts
+) -> dict[str, dict[str, float | None]]:
+    """A partial label takes in the classes under it, and its own rows count neither for nor against those."""
+    classes, found = len(scheme.classes), {}
+    under = np.pad(scheme.membership(scheme.classes) if scheme.partial_labels else np.eye(classes), (0, 1)) > 0
+    for index, name in enumerate(scheme.classes):
+        members = under[index, truth.clip(max=classes)]
+        counted = members | ~under[truth.clip(max=classes), index]
+        found[name] = ranking_scores(probabilities[:, under[index, :-1]].sum(1)[counted], members[counted])
+    return found
 
 
 def _top_levels(scheme: LabelScheme, rows: LabelledSequences) -> "tuple[NDArray[np.intp], pd.Index[str]]":
@@ -115,11 +143,16 @@ def split_scores(
     predictions: Predictions, scheme: LabelScheme, rows: LabelledSequences, baselines: dict[str, float]
 ) -> dict[str, Any]:
     """One split of ``metrics.json``. A record that cannot be scored counts as an error."""
-    size, (calls, probabilities, top_calls, top_probabilities) = len(rows.names), predictions
+    size, (calls, probabilities, top_calls, top_probabilities, rankings) = len(rows.names), predictions
     confusion, scored = confusion_matrix(rows.truth, calls, size), ~np.isnan(probabilities)
     used = size if confusion[:, -1].any() or confusion[-1].any() else size - 1
     result = summary(confusion[:used, :used], rows.names[:used], baselines)
     result["calibration_error"] = calibration_error(probabilities[scored], (calls == rows.truth)[scored])
+    for key in ("auroc", "average_precision"):
+        for name, of_class in result["classes"].items():
+            of_class[key] = rankings.get(name, {}).get(key)
+        defined = [of_class[key] for of_class in result["classes"].values() if of_class[key] is not None]
+        result[key] = float(np.mean(defined)) if defined else None
     if scheme.tree:
         tops, top_names = _top_levels(scheme, rows)
         top_calls, truth = np.where(scored, top_calls, tops[-1]), tops[rows.truth]
@@ -134,11 +167,29 @@ def split_scores(
     return result
 
 
-def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
-    """The data set to score on. The one file that a model learned from is split as it was then; any other is a test."""
+def compared(truth: Counts, calls: Counts, other_truth: Counts, other_calls: Counts) -> dict[str, Any]:
+    """Two models' scores on the same rows. Each numbers the classes in its own way."""
+    rows = np.stack([truth, calls, other_truth, other_calls])
+    mccs = [mcc(confusion_matrix(pair[0], pair[1], rows.max() + 1)) for pair in (rows[:2], rows[2:])]
+    right, other_right = calls == truth, other_calls == other_truth
+    return {
+        "mcc": mccs[0],
+        "other_mcc": mccs[1],
+        "difference": mccs[0] - mccs[1],
+        "difference_interval": paired_mcc_interval(rows),
+        "only_this_right": int((right & ~other_right).sum()),
+        "only_other_right": int((other_right & ~right).sum()),
+        "rows": len(truth),
+    }
+
+
+def evaluation_dataset(header: Header, source: Source, split: str, other: Header | None = None) -> Dataset:
+    """The data set to score on. One file is a test as a whole, unless this or the ``other`` model learned from it."""
     if not source.is_one_file:
         return announce(read_dataset(source), source)
     file = LabelledFile.read(source.files["test"], header.config.training.data_version)
+    if other and other.data.file == file.whole().fingerprint() != header.data.file:
+        return evaluation_dataset(other, source, split)
     rules = label_rules(file.labels, header.config)
     if header.data.file and header.data.file == file.whole().fingerprint():
         if header.config.model.evidence and header.config.training.refit_tables and "test" in header.scores:
@@ -147,7 +198,8 @@ def evaluation_dataset(header: Header, source: Source, split: str) -> Dataset:
                 "Those in the run's metrics.json were taken with tables of the training split alone. "
                 "To keep those tables, train with --set refit_tables=false."
             )
-        return announce(file.split(rules), source)
+        data = file.split(rules)
+        return announce(data.within(header.scheme) if header.scheme.partial_labels else data, source)
     if split != "test":
         raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")
     if file.has_labels_in_headers or header.data.file:

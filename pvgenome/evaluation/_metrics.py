@@ -1,5 +1,6 @@
 """Scores from a confusion matrix, whose rows are the true classes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,24 @@ def mcc(confusion: Counts) -> float:
 def mcc_interval(confusion: Counts) -> list[float]:
     """The 95% percentile interval over resamples of the records, drawn as counts of the matrix's cells."""
     truth, calls = confusion.nonzero()
-    cells, size = confusion[truth, calls], len(confusion)
-    rng = np.random.default_rng(0)
-    draws = (rng.multinomial(cells.sum(), cells / cells.sum()) for _ in range(_RESAMPLES))
-    scores = [_mcc(n[truth == calls].sum(), np.bincount(truth, n, size), np.bincount(calls, n, size)) for n in draws]
-    return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
+    return _interval(confusion[truth, calls], lambda n: _mcc_of_cells(n, truth, calls))
+
+
+def paired_mcc_interval(rows: Counts) -> list[float]:
+    """The same for one model's MCC less another's. ``rows`` (4, records) has the truth and the calls of each."""
+    kinds, cells = np.unique(rows, axis=1, return_counts=True)
+    return _interval(cells, lambda n: _mcc_of_cells(n, kinds[0], kinds[1]) - _mcc_of_cells(n, kinds[2], kinds[3]))
+
+
+def ranking_scores(probabilities: NDArray[np.float64], members: NDArray[np.bool_]) -> dict[str, float | None]:
+    """The AUROC and average precision of one class against the rest. They are None if either side has no row."""
+    import torch
+    from torchmetrics.functional.classification import binary_auroc, binary_average_precision  # which loads slowly
+
+    if members.all() or not members.any():
+        return {"auroc": None, "average_precision": None}
+    pair = torch.from_numpy(probabilities.clip(0, 1)), torch.from_numpy(members).long()
+    return {"auroc": float(binary_auroc(*pair)), "average_precision": float(binary_average_precision(*pair))}
 
 
 def calibration_bins(probabilities: NDArray[np.float64]) -> Counts:
@@ -71,6 +85,35 @@ def baseline_verdict(scores: dict[str, Any]) -> str:
         return ""
     verb = "beats" if known[best] > own else "equals"
     return f"{best} {verb} the network (MCC {known[best]:.3f} against {own:.3f}), so the network adds nothing here."
+
+
+def chance_verdict(scores: dict[str, Any]) -> str:
+    """The likely causes if the MCC's interval reaches 0, or else an empty string."""
+    if scores["mcc_interval"][0] > 0:
+        return ""
+    if max(scores.get("kmer_mcc") or 0, scores.get("baseline_mcc") or 0) > max(scores["mcc_interval"][1], 0.1):
+        causes = (
+            "A baseline does learn, so look at the network: too few epochs, too high a learning_rate, units that "
+            "died behind a ReLU, or classes that differ by position or strand (try --config promoter)."
+        )
+    else:
+        causes = (
+            "No baseline does clearly better. The labels may not belong to their sequences, there may be too few rows, "
+            "or the classes may differ by position or strand alone (try --config promoter)."
+        )
+    constant = " It gives every row the same class." * int(np.any(scores["confusion"], axis=0).sum() == 1)
+    return f"The model is no better than chance on the {scores['rows']:,} test rows.{constant} {causes}"
+
+
+def _interval(cells: Counts, statistic: Callable[[Counts], float]) -> list[float]:
+    rng = np.random.default_rng(0)
+    scores = [statistic(rng.multinomial(cells.sum(), cells / cells.sum())) for _ in range(_RESAMPLES)]
+    return [float(bound) for bound in np.quantile(scores, [0.025, 0.975])]
+
+
+def _mcc_of_cells(counts: Counts, truth: NDArray[Any], calls: NDArray[Any]) -> float:
+    size = 1 + max(truth.max(), calls.max())
+    return _mcc(counts[truth == calls].sum(), np.bincount(truth, counts, size), np.bincount(calls, counts, size))
 
 
 def _mcc(hits: float, true: NDArray[Any], called: NDArray[Any]) -> float:

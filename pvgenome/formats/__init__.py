@@ -18,12 +18,14 @@ from pvgenome.formats._intervals import GFF3_HEADER, bed, bedgraph, gff3
 from pvgenome.formats._pipe_labels import with_pipe_labels
 from pvgenome.formats._reader import parse_lines, read_records
 from pvgenome.formats._text import numbered_lines, source_name
+from pvgenome.formats._vcf import Allele, read_alleles
 
 __all__ = [
     "COMPRESSION_SUFFIX",
     "FASTA_SUFFIXES",
     "GFF3_HEADER",
     "SIMPLE_REPEATS",
+    "Allele",
     "Annotation",
     "Genome",
     "Interval",
@@ -38,6 +40,7 @@ __all__ = [
     "numbered_lines",
     "open_genome",
     "parse_lines",
+    "read_alleles",
     "read_annotation",
     "read_contigs",
     "read_intervals",

@@ -56,10 +56,8 @@ class AlongAxis(CurvedLayer):
         if size is not None and x.shape[self.dim] != size:
             raise ValueError(f"{name} expects {size} coordinates along dim={self.dim}, not {tuple(x.shape)}. {cure}")
         if self._dim_is_assumed and x.dim() > 2 and size in (None, x.shape[1]) and not torch.compiler.is_compiling():
-            message = (
-                f"{name} takes the last of its input's axes for the coordinates. {cure} If it is meant, pass dim=-1."
-            )
-            warnings.warn(message, stacklevel=2)
+            message = f"{name} takes the last of its input's axes for the coordinates. If that is meant, pass dim=-1."
+            warnings.warn(f"{message} {cure}", stacklevel=2)
         return x.movedim(self.dim, -1)
 
 

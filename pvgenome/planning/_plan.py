@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,15 +22,16 @@ from pvgenome.datasets import (
     with_background,
 )
 from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
+from pvgenome.planning._pretrained import Pretrained
 from pvgenome.planning._ranks import Ranks
-from pvgenome.runs import CONFIG_FILE, newest_unfinished, refuse_if_taken
+from pvgenome.runs import CONFIG_FILE, find_model, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
 
 _log = logging.getLogger(__name__)
 
 _LONGEST_AUTOMATIC_WINDOW = 2048
 _FEWEST_STEPS = 48
-_FULL_BATCH, _FULL_RATE = 128, 0.015
+_FULL_BATCH, _FULL_RATE, _FINE_TUNING_RATE = 128, 0.015, 0.005
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,13 @@ class Plan:
     resume: bool
     ranks: Ranks
     label_rules: LabelRules
+    pretrained: Pretrained | None = None
 
     @property
     def classes(self) -> dict[str, str]:
         """The class names by label, in the order of the logits."""
+        if self.pretrained and self.pretrained.keeps_classes:
+            return {name: name for name in self.pretrained.scheme.classes}
         classes = {label: self.dataset.class_name(label) for label in self.dataset.splits["train"].distinct_labels()}
         simulated = [SIMPLE_REPEAT, BACKGROUND] if self.config.model.evidence else [BACKGROUND]
         from_decoys = [name for name in simulated if self.config.model.library and name not in classes.values()]
@@ -55,6 +59,8 @@ class Plan:
     @property
     def scheme(self) -> LabelScheme:
         """What the classes mean."""
+        if self.pretrained and self.pretrained.keeps_classes:
+            return self.pretrained.scheme
         scheme = self.label_rules.scheme(list(self.classes.values()), library=bool(self.config.model.library))
         return scheme.model_copy(update={"partial_labels": scheme.tree and bool(self.config.model.evidence)})
 
@@ -69,8 +75,12 @@ def make_plan(
     ranks: Ranks,
     *,
     resume: bool,
+    read_model: Callable[[Path], Pretrained] | None = None,
 ) -> Plan:
-    """Check the names, the config, the folder and then the data. A resumed run's own config is its default."""
+    """Check the names, the config, the folder and then the data. A resumed run's own config is its default.
+
+    The setting ``init`` needs ``read_model``.
+    """
     if ranks.rank:
         logging.getLogger("pvgenome").setLevel(logging.ERROR)
     source = locate(dataset, data_dir)
@@ -79,6 +89,9 @@ def make_plan(
     if stored and not stored.training.unfamiliar:  # an older run goes on without it, whatever its preset says now
         overrides = {"training.unfamiliar": 0.0, **overrides}
     config = resolve(preset or stored or "default", overrides)
+    pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
+    if pretrained and not (preset or stored):
+        config = resolve(pretrained.preset(), overrides)
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
@@ -86,7 +99,8 @@ def make_plan(
     overrides = {**overrides, "training.data_version": version}
     config = resolve(config, {"training.data_version": version})
     data, rules, is_library = _read(source, background, config, is_new=not stored)
-    if is_library and not (preset or stored):
+    data = pretrained.in_its_classes(data) if pretrained else data
+    if is_library and not (preset or stored or pretrained):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
     for warning in audit(data):
@@ -98,7 +112,7 @@ def make_plan(
         refuse_other_config(folder, stored, config)
     if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
         raise InputError(f"This run cannot learn to scan, as {reason}.")
-    plan = Plan(config, data, folder, resume, ranks, rules)
+    plan = Plan(config, data, folder, resume, ranks, rules, pretrained)
     if config.model.evidence and (labels := len(plan.scheme.nodes)) > MAX_EVIDENCE_LABELS:
         raise InputError(
             f"{data.name} has {labels:,} labels, counting their parents, and the look-up tables hold up to "
@@ -209,6 +223,7 @@ def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
             "epoch sees a random window of each. Set model.window to change that."
         )
     batch_size = config.training.batch_size or min(max(len(lengths) // _FEWEST_STEPS, 8), _FULL_BATCH)
-    rate = config.training.learning_rate or _FULL_RATE * min(batch_size / _FULL_BATCH, 1) ** 0.5
+    full_rate = _FINE_TUNING_RATE if config.training.init else _FULL_RATE
+    rate = config.training.learning_rate or full_rate * min(batch_size / _FULL_BATCH, 1) ** 0.5
     library = library if config.model.library is None else config.model.library
     return resolve(config, {"window": window, "batch_size": batch_size, "learning_rate": rate, "library": library})

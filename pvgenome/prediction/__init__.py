@@ -1,4 +1,4 @@
-"""Scoring records with a trained network: predict, relabel, embed and export. Internal."""
+"""Scoring records with a trained network: predict, relabel, embed, variants and export. Internal."""
 
 from pvgenome.prediction._details import ReferenceLibrary
 from pvgenome.prediction._embed import embed, embedding_tables
@@ -7,6 +7,7 @@ from pvgenome.prediction._predict import SequenceInput, as_records, tables, warn
 from pvgenome.prediction._regions import region_tables
 from pvgenome.prediction._relabel import Relabelled, relabel
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score, window_starts
+from pvgenome.prediction._variants import variant_tables
 
 __all__ = [
     "ReferenceLibrary",
@@ -24,6 +25,7 @@ __all__ = [
     "relabel",
     "score",
     "tables",
+    "variant_tables",
     "warning_of_duplicates",
     "window_starts",
 ]

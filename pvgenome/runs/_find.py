@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pvgenome._errors import InputError, unknown
 from pvgenome._shipped import DATA
-from pvgenome.runs._folder import METRICS_FILE, MODEL_FILE, RUNS
+from pvgenome.runs._folder import METRICS_FILE, MODEL_FILE, RUNS, is_fold
 
 _SHIPPED = DATA / "models"
 
@@ -16,6 +16,7 @@ def find_model(model: str | Path | None, default: str = "SINEs") -> Path:
     """
     if model is None:
         finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
+        finished = [path for path in finished if not is_fold(path.parent)]
         newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
         return newest.with_name(MODEL_FILE) if newest else shipped_model(default)
     path = Path(model)

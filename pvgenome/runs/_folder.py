@@ -51,6 +51,16 @@ def new_folder(dataset_name: str) -> Path:
             return folder
 
 
+def fold_folder(folder: Path, fold: int, count: int) -> Path:
+    """The run folder of one fold of a cross-validation."""
+    return folder / f"fold-{fold}-of-{count}"
+
+
+def is_fold(folder: Path) -> bool:
+    """Whether ``fold_folder`` named it."""
+    return re.fullmatch(r"fold-\d+-of-\d+", folder.name) is not None
+
+
 def newest_unfinished(dataset_name: str) -> Path | None:
     """The data set's latest folder under ``runs`` that has started and not finished."""
     started = RUNS.glob(f"{_slug(dataset_name)}-{'[0-9]' * 8}-*/{CONFIG_FILE}")

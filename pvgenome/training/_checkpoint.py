@@ -53,6 +53,12 @@ class Checkpoint:
             return self.history[-1]
         return max(self.history, key=lambda row: (row["valid_mcc"], -row["valid_loss"]))
 
+    @property
+    def has_stalled(self) -> bool:
+        """Whether the best epoch lies ``patience`` epochs back."""
+        patience = self.config.training.patience
+        return bool(patience and self.history and len(self.history) - self.best["epoch"] >= patience)
+
     def describes(self, config: Config, fingerprint: str) -> bool:
         """Whether it belongs to training with those settings and data."""
         return self.fingerprint == fingerprint and not differences(self.config, config)

@@ -6,6 +6,7 @@ whole clades imitate a genome far from all training data.
 """
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import partial
@@ -39,6 +40,7 @@ _MORE_RANDOM_DNA = 7  # for each tandem repeat, which is far easier to learn
 _OVEREXTENDED, _LONGEST_FLANK = 0.25, 300  # the fraction of copies with wrong ends that are too long, and by how much
 _PIECE_WEIGHT = 0.6
 _CLADE_PIECES = 0.4  # the fraction of records that also give a piece in the folds of clades
+_FEWEST_COPIES = 2000  # of whole records, for fine-tuning
 _ROWS_AT_ONCE = 256
 
 
@@ -79,6 +81,16 @@ class PreparedEvidence:
     final_tables: Tables
 
 
+def inherited_evidence(plan: Plan, tables: Tables) -> PreparedEvidence:
+    """For fine-tuning: several copies of each training record, searched with the tables of the pretrained model."""
+    sequences, records = _records(plan)
+    usable = records[: len(plan.dataset.splits["train"].labels)].query("weight > 0")
+    usable = pd.concat([usable] * math.ceil(_FEWEST_COPIES / len(usable)))
+    copier = _Copier(plan.config.training, plan.scheme, torch.get_num_threads())
+    parts = copier.copies(sequences, usable, usable, tables)
+    return PreparedEvidence(Copies.joined([*parts, copier.decoys(parts, tables)]), tables, tables)
+
+
 def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> PreparedEvidence:
     """Build the tables and copies, and keep them in the file at ``path``; or read them, if that file is there."""
     if path and path.exists():
@@ -101,14 +113,21 @@ def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> Prepa
     return prepared
 
 
-def _prepare(plan: Plan, *, progress: bool) -> PreparedEvidence:
-    scheme, dataset, threads = plan.scheme, plan.dataset, torch.get_num_threads()
+def _records(plan: Plan) -> tuple[Sequences, pd.DataFrame]:
+    """The records of all splits, with their provenance and their class as ``truth``. One of no use weighs nothing."""
+    scheme, dataset = plan.scheme, plan.dataset
     sequences = Sequences(row for split in dataset.splits.values() for row in split.sequences)
     records = pd.concat([split.provenance() for split in dataset.splits.values()], ignore_index=True)
     names = [scheme.nearest_class(dataset.class_name(label)) for label in records.label]
     records["truth"] = pd.Index(scheme.classes).get_indexer(pd.Index(names))
     unscorable = np.array([bool(why_unscorable(row.tobytes())) for row in sequences])
     records.loc[(records.truth < 0) | unscorable, "weight"] = 0.0
+    return sequences, records
+
+
+def _prepare(plan: Plan, *, progress: bool) -> PreparedEvidence:
+    scheme, dataset, threads = plan.scheme, plan.dataset, torch.get_num_threads()
+    sequences, records = _records(plan)
     training = np.arange(len(records)) < len(dataset.splits["train"].labels)
     nodes = pd.Index(scheme.nodes)
     labels = nodes.get_indexer(pd.Index(scheme.classes))[records.truth]

@@ -1,11 +1,11 @@
-"""What a run's scores mean, in the three sentences that open its report."""
+"""What a run's scores mean, in the sentences that open its report."""
 
 from collections import Counter
 from typing import Any
 
 import pandas as pd
 
-from pvgenome.evaluation import baseline_verdict
+from pvgenome.evaluation import baseline_verdict, chance_verdict
 from pvgenome.plots import short
 from pvgenome.sequence import UNCLASSIFIED
 
@@ -15,12 +15,13 @@ _ENOUGH_TO_TRAIN, _ENOUGH_TO_TEST, _MOST_NAMED = 20, 5, 3
 
 
 def findings(scores: dict[str, Any], confusions: "pd.Series[int]", training_rows: Counter[str]) -> list[str]:
-    """How good the model is, whether it beats the baselines, and where it fails.
+    """How good the model is, whether it beats the baselines, and where it fails; and why, if it fails wholly.
 
     ``scores`` are those of the test split. ``confusions`` counts its errors by true and called class, largest first.
     """
     weak_points = f"{_confused(scores, confusions)}; {_scarce(scores, training_rows)}."
-    return [_quality(scores), baseline_verdict(scores) or _lead(scores), weak_points]
+    sentences = [_quality(scores), baseline_verdict(scores) or _lead(scores), weak_points, chance_verdict(scores)]
+    return list(filter(None, sentences))
 
 
 def _quality(scores: dict[str, Any]) -> str:

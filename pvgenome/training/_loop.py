@@ -108,6 +108,9 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
         progress_bar(task.epoch_name, task.epoch_steps, network, checkpoint.history, shown=progress) as bar,
     ):
         for epoch in range(finished, len(task.epoch_steps)):
+            if checkpoint.has_stalled:
+                _log.info("Stopping early: no epoch since epoch %d was better.", checkpoint.best["epoch"])
+                break
             torch.manual_seed(config.seed * 100_003 + epoch + 1)  # for dropout
             # Any other strategy for NaN would wait for the device in every step.
             mean_loss = MeanMetric(nan_strategy="disable").to(fabric.device)

@@ -22,6 +22,8 @@ _PLOTTED_ROWS, _LISTED_CONFUSIONS, _LISTED_RECORDS = 5000, 10, 1000
 
 _MCC = """<p><b>MCC</b>, the Matthews correlation coefficient, is 1 if every call is right and 0 for guessing,
 however unequal the classes are.</p>"""
+_RANKING = """<p><b>AUROC</b> and <b>average precision</b> say how well a class's probability ranks its records
+above the others, at any threshold. Both are 1 at best; guessing gives 0.5, and the class's frequency.</p>"""
 _CALIBRATION = """<p><b>Calibration</b> is how well the probabilities match the results: of the calls made at 0.9,
 90% should be right. Its error is the mean gap, so 0 is best.</p>"""
 _CURVATURE = """<p><b>Curvature</b> K is how far the model's space is from flat (0): the more negative, the more
@@ -40,7 +42,11 @@ def report_page(
     wrong = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
     confusions = wrong.groupby(["given", "label"]).size().sort_values(ascending=False, kind="stable")
     by_class = (
-        (name, row["precision"], row["recall"], row["rows"], training_rows[name])
+        (
+            name,
+            *(row[key] for key in ("precision", "recall", "auroc", "average_precision", "rows")),
+            training_rows[name],
+        )
         for name, row in scores["classes"].items()
     )
     parts = [
@@ -48,13 +54,16 @@ def report_page(
         "<h2>Scores and baselines</h2>",
         html_table(["", "validation", "test"], _score_rows([metrics["valid"], scores])),
         _MCC,
+        _RANKING,
         _CALIBRATION,
         *_errors(wrong, confusions, scores),
         "<h2>Confusion matrix of the test split</h2>",
         plots.html_confusion(np.array(scores["confusion"]), list(scores["classes"])),
         "<h2>Classes</h2>",
         _PRECISION_AND_RECALL,
-        html_table(["class", "precision", "recall", "test rows", "training rows"], by_class),
+        html_table(
+            ["class", "precision", "recall", "AUROC", "average precision", "test rows", "training rows"], by_class
+        ),
         "<h2>Learning curves</h2>",
         f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation MCC. "
         f"The network has {metrics['parameters']:,} parameters.</p>",
@@ -79,6 +88,8 @@ def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
         ("baseline: MCC of 6-mer regression", "kmer_mcc"),
         ("baseline: MCC from length and GC alone", "baseline_mcc"),
         ("accuracy", "accuracy"),
+        ("AUROC, mean over the classes", "auroc"),
+        ("average precision, mean over the classes", "average_precision"),
         ("calibration error", "calibration_error"),
     ]:
         yield [name, *(split[key] for split in splits)]

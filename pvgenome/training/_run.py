@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, NoReturn
 import pandas as pd
 import torch
 from lightning.fabric import Fabric
+from lightning.fabric.loggers import Logger
 
 from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import to_yaml
 from pvgenome.datasets import elements_and_background
-from pvgenome.evaluation import baselines, labelled_sequences, predict_split, split_scores
+from pvgenome.evaluation import baselines, chance_verdict, labelled_sequences, predict_split, split_scores
 from pvgenome.formats import table_text
 from pvgenome.model import (
     Familiarity,
@@ -52,7 +53,9 @@ from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
 from pvgenome.training._classifier import ClassifierTask, best_temperature, new_network
 from pvgenome.training._locator import LocatorTask
+from pvgenome.training._loggers import opened_logger
 from pvgenome.training._loop import Task, fit
+from pvgenome.training._pretrained import inherit_weights
 from pvgenome.training._processes import launched
 
 if TYPE_CHECKING:
@@ -70,11 +73,13 @@ def classifier_task(
     """The plan's untrained classifier, in the task that trains it. Its evidence, if any, is kept in ``folder``."""
     train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
     network = new_network(plan.config, len(plan.classes), len(plan.scheme.nodes))
+    tables = inherit_weights(network, plan) if plan.pretrained else None
     if plan.config.model.evidence:
-        from pvgenome.training._copies import prepared_evidence  # numba loads slowly
+        from pvgenome.training._copies import inherited_evidence, prepared_evidence  # numba loads slowly
         from pvgenome.training._evidence import EvidenceTask
 
-        evidence = prepared_evidence(plan, folder / EVIDENCE_FILE if folder else None, progress=progress)
+        path = folder / EVIDENCE_FILE if folder else None
+        evidence = inherited_evidence(plan, tables) if tables else prepared_evidence(plan, path, progress=progress)
         return EvidenceTask(network, plan.config.training, plan.scheme, evidence, valid)
     batches = Batches(train, plan.config.training, network.window, plan.scheme.background, device)
     return ClassifierTask(network, plan.config.training, batches, valid)
@@ -92,7 +97,15 @@ def locator_task(plan: Plan, device: torch.device) -> LocatorTask | None:
     return task
 
 
-def run_training(plan: Plan, device_name: str, threads: int | None, *, progress: bool, report: bool) -> Path:
+def run_training(
+    plan: Plan,
+    device_name: str,
+    threads: int | None,
+    *,
+    progress: bool,
+    report: bool,
+    logger: str | Logger | None = None,
+) -> Path:
     """Train, test the best epoch, and return the model file. The caller's random state is left as it was."""
     ranks = plan.ranks
     device = pick_device(device_name, ranks.devices)
@@ -106,10 +119,11 @@ def run_training(plan: Plan, device_name: str, threads: int | None, *, progress:
             _log.info("%s has already finished.", folder)
         else:
             try:
-                with launched(ranks, device) as fabric:
-                    network = run.train_classifier(fabric, progress=progress)
-                    locator = run.train_locator(fabric, progress=progress)
-                run.finish(network, locator, report=report)
+                with opened_logger(logger, folder, plan.config) as run.logger:
+                    with launched(ranks, device) as fabric:
+                        network = run.train_classifier(fabric, progress=progress)
+                        locator = run.train_locator(fabric, progress=progress)
+                    run.finish(network, locator, report=report)
             except (KeyboardInterrupt, SystemExit, OSError):
                 _log.info("Stopped. To go on, repeat the command with: --resume --out %s", shlex.quote(str(folder)))
                 raise
@@ -129,6 +143,7 @@ class _Run:
             name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows, file=dataset.file
         )
         self.checkpoint = self._classifier_checkpoint()
+        self.logger: Logger | None = None
         self._tables: Tables | None = None  # those that the model file gets
         self._final_tables: Tables | None = None
 
@@ -144,7 +159,7 @@ class _Run:
             _log.info("Run: %s; %s parameters on %s.", self.folder, f"{_parameter_count(task.network):,}", where)
             if self.checkpoint.history:
                 self._resume()
-            _lead(task, self.checkpoint, fabric, self._save_epoch, progress=progress)
+            _lead(task, self.checkpoint, fabric, self._end_epoch, progress=progress)
         return task.network
 
     def train_locator(self, fabric: Fabric, *, progress: bool) -> Locator | None:
@@ -197,7 +212,12 @@ class _Run:
             history = pd.DataFrame(self.checkpoint.history)
             page = report_page(self.plan, network, called["test"], history, metrics)
             write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
+        if self.logger:
+            tested = {f"test_{key}": value for key, value in scores["test"].items() if isinstance(value, float)}
+            self.logger.log_metrics(tested, step=len(self.checkpoint.history))
         write_metrics(self.folder, metrics)
+        if verdict := chance_verdict(scores["test"]):
+            _log.warning("%s", verdict)
 
     def _classifier_checkpoint(self) -> Checkpoint:
         if not (self.folder / CHECKPOINT_FILE).exists():
@@ -215,7 +235,8 @@ class _Run:
 
     def _resume(self) -> None:
         done, epochs = len(self.checkpoint.history), self.plan.config.training.epochs
-        step = f"going on from epoch {done + 1} of {epochs}" if done < epochs else "the classifier is trained"
+        goes_on = done < epochs and not self.checkpoint.has_stalled
+        step = f"going on from epoch {done + 1} of {epochs}" if goes_on else "the classifier is trained"
         _log.info("Resuming after epoch %d: %s.", done, step)
         self._save_epoch()  # the process may have died between two of the epoch's files
 
@@ -226,6 +247,11 @@ class _Run:
         write_atomically(self.folder / CONFIG_FILE, to_yaml(plan.config).encode())
         if plan.dataset.assignment is not None:
             write_atomically(self.folder / SPLIT_FILE, table_text(plan.dataset.assignment).encode())
+
+    def _end_epoch(self) -> None:
+        self._save_epoch()
+        if self.logger:
+            self.logger.log_metrics(self.checkpoint.history[-1], step=len(self.checkpoint.history))
 
     def _save_epoch(self) -> None:
         self._save_model({"valid": self.checkpoint.best["valid_mcc"]}, self.checkpoint.best_weights)
