@@ -57,6 +57,7 @@ training:
   literal_labels: false
   data_version: null
   refit_tables: true
+  temperature: null
   locator_steps: null
   conv_precision: float32
   compile: false

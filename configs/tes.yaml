@@ -24,4 +24,5 @@ training:
   crop: 0.3
   uncropped: 0.35
   decoys: 0.08
+  temperature: 1.6 # at which 92% of the calls on rice are right, when rice is left out of training
   locator_steps: 0

@@ -114,6 +114,7 @@ class TrainingConfig(_Section):
     literal_labels: bool = False
     data_version: Annotated[int, Field(ge=1, le=2)] | None = 1  # a stored file without the key has version 1
     refit_tables: bool = True
+    temperature: Annotated[float, Field(ge=0.01, le=100)] | None = None
     locator_steps: Annotated[int, Field(ge=0)] | None = None
     conv_precision: Literal["float32", "bfloat16"] = "float32"
     compile: bool = False

@@ -10,7 +10,7 @@ from pvgenome.labels import LabelScheme
 
 # What described the model's own data and run, and is chosen anew.
 _OF_ITS_RUN = "seed", "patience", "batch_size", "learning_rate", "literal_labels", "data_version", "locator_steps"
-_OF_ITS_CLASSES = "library", "label_tree", "class_odds", "translate", "reshuffle"
+_OF_ITS_CLASSES = "library", "label_tree", "class_odds", "translate", "reshuffle", "temperature"
 _WITH_EVIDENCE = {"epochs": 3, "batch_size": 64, "learning_rate": 0.001, "refit_tables": False}
 
 

@@ -185,17 +185,20 @@ class _Run:
         """Calibrate and test the classifier, and write the finished model, the report and the metrics."""
         dataset, scheme = self.plan.dataset, self.plan.scheme
         splits = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
-        if not network.evidence:  # which learns its calibration from cross-fitting, and not from noisy labels
-            network.temperature = best_temperature(network, splits["valid"])
-            if fraction := self.plan.config.training.unfamiliar:
-                train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
-                network.familiarity = Familiarity.fit(train, valid, scheme, fraction)
+        # The validation split of a network with evidence has noisy labels, and no record of an unseen clade.
+        config = self.plan.config.training
+        network.temperature = config.temperature or (
+            1.0 if network.evidence else best_temperature(network, splits["valid"])
+        )
+        if config.unfamiliar and not network.evidence:
+            train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
+            network.familiarity = Familiarity.fit(train, valid, scheme, config.unfamiliar)
         network.apply_class_odds(scheme.classes)
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         called = {name: predict_split(network, scheme, rows) for name, rows in splits.items()}
         scores = {name: split_scores(called[name], scheme, splits[name], baseline_scores[name]) for name in splits}
         mccs = {split: scores[split]["mcc"] for split in scores}
-        if self.plan.config.training.refit_tables:
+        if config.refit_tables:
             self._tables = self._final_tables
         self._save_model(mccs, weights_of(network, locator), network.temperature, locator, network.familiarity)
         metrics = {

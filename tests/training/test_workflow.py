@@ -124,3 +124,10 @@ def test_any_lightning_logger_serves_and_a_missing_one_names_its_extra(cli, moti
     assert pd.read_csv("logs/metrics.csv").epoch.dropna().tolist() == [1, 2]
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert cli("train", "--dataset", motif_set, "--logger", "wandb").refused("pvgenome[wandb]")
+
+
+def test_a_given_temperature_divides_the_logits(motif_set):
+    settings = (TINY | {"temperature": temperature} for temperature in (1, 2))
+    cold, warm = (pvgenome.train(motif_set, overrides=own, epochs=1, **QUIET) for own in settings)
+    x = torch.eye(4).repeat(1, 1, 10)
+    torch.testing.assert_close(cold.network(x), 2 * warm.network(x))
