@@ -8,7 +8,7 @@ geometries: &geometries
   PV: &pv {}
   Lorentz: {conv: lorentz, norm: lorentz, fc: lorentz, head: lorentz}
   Poincaré: {lift: true, conv: poincare, activation: tangent, fc: poincare, head: shimizu}
-  Busemann: {conv: busemann, fc: busemann, head: busemann, dropout: 0.0, fc_activation: none} # see docs/models.md
+  Busemann: {conv: busemann, fc: busemann, head: busemann}
 small: &small {widths: [256], kernels: [21], fc_width: 64, epochs: 5}
 rates: &rates [{learning_rate: 0.005}, {learning_rate: 0.015}, {learning_rate: 0.045}]
 low rates: &low_rates [{learning_rate: 0.0015}, {learning_rate: 0.005}, {learning_rate: 0.015}]

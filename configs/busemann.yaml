@@ -3,6 +3,6 @@ model:
   conv: busemann
   fc: busemann
   head: busemann
-  dropout: 0.0 # it lengthens the points in training only, which shifts every output of a Busemann layer
+  dropout: 0.2
 training:
-  crop: 0.0 # whole records, so that a motif's distance from their ends can be learned, as promoters need
+  learning_rate: 0.02

@@ -21,6 +21,7 @@ model:
   strand: both
   dropout: 0.3
   fc: pv
+  fc_radius: null
   fc_width: 128
   fc_activation: none
   head: pv

@@ -43,6 +43,7 @@ class ModelConfig(_Section):
     strand: Literal["both", "forward"]
     dropout: _Fraction
     fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
+    fc_radius: Annotated[float, Field(ge=0, le=100)] | None = 0.0
     fc_width: _Size
     fc_activation: Literal["none", "relu", "tanh"]
     head: Literal["pv", "lorentz", "ganea", "shimizu", "pseudo_busemann", "busemann", "euclidean"]

@@ -1,5 +1,7 @@
 """Builds the layer that a config names for each place in the network."""
 
+import math
+
 from torch import nn
 
 from pvgenome import nn as pvnn
@@ -28,7 +30,7 @@ _HEADS = {
     "pseudo_busemann": pvnn.PseudoBusemannMLR,
     "busemann": pvnn.BusemannMLR,
 }
-
+_BUSEMANN_GAIN = 8  # the initial alpha, for inputs of length 1
 
 AnyConv = Conv | EuclideanConv1d
 CONV_CLASSES = (*_CONVS.values(), EuclideanConv1d)
@@ -105,10 +107,20 @@ class Layers:
         if self._config.fc in _TANGENT_FCS:
             linear = _TANGENT_FCS[self._config.fc](inputs, width, curvature=curvature)
             return nn.Sequential(linear, pvnn.TangentActivation(activation, curvature=curvature))
-        return _FCS[self._config.fc](inputs, width, activation=activation, curvature=curvature)
+        layer = _FCS[self._config.fc](inputs, width, activation=activation, curvature=curvature)
+        if isinstance(layer, pvnn.BusemannLinear) and (radius := self._config.fc_radius):
+            _centre_horospheres(layer, radius, math.sqrt(-self._config.K))
+        return layer
 
     def head(self, inputs: int, classes: int) -> nn.Module:
         """The classifier."""
         if self._config.head == "euclidean":
             return nn.Linear(inputs, classes)
         return _HEADS[self._config.head](inputs, classes, curvature=self._curvature("head"))
+
+
+def _centre_horospheres(layer: pvnn.BusemannLinear, radius: float, s: float) -> None:
+    """In many dimensions, B_v(x) is near log(g(x)) / s for almost every v. Start with a bias that cancels this."""
+    alpha = _BUSEMANN_GAIN / radius
+    nn.init.constant_(layer.log_alpha, math.log(alpha))
+    nn.init.constant_(layer.b, alpha * math.log(math.hypot(1, s * radius)) / s)

@@ -239,7 +239,10 @@ class Network(Body):
             if self.evidence and self.track_block:
                 values, bins = self.evidence(x, lengths, tracks)
                 features = torch.cat([features, self.track_block(values.to(features.dtype), bins)], dim=-1)
-            points: Tensor = self.head_lift(self.fc(self.fc_lift(self.dropout(features))))
+            features = self.fc_lift(self.dropout(features))
+            if radius := self.config.fc_radius:
+                features = radius * geometry.unit(features)
+            points: Tensor = self.head_lift(self.fc(features))
         return points
 
     def classify(self, points: Tensor) -> Tensor:

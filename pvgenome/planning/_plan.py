@@ -88,6 +88,8 @@ def make_plan(
     stored = _stored_config(folder) if folder and resume else None
     if stored and not stored.training.unfamiliar:  # an older run goes on without it, whatever its preset says now
         overrides = {"training.unfamiliar": 0.0, **overrides}
+    if stored and stored.model.fc == "busemann" and not stored.model.fc_radius:  # and so under its own settings
+        preset = None
     config = resolve(preset or stored or "default", overrides)
     pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
     if pretrained and not (preset or stored):
@@ -137,7 +139,8 @@ def _stored_config(folder: Path) -> Config | None:
         return None
     config = resolve(folder / CONFIG_FILE, {})
     # Older runs lack these keys.
-    return resolve(config, {"library": bool(config.model.library), "data_version": config.training.data_version or 1})
+    older = {"library": bool(config.model.library), "data_version": config.training.data_version or 1}
+    return resolve(config, older | {"fc_radius": config.model.fc_radius or 0.0})
 
 
 def _read(
@@ -214,7 +217,7 @@ def _refuse_idle_ranks(config: Config, dataset: Dataset, ranks: Ranks) -> None:
 
 
 def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
-    """Fill in the settings that depend on the data. A small set gets small batches and a lower learning rate."""
+    """Fill in the settings that were left open. A small set gets small batches and a lower learning rate."""
     lengths = dataset.splits["train"].sequences.lengths
     window = config.model.window or min(int(lengths.max()), _LONGEST_AUTOMATIC_WINDOW)
     if longer := int((lengths > window).sum()):
@@ -226,4 +229,6 @@ def _fitted_to(config: Config, dataset: Dataset, *, library: bool) -> Config:
     full_rate = _FINE_TUNING_RATE if config.training.init else _FULL_RATE
     rate = config.training.learning_rate or full_rate * min(batch_size / _FULL_BATCH, 1) ** 0.5
     library = library if config.model.library is None else config.model.library
-    return resolve(config, {"window": window, "batch_size": batch_size, "learning_rate": rate, "library": library})
+    radius = float(config.model.fc == "busemann") if config.model.fc_radius is None else config.model.fc_radius
+    fitted = {"window": window, "batch_size": batch_size, "learning_rate": rate, "library": library}
+    return resolve(config, fitted | {"fc_radius": radius})

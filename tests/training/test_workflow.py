@@ -131,3 +131,8 @@ def test_a_given_temperature_divides_the_logits(motif_set):
     cold, warm = (pvgenome.train(motif_set, overrides=own, epochs=1, **QUIET) for own in settings)
     x = torch.eye(4).repeat(1, 1, 10)
     torch.testing.assert_close(cold.network(x), 2 * warm.network(x))
+
+
+def test_a_busemann_fc_layer_learns_behind_dropout_and_a_relu(motif_set):
+    settings = TINY | {"fc": "busemann", "fc_activation": "relu", "fc_width": 32, "dropout": 0.3}
+    assert pvgenome.train(motif_set, overrides=settings, epochs=10, out="run", **QUIET).info["scores"]["test"] > 0.8
