@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pvgenome.datasets import similar_pairs
 from pvgenome.formats import read_records
@@ -61,13 +62,17 @@ def write_fasta(path: Path, headers: Iterable[object], sequences: Iterable[str])
     return path
 
 
+def near_copies(corpus: pd.DataFrame, work: Path) -> NDArray[np.int64]:
+    """(2, pairs): the rows of the corpus that are near-copies of each other. They are kept in ``work``."""
+    if not (path := work / "near_copies.npy").exists():
+        np.save(path, similar_pairs(Sequences(map(encode, corpus.sequence))))
+    return np.asarray(np.load(path))
+
+
 def training_file(corpus: pd.DataFrame, fold: str, work: Path) -> Path:
     """The corpus without the fold's groups, and without any near-copy of one of their records."""
-    path, pairs_path = work / f"without_{fold}.fa", work / "near_copies.npy"
-    if not path.exists():
-        if not pairs_path.exists():
-            np.save(pairs_path, similar_pairs(Sequences(map(encode, corpus.sequence))))
-        pairs, left_out = np.load(pairs_path), corpus.group.isin(FOLDS[fold]).to_numpy()
+    if not (path := work / f"without_{fold}.fa").exists():
+        pairs, left_out = near_copies(corpus, work), corpus.group.isin(FOLDS[fold]).to_numpy()
         dropped = np.union1d(np.flatnonzero(left_out), pairs[:, left_out[pairs].any(0)])
         kept = corpus.drop(index=list(dropped))
         write_fasta(path, kept.header, kept.sequence)
