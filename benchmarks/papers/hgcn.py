@@ -98,6 +98,8 @@ def _predict_links(graph: Graph, model: str, seed: int, budget: Budget) -> Best:
     points = Lift(C, stretch)(_features(graph, train))
     if recipe.inner_tanh and model in _WITH_INNER_ACTIVATION:
         fc = partial(fc, activation="tanh", bias=False)
+    if model == "Lorentz FC":  # its initial weights are so small that any decay takes both layers to 0
+        recipe = recipe._replace(decay=0.0)
     network = Sequential(InParts(fc(points.shape[1], WIDTH, curvature=C)), fc(WIDTH, WIDTH, curvature=C))
 
     def judged(x: Tensor, edges: Tensor, others: Tensor) -> tuple[Tensor, Tensor]:
