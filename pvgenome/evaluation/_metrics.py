@@ -102,7 +102,8 @@ def chance_verdict(scores: dict[str, Any]) -> str:
             "or the classes may differ by position or strand alone (try --config promoter)."
         )
     constant = " It gives every row the same class." * int(np.any(scores["confusion"], axis=0).sum() == 1)
-    return f"The model is no better than chance on the {scores['rows']:,} test rows.{constant} {causes}"
+    verb = "is" if scores["mcc"] < 0.2 else "may be"
+    return f"The model {verb} no better than chance on the {scores['rows']:,} test rows.{constant} {causes}"
 
 
 def _interval(cells: Counts, statistic: Callable[[Counts], float]) -> list[float]:

@@ -22,7 +22,8 @@ def test_a_stored_model_still_gives_its_predictions(name):
     folder = FILES / name
     want = pd.read_csv(folder / "predictions.tsv", sep="\t", dtype={"id": str, "label": str})
     got = pvgenome.load(folder, device="cpu").predict(FILES / "format1/sequences.fa")
-    pd.testing.assert_frame_equal(got.drop(columns="note"), want.drop(columns="note"), atol=2e-5, check_dtype=False)
+    got, want = (table.filter(regex="^(id|length|label|probability|p_.*)$") for table in (got, want))
+    pd.testing.assert_frame_equal(got, want, atol=2e-5, check_dtype=False)
 
 
 def test_a_stored_locator_still_finds_its_hits():
