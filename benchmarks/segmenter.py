@@ -35,6 +35,7 @@ Examples = NDArray[np.float16]  # (bins, 2 tracks + 2): two views of the tracks,
 
 SIMULATED, SIMULATED_SIZE, REGION = "simulated", 2**22, 2**21
 ROWS, BINS, STEPS = 32, 256, 1200
+CODING_WEIGHT = np.uint8(3)  # a masked gene costs more than a missed element
 CONFIG = resolve("default", {"learning_rate": 0.02, "weight_decay": 0.05})
 _FIRST_LIBRARY_TRACK = GENOME_TRACKS.index("covered by a family of the library")
 # The source of each track: 0 for the model's tables, 1 for the library, and 2 for the copy numbers.
@@ -90,7 +91,8 @@ class TrainingData:
         genome = next(genome for genome in GENOMES if genome.name == name)
         truth, path = Truth(genome, self._data), genome.library_file(self._data)
         library = [record.codes.copy() for record in read_records(path)] if path else []
-        return self._examples(truth.codes, library, genome.fold, truth.orders > 0, ~truth.satellites)
+        weights = np.where(truth.coding, CODING_WEIGHT, ~truth.satellites)
+        return self._examples(truth.codes, library, genome.fold, truth.orders > 0, weights)
 
     def _simulated(self, fold: str) -> Examples:
         """Elements and gene families of the fold's groups, and families of random DNA that only their copies betray."""
@@ -105,18 +107,18 @@ class TrainingData:
         codes, truth = simulated(
             rng, SIMULATED_SIZE, copies_of(rng, library, 0.16), 0.35, copies_of(rng, families, 0.1)
         )
-        return self._examples(codes, library, fold, truth, np.ones_like(truth))
+        return self._examples(codes, library, fold, truth, np.ones(len(truth), np.uint8))
 
     def _examples(
-        self, codes: Codes, library: list[Codes], fold: str, truth: NDArray[np.bool_], counted: NDArray[np.bool_]
+        self, codes: Codes, library: list[Codes], fold: str, truth: NDArray[np.bool_], weights: NDArray[np.uint8]
     ) -> Examples:
         size = len(codes) // BIN * BIN
-        known, elements, weights = (
+        known, elements, bin_weights = (
             mask[:size].reshape(-1, BIN).mean(1, keepdims=True)
-            for mask in (codes != UNKNOWN, truth & (codes != UNKNOWN), counted & (codes != UNKNOWN))
+            for mask in (codes != UNKNOWN, truth & (codes != UNKNOWN), weights * (codes != UNKNOWN))
         )
         tracks = views(codes[:size].copy(), library, self._work / fold / MODEL_FILE)
-        return np.concatenate([*tracks, elements / known.clip(1 / BIN), weights], axis=1, dtype=np.float16)
+        return np.concatenate([*tracks, elements / known.clip(1 / BIN), bin_weights], axis=1, dtype=np.float16)
 
 
 class SegmenterTask(Task):

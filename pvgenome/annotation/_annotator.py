@@ -121,8 +121,7 @@ class Annotator:
             logits = self._segmenter(torch.from_numpy(evidence.tracks).unsqueeze(0).to(self._network.device))
         probabilities = logits[0].sigmoid().cpu().numpy() * ~gaps
 
-        arrays = {SATELLITE: tandem_arrays(evidence.direct_repeats, False)}
-        arrays[SIMPLE_REPEAT] = tandem_arrays(evidence.direct_repeats, True)
+        arrays = {SATELLITE: evidence.satellites(), SIMPLE_REPEAT: tandem_arrays(evidence.direct_repeats, True)}
         tandem = np.concatenate([_rows(spans, self._label_codes[label], 1.0) for label, spans in arrays.items()])
         long = tandem["end"] - tandem["start"] >= _LONG_TANDEM
         rows = np.concatenate([tandem[~long], self._elements(codes, evidence, probabilities), tandem[long]])

@@ -11,6 +11,7 @@ _DIRECT_SEED, _INVERTED_SEED = 8, 9
 _MISMATCH, _X_DROP = 2, 10  # a match scores 1
 _LEAST_SIMPLE_SCORE, _LEAST_SCORE, _LEAST_INVERTED_SCORE = 16, 20, 14
 _SHORTEST_SIMPLE, _SHORTEST_SATELLITE, _FEWEST_UNITS = 20, 100, 4
+_LEAST_REPEATED = 0.4  # of an array's bases
 
 
 @compiled
@@ -71,19 +72,23 @@ def inverted_repeats(codes: Array) -> Array:
 
 @compiled
 def tandem_arrays(repeats: Array, simple: bool) -> Array:
-    """Join ``direct_repeats`` into simple repeats or else satellites, (arrays, 3): start, end and shortest period."""
+    """Join ``direct_repeats`` into simple repeats or else satellites, (arrays, 3): start, end and shortest period.
+
+    An array must be several times its mean period long, and much of it must repeat. A cluster of Alus is neither.
+    """
     arrays, count = np.empty((len(repeats), 3), np.int64), 0
+    repeated, period_sums = np.zeros(len(repeats)), np.zeros(len(repeats))
     for start, end, period in repeats:
         if (period <= LONGEST_SIMPLE_UNIT) != simple:
             continue
-        if count and start - arrays[count - 1, 1] <= min(period, arrays[count - 1, 2]) + 8:
-            arrays[count - 1, 1], arrays[count - 1, 2] = (
-                max(arrays[count - 1, 1], end),
-                min(arrays[count - 1, 2], period),
-            )
-        else:
-            arrays[count, 0], arrays[count, 1], arrays[count, 2] = start - period, end, period
+        if not count or start - arrays[count - 1, 1] > min(period, arrays[count - 1, 2]) + 8:
+            arrays[count, 0], arrays[count, 1], arrays[count, 2] = start - period, start, period
             count += 1
-    lengths = arrays[:count, 1] - arrays[:count, 0]
-    shortest = _SHORTEST_SIMPLE if simple else _SHORTEST_SATELLITE
-    return arrays[:count][(lengths >= shortest) & (lengths >= (_FEWEST_UNITS - simple) * arrays[:count, 2])]
+        last = count - 1
+        added = max(end - max(start, arrays[last, 1]), 0)
+        repeated[last], period_sums[last] = repeated[last] + added, period_sums[last] + added * period
+        arrays[last, 1], arrays[last, 2] = max(arrays[last, 1], end), min(arrays[last, 2], period)
+    lengths, repeated = arrays[:count, 1] - arrays[:count, 0], repeated[:count]
+    long = lengths >= (_SHORTEST_SIMPLE if simple else _SHORTEST_SATELLITE)
+    periodic = lengths * repeated >= (_FEWEST_UNITS - simple) * period_sums[:count]
+    return arrays[:count][long & periodic & (repeated >= _LEAST_REPEATED * lengths)]

@@ -12,7 +12,7 @@ from pvgenome.evidence import KMER_SIZE, Tables, genome_hits, without_simple_rep
 from pvgenome.kernels import Array, compiled
 from pvgenome.repeats._copy_number import COPY_TRACKS, KmerCounts
 from pvgenome.repeats._families import BITS, END, START, FamilyIndex
-from pvgenome.repeats._tandem import LONGEST_SIMPLE_UNIT, direct_repeats, inverted_repeats
+from pvgenome.repeats._tandem import LONGEST_SIMPLE_UNIT, direct_repeats, inverted_repeats, tandem_arrays
 from pvgenome.sequence import UNKNOWN, Codes
 
 (
@@ -40,6 +40,8 @@ from pvgenome.sequence import UNKNOWN, Codes
 
 _KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
 _MOST_BITS_PER_BIN = 24
+_LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
+_LONGEST_CODING_ARRAY, _FLANK_BINS = 8000, 6
 
 
 class Evidence(NamedTuple):
@@ -56,6 +58,19 @@ class Evidence(NamedTuple):
     label_bits: Array
     alignments: Array
     direct_repeats: Array
+
+    def satellites(self) -> Array:
+        """(arrays, 3), as from ``tandem_arrays``, without those that are likely the repeated domain of a protein.
+
+        A short unit often lacks a stop codon by chance, so the open reading frame must go on beyond the array.
+        """
+        arrays = tandem_arrays(self.direct_repeats, False)
+        firsts, lasts = arrays[:, 0] // BIN, -(-arrays[:, 1] // BIN)
+        in_frame = self.tracks[:, ORF_LENGTH] >= _LONG_FRAME
+        sums = np.append(0, in_frame.cumsum())
+        beyond = in_frame.take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip").any(0)
+        coding = beyond & (2 * (sums[lasts] - sums[firsts]) > lasts - firsts)
+        return np.asarray(arrays[~coding | (arrays[:, 1] - arrays[:, 0] > _LONGEST_CODING_ARRAY)])
 
 
 @dataclass(frozen=True)

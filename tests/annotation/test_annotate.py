@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from Bio import SeqIO
-from Bio.Seq import reverse_complement
+from Bio.Seq import Seq, reverse_complement
 from filelock import FileLock
 from samples import dna, mutated, write_fasta
 
@@ -91,7 +91,10 @@ def test_neighbours_and_nested_elements_have_rows_of_their_own(result):
     rows = [at(repeats, "chr1", place) for place in places]
     assert [row.label for row in rows] == ["DNA/hAT", "LINE/L1", "LTR/Copia", "DNA/hAT", "LTR/Copia"]
     assert [row.strand for row in rows] == ["-", "-", "+", "-", "+"]
-    assert (rows[3].start, rows[3].end) == pytest.approx((second + 2500, second + 2500 + len(HAT)), abs=200)
+    # The model knows this hAT only by its transposase, which ends 1 kb before it does. The cut may fall in between.
+    assert rows[3].start == pytest.approx(second + 2500, abs=200)
+    assert -1100 < rows[3].end - (second + 2500 + len(HAT)) < 200
+    assert (rows[2].end, rows[4].start) == (rows[3].start, rows[3].end)
 
 
 def test_tandem_repeats_are_named(result):
@@ -99,6 +102,14 @@ def test_tandem_repeats_are_named(result):
         "Simple_repeat",
         "Satellite",
     ]
+
+
+def test_the_repeated_domain_of_a_protein_is_no_satellite(model):
+    unit = GENE[300:420]
+    gene = GENE[:420] + unit * 8 + GENE[420:]
+    assert "*" not in Seq(gene[:-3]).translate()
+    path = write_fasta("gene.fa", [("coding", dna(3000, 1) + gene + dna(3000, 2))])
+    assert "Satellite" not in set(model.annotate(path, "out").repeats.label)
 
 
 def test_a_new_family_is_found_by_its_copies_and_a_gene_family_is_not(result):

@@ -58,6 +58,14 @@ def test_a_duplication_is_no_array_and_random_dna_has_none():
     assert not len(tandem_arrays(repeats, False))
 
 
+def test_a_cluster_of_interspersed_copies_is_no_array():
+    element, tail = dna(300, 20), dna(14, 21) * 3
+    cluster = "".join(mutated(element, 0.1, seed) + tail + dna(100 * seed, seed) for seed in range(8))
+    repeats = direct_repeats(codes(dna(3000, 22) + cluster + dna(3000, 23)))
+    assert len(repeats) > 8
+    assert not len(tandem_arrays(repeats, False))
+
+
 def test_terminal_inverted_repeats_give_the_element():
     end = dna(30, 10)
     found = inverted_repeats(codes(dna(1000, 11) + end + dna(400, 12) + reverse_complement(end) + dna(1000, 13)))
