@@ -20,7 +20,8 @@ _LEAST_IDENTICAL = 9  # of them, before an alignment is extended
 _LARGEST_BUCKET = 400
 _X_DROP = 9 * UNITS_PER_BIT
 _DIAGONALS = 2**12
-_AHEAD, _LINES = 6, 5  # so many seeds before it is needed, so many cache lines of a bucket are fetched
+_BLOCK = 256  # seeds whose candidates are collected before any is extended, so that their memory is fetched together
+_AHEAD, _LINES = 12, 8  # so many seeds before it is needed, so many cache lines of a bucket are fetched
 _ONES = np.uint64(0x1111111111111111)
 
 
@@ -105,23 +106,40 @@ def _extend(residues: Array, states: Array, scores: Array, at: int, column: int,
 
 
 @compiled
-def align(residues: Array, index: SeedIndex, least_bits: int) -> Array:
-    """(alignments, 4), best first: the start in ``residues``, the first column, the length and the score."""
-    states, scores, offsets, windows, columns = index
-    own_windows, seeds = _windows(residues)
-    places = np.flatnonzero(seeds >= 0)
-    diagonals, reached = np.full(_DIAGONALS, -(2**31), np.int32), np.zeros(_DIAGONALS, np.int32)
-    found = []
-    for number, end in enumerate(places):
+def _candidates(own_windows: Array, seeds: Array, places: Array, first: int, index: SeedIndex, out: Array) -> Array:
+    """(pairs, 2), in ``out``: the residues and columns to extend from, for ``_BLOCK`` of the places."""
+    offsets, windows, count = index.offsets, index.windows, np.uint64(0)
+    for number in range(first, min(first + _BLOCK, len(places))):
         if number + 2 * _AHEAD < len(places):
             prefetch(offsets, seeds[places[number + 2 * _AHEAD]])
             for line in range(_LINES):
                 prefetch(windows, offsets[seeds[places[number + _AHEAD]]] + 8 * line)
-        window, at = own_windows[end], int(end) - _WINDOW // 2
+        end = places[number]
+        window = own_windows[end]
         for entry in range(np.uint64(offsets[seeds[end]]), np.uint64(offsets[seeds[end] + 1])):
-            if _identical(window, windows[entry]) < _LEAST_IDENTICAL:
-                continue
-            column = columns[entry] - _WINDOW // 2
+            out[count] = end << 32 | np.int64(entry)  # a branch here would often be mispredicted
+            count += np.uint64(_identical(window, windows[entry]) >= _LEAST_IDENTICAL)
+    pairs = np.empty((count, 2), np.int64)
+    for number in range(len(pairs)):
+        pairs[number, 0] = (out[number] >> 32) - _WINDOW // 2
+        pairs[number, 1] = index.columns[out[number] & 0xFFFFFFFF] - _WINDOW // 2
+    return pairs
+
+
+@compiled
+def align(residues: Array, index: SeedIndex, least_bits: int) -> Array:
+    """(alignments, 4), best first: the start in ``residues``, the first column, the length and the score."""
+    states, scores, (own_windows, seeds) = index.states, index.scores, _windows(residues)
+    places, room = np.flatnonzero(seeds >= 0), np.empty(_BLOCK * _LARGEST_BUCKET + 1, np.int64)
+    diagonals, reached = np.full(_DIAGONALS, -(2**31), np.int32), np.zeros(_DIAGONALS, np.int32)
+    found = []
+    for first in range(0, len(places), _BLOCK):
+        pairs = _candidates(own_windows, seeds, places, first, index, room)
+        for number in range(len(pairs)):
+            ahead = pairs[min(number + _AHEAD, len(pairs) - 1), 1]
+            prefetch(states, ahead - _WINDOW)
+            prefetch(states, ahead + _WINDOW)
+            at, column = pairs[number, 0], pairs[number, 1]
             slot = (column - at) & (_DIAGONALS - 1)
             if diagonals[slot] == column - at and reached[slot] > at:
                 continue
