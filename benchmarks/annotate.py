@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import torch
-from genomes import GENOMES, ORDERS, Genome, Truth, read_bed
+from genomes import GENOMES, ORDERS, Genome, Truth
 from measure import measure
 from pages import markdown_table, show_tables
 from segmenter import TrainingData, trained_segmenter
@@ -147,11 +147,11 @@ def _mean(values: "pd.Series[float]", form: str, *, spread: bool = False) -> str
     return "" if values.isna().all() else f"{values.mean():{form}}" + f" ± {values.std():{form}}" * spread
 
 
-def annotated(genome: Path, work: Path, *arguments: object) -> tuple[float, float, pd.DataFrame]:
-    """The seconds, peak megabytes and rows of the whole command on two threads."""
+def annotated(genome: Path, work: Path, *arguments: object) -> tuple[float, float, int]:
+    """The seconds, peak megabytes and masked bases of the whole command on two threads."""
     shutil.rmtree(work / "out", ignore_errors=True)
     cost = measure("annotate", genome, "-o", work / "out", "--threads", 2, *arguments)
-    return *cost, read_bed(work / "out" / "repeats.bed", label_column=3)
+    return *cost, int(pd.read_csv(work / "out" / "summary.tsv", sep="\t").bases.sum())
 
 
 def speed(options: argparse.Namespace) -> dict[str, str]:
@@ -163,8 +163,8 @@ def speed(options: argparse.Namespace) -> dict[str, str]:
             seconds += ours, other_tools(genome, Truth(genome, options.data), options)["seconds"]
     codes = next(read_contigs(GENOMES[0].fasta(options.data))).codes
     shuffled = np.random.default_rng(0).permutation(codes[codes != UNKNOWN])
-    rows = annotated(write_fasta(options.work / "genome.fa", ["shuffled"], [decode(shuffled)]), options.work)[2]
-    cells = [*(f"{value:.0f} s" for value in seconds), f"{(rows.end - rows.start).sum() / len(shuffled):.4%}"]
+    masked = annotated(write_fasta(options.work / "genome.fa", ["shuffled"], [decode(shuffled)]), options.work)[2]
+    cells = [*(f"{value:.0f} s" for value in seconds), f"{masked / len(shuffled):.4%}"]
     return {"speed": markdown_table(["`annotate --library`", "blastn", "masked, of a shuffled genome"], [cells])}
 
 
@@ -180,8 +180,8 @@ def scale(options: argparse.Namespace) -> dict[str, str]:
                 for at in range(0, len(text), 100):
                     number, within = divmod(block * 10**7 + at, step)
                     file.write(f">contig{number}\n" * (not within) + text[at : at + 100] + "\n")
-        seconds, megabytes, found = annotated(path, options.work)
-        masked = (found.end - found.start).sum() / megabases / 1e6
+        seconds, megabytes, bases = annotated(path, options.work)
+        masked = bases / megabases / 1e6
         cells = f"{seconds:.0f} s", f"{megabases / seconds:.1f}", f"{megabytes / 1000:.2f} GB", f"{masked:.0%}"
         rows.append([f"{megabases} Mb", f"{contigs:,}", *cells])
     return {"scale": markdown_table(["genome", "contigs", "time", "Mb a second", "peak memory", "masked"], rows)}
@@ -199,6 +199,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2, help="for accuracy")
     parser.add_argument("--page", type=Path, help="a page of the docs, whose marked tables are replaced")
     options = parser.parse_args()
+    example = Path(__file__).parent.parent / "examples"
+    annotated(example / "genome.fa.gz", options.work, "--library", example / "families.fa")  # compiles, if nothing has
     torch.set_num_threads(options.threads)
     for name in options.parts:
         show_tables(parts[name](options), options.page)

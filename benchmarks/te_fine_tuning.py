@@ -26,7 +26,7 @@ LABELLED, MOST_SCORED = 200, 1500
 def scores(model: pvgenome.Model, records: pd.DataFrame) -> list[float]:
     """The MCC of the likeliest superfamily, over the records whose label names one; and the rates of the order."""
     table, named = model.predict(records.sequence.tolist()).set_axis(records.index), records.label.str.contains("/")
-    guesses = table.filter(regex="^p_").fillna(0).idxmax(axis=1).str.removeprefix("p_")
+    guesses = table.filter(regex="^p_").fillna(0).idxmax(axis=1).astype(str).str.removeprefix("p_")
     calls = table.label.replace("unclassified", "Unknown")
     rates = order_rates(records.assign(call=calls, called_order=calls.str.split("/").str[0]))
     return [100 * matthews_corrcoef(records.label[named], guesses[named]), *rates]

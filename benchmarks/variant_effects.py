@@ -36,7 +36,7 @@ def substitutions(mpra: Path, folder: Path) -> pd.DataFrame:
             positions = own.Pos - start + 1 if strand == "+" else end - own.Pos + 1
             parts.append(own.assign(Pos=positions, Ref=own.Ref.map(turned), Alt=own.Alt.map(turned)))
             texts[record.id] = turned(str(record.seq))
-    rows = pd.concat(parts, ignore_index=True)
+    rows: pd.DataFrame = pd.concat(parts, ignore_index=True)
     write_fasta(folder / "genome.fa", texts, texts.values())
     lines = (f"{row.Element} {row.Pos} . {row.Ref} {row.Alt} . . ." for row in rows.itertuples())
     header = "##fileformat=VCFv4.2", "#CHROM POS ID REF ALT QUAL FILTER INFO"

@@ -58,12 +58,10 @@ def comparison(split: str, scores: dict[str, Any]) -> str:
 def folds_report(scores: "pd.DataFrame") -> str:
     """Each fold's scores, and their mean and standard deviation."""
     values = scores.drop(columns=["fold", "rows"])
-    rows = [
-        (fold, f"{size:,}", *own) for fold, size, own in zip(scores.fold, scores.rows, values.to_numpy(), strict=True)
-    ]
-    rows += [("mean", "", *values.mean()), ("standard deviation", "", *values.std())]
+    rows = list(zip(scores.fold, map("{:,}".format, scores.rows), values.to_numpy(), strict=True))
+    rows += [("mean", "", values.mean()), ("standard deviation", "", values.std())]
     header = "fold", "rows", "MCC", "accuracy", "AUROC", "average precision", "MCC of k-mers"
-    return table([header, *((*row[:2], *map(_decimal, row[2:])) for row in rows)])
+    return table([header, *((name, size, *map(_decimal, own)) for name, size, own in rows)])
 
 
 def _decimal(value: float | None) -> str:

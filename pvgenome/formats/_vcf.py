@@ -33,7 +33,7 @@ def read_alleles(path: Path) -> Iterator[Allele]:
             break
     header.seek(0)
     with _parsing(f"{name} is not VCF, which starts with a ##fileformat line and has a tab-separated #CHROM line"):
-        parser = vcfpy.Reader.from_stream(header, parsed_samples=[]).parser
+        parser = vcfpy.Reader.from_stream(header, parsed_samples=[]).parser  # type: ignore[arg-type]
     for number, line in lines:
         with _parsing(f"{name}, line {number}, is not a VCF record with the tab-separated columns of the header"):
             record = parser.parse_line(line)

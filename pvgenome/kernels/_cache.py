@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import pickle
+import threading
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -12,17 +13,21 @@ import numba
 import platformdirs
 from numba.core import caching, serialize
 
+_SETTING = threading.Lock()  # numba's cache folder is global, and annotate's threads meet a kernel at the same time
+
 
 def cached(dispatcher: Any) -> Any:
     """Keep its machine code in the user's cache, which a read-only install has too."""
-    chosen, version = numba.config.CACHE_DIR, _version(Path(dispatcher.py_func.__code__.co_filename).parent)
-    numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), version))
-    try:
-        dispatcher._cache = _Cache(dispatcher.py_func)  # what enable_caching does with numba's own class
-    except RuntimeError:
-        pass  # no folder can be written, so each process compiles
-    finally:
-        numba.config.CACHE_DIR = chosen
+    version = _version(Path(dispatcher.py_func.__code__.co_filename).parent)
+    with _SETTING:
+        chosen = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("pvgenome"), version))
+        try:
+            dispatcher._cache = _Cache(dispatcher.py_func)  # what enable_caching does with numba's own class
+        except RuntimeError:
+            pass  # no folder can be written, so each process compiles
+        finally:
+            numba.config.CACHE_DIR = chosen
     return dispatcher
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lightning.fabric.loggers import Logger
+from lightning.fabric.loggers.logger import Logger
 
 from pvgenome.config import Config
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 import pandas as pd
 import torch
 from lightning.fabric import Fabric
-from lightning.fabric.loggers import Logger
+from lightning.fabric.loggers.logger import Logger
 
 from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError

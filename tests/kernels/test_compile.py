@@ -1,11 +1,14 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numba
 import pytest
 
+from pvgenome.kernels import _cache
 from pvgenome.kernels._compile import compiled
 
 pytestmark = pytest.mark.slow
@@ -38,6 +41,16 @@ def test_a_cache_folder_that_cannot_be_made_is_no_error(tmp_path):
     assert (
         run(XDG_CACHE_HOME=str(tmp_path / "file"), NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == "16.0\n"
     )
+
+
+def test_threads_that_meet_a_kernel_together_use_one_cache_folder(monkeypatch, tmp_path):
+    folders = []
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(_cache, "_Cache", lambda _: (time.sleep(0.02), folders.append(numba.config.CACHE_DIR)))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(compiled, [flipped] * 4))
+    assert {Path(folder).parent for folder in folders} == {tmp_path}
+    assert str(tmp_path) == numba.config.CACHE_DIR
 
 
 def flipped(content):
