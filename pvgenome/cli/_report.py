@@ -59,7 +59,7 @@ def folds_report(scores: "pd.DataFrame") -> str:
     """Each fold's scores, and their mean and standard deviation."""
     values = scores.drop(columns=["fold", "rows"])
     rows = list(zip(scores.fold, map("{:,}".format, scores.rows), values.to_numpy(), strict=True))
-    rows += [("mean", "", values.mean()), ("standard deviation", "", values.std())]
+    rows += [("mean", "", values.mean().to_numpy()), ("standard deviation", "", values.std().to_numpy())]
     header = "fold", "rows", "MCC", "accuracy", "AUROC", "average precision", "MCC of k-mers"
     return table([header, *((name, size, *map(_decimal, own)) for name, size, own in rows)])
 
