@@ -190,7 +190,7 @@ def table_row(arm: str, dimensions: int) -> list[str]:
     return [
         f"{runs[key].mean():{form}}" + (f" ± {runs[key].std():{form}}" if len(runs) > 1 else "")
         for key, form in formats.items()
-    ] + [f"{runs.K.mean():.2f}".replace("-0.00", "0") if runs.K.notna().all() else ""]
+    ] + [f"{runs.K.mean():z.2f}" if runs.K.notna().all() else ""]
 
 
 def main() -> None:
