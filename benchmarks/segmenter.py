@@ -37,6 +37,9 @@ SIMULATED, SIMULATED_SIZE, REGION = "simulated", 2**22, 2**21
 ROWS, BINS, STEPS = 32, 256, 1200
 CODING_WEIGHT = np.uint8(3)  # a masked gene costs more than a missed element
 CONFIG = resolve("default", {"learning_rate": 0.02, "weight_decay": 0.05})
+_KNOWN, _GC, _CPG, _FRAME = map(
+    GENOME_TRACKS.index, ["known bases", "GC fraction", "CpG", "length of the open reading frame"]
+)
 _FIRST_LIBRARY_TRACK = GENOME_TRACKS.index("covered by a family of the library")
 # The source of each track: 0 for the model's tables, 1 for the library, and 2 for the copy numbers.
 SOURCES = np.digitize(range(len(GENOME_TRACKS)), [_FIRST_LIBRARY_TRACK, _FIRST_LIBRARY_TRACK + 3])
@@ -121,6 +124,18 @@ class TrainingData:
         return np.concatenate([*tracks, elements / known.clip(1 / BIN), bin_weights], axis=1, dtype=np.float16)
 
 
+def with_other_gc(rows: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.float32]:
+    """Shift the GC content of most rows (rows, bins, tracks) in place, and the CpGs and reading frames that follow it.
+
+    In most of the training genomes, elements are richer in GC than their host. That must not be taken for a rule.
+    """
+    shifts = rng.uniform(-0.3, 0.7, (len(rows), 1)) * (rng.random((len(rows), 1)) < 0.7)
+    rows[..., _GC] += shifts * rows[..., _KNOWN]
+    rows[..., _CPG] *= np.exp(1.5 * shifts + rng.normal(0, 0.5, shifts.shape))
+    rows[..., _FRAME] = (rows[..., _FRAME] + 0.35 * shifts * rows[..., _KNOWN]).clip(0)
+    return rows
+
+
 class SegmenterTask(Task):
     """Each species counts alike. A row takes each source's tracks from one view or the other, on either strand."""
 
@@ -141,7 +156,7 @@ class SegmenterTask(Task):
                 second = (rng.random(3) > FIRST_VIEW_ODDS)[SOURCES]
                 columns = np.r_[np.arange(len(second)) + len(second) * second, -2, -1]
                 rows.append(self._genomes[genome][start : start + BINS, columns][:: rng.choice([1, -1])])
-            yield (torch.from_numpy(np.stack(rows)).float(),)
+            yield (torch.from_numpy(with_other_gc(np.stack(rows).astype(np.float32), rng)),)
 
     def loss(self, batch: Batch) -> torch.Tensor:
         tracks, target, weight = batch[0][..., :-2].contiguous(), batch[0][..., -2], batch[0][..., -1]

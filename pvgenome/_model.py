@@ -619,8 +619,9 @@ class Model:
             >>> import pvgenome
             >>> pvgenome.load_dataset("SINE-families").head(50).to_csv("mine.csv", index=False)
             >>> model, twin = pvgenome.load("SINE-families"), pvgenome.load("SINE-families-euclidean")
-            >>> low, high = model.compare(twin, "mine.csv")["difference_interval"]
-            >>> low <= 0 <= high
+            >>> result = model.compare(twin, "mine.csv")
+            >>> low, high = result["difference_interval"]
+            >>> low <= result["difference"] <= high
             True
         """
         split = checked_split(split)

@@ -14,7 +14,11 @@ from pvgenome.model._spectrum import Spectrum
 from pvgenome.sequence._alphabet import encode
 
 STORED = sorted(FILES.glob("format*/*/model.safetensors"))
-each_stored_model = pytest.mark.parametrize("path", STORED, ids=lambda path: "-".join(path.parts[-3:-1]))
+DIFFERENTIABLE = [path for path in STORED if path.parent.name != "evidence"]  # look-up tables pass no gradient
+
+
+def each_model(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: "-".join(path.parts[-3:-1]))
 
 
 def logit(model, sequence, name):
@@ -42,7 +46,7 @@ def test_mutagenesis_is_tangermemes(path):
     np.testing.assert_allclose(table["importance"].drop(20), np.delete(theirs.numpy(), 20), atol=1e-4)
 
 
-@each_stored_model
+@each_model(DIFFERENTIABLE)
 def test_integrated_gradients_sum_to_the_change_in_the_logit(path):
     model, sequence = pvgenome.load(path), with_motif(30, 1) + "NN" + dna(14)
     table = model.explain(sequence, method="ig")
@@ -98,7 +102,7 @@ def test_the_meme_file_holds_the_planted_motif(cli, trained):
     np.testing.assert_allclose(matrices, trained.motifs(), atol=1e-6)
 
 
-@each_stored_model
+@each_model(STORED)
 def test_a_motifs_consensus_is_what_its_filter_answers_most(path):
     model = pvgenome.load(path)
     probabilities, conv = model.motifs(), model.network.blocks[0].conv

@@ -35,9 +35,10 @@ def test_the_report_shows_the_run_and_its_wrong_records(browser, tmp_path):
     assert set(zip(saved.id, saved.given, saved.label, strict=True)) == wrong
     confusions = {(true, call): int(count) for true, call, count, _ in browser.table("The largest confusions")[1:]}
     assert confusions == Counter(record[1:] for record in wrong)
-    quality, _, errors = browser.texts(".findings li")
+    quality, _, errors, chance = browser.texts(".findings li")
     assert f"{len(rows) - len(wrong)} of its {len(rows)} calls" in quality
     assert f"{MARKUP} left unclassified (1 of 21)" in errors
+    assert "no better than chance" in chance
     assert browser.fits_a_narrow_window()
 
 

@@ -122,10 +122,16 @@ def test_mutagenesis_searches_each_mutant_and_integrated_gradients_are_refused(t
         te_model.explain([text], method="ig")
 
 
-def test_export_and_scan_are_refused(te_model, cli):
+def test_export_is_refused(te_model, cli):
     assert cli("export", "--model", te_model.path, "-o", "model.onnx").refused("look-up tables")
     assert not Path("model.onnx").exists()
-    assert cli("scan", write_fasta("genome.fa", [("chr", dna(900))]), "--model", te_model.path).refused("scan")
+
+
+def test_a_model_of_your_own_scans_a_genome(te_model, cli):
+    genome = write_fasta("genome.fa", [("chr", dna(3000, 1) + COPIA + dna(3000, 2))])
+    hits = [line.split("\t") for line in cli("scan", genome, "--model", te_model.path).out.splitlines()]
+    assert hits
+    assert all(2800 < int(start) < int(end) < 3200 + len(COPIA) for _, start, end, *_ in hits)
 
 
 def test_a_call_under_a_partial_label_is_right_and_one_above_a_full_label_is_not(te_model):

@@ -12,6 +12,7 @@ def scores(mcc=0.95, low=0.93, kmer=0.8, length_gc=0.1, **test_rows):
     return {
         **{"mcc": mcc, "mcc_interval": [low, 0.99], "kmer_mcc": kmer, "baseline_mcc": length_gc},
         **{"accuracy": 0.97, "rows": 2000, "classes": {name: {"rows": rows} for name, rows in test_rows.items()}},
+        "confusion": [[970, 30], [30, 970]],
     }
 
 
