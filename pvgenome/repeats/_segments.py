@@ -10,6 +10,7 @@ from pvgenome.sequence import UNKNOWN
 
 _LEAST_FAMILY_BITS = 20  # beyond chance, before a family's name is given
 _SWITCH_BITS = 30  # that it costs to change the label within a run of bins
+_EDGE_POWER, _PEAK_POWER = 4 / 3, 1 / 2  # which make 0.4 and 0.71 of a threshold of 0.5
 _FEWEST_BINS, _FEWEST_BINS_BESIDE_FAMILY = 2, 6
 _OUTSIDE = -(2**30)  # the state of a bin that is no repeat
 _SNAP = 40  # an edge moves to the end of its family's alignment, if that is no more bases away
@@ -23,7 +24,7 @@ def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: A
     leaves = np.setdiff1d(np.arange(len(tops)), tops[tops != np.arange(len(tops))])
     alignments = evidence.alignments[evidence.alignments[:, BITS] >= _LEAST_FAMILY_BITS]
     best = _best_alignments(alignments, len(probabilities))
-    inside = (probabilities >= threshold) & (probabilities > 0)
+    inside = _repeat_bins(probabilities, threshold)
     states = np.pad(_states(inside, evidence.label_bits, leaves, tops, best), 1, constant_values=_OUTSIDE)
 
     cuts, around = np.flatnonzero(np.diff(states)), np.pad(probabilities, 2)
@@ -35,6 +36,14 @@ def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: A
     edges, state = np.maximum.accumulate(edges.clip(0, len(best) * BIN)), after[:-1]
     found = np.stack([edges[:-1], edges[1:], (state // 2).clip(-1), (1 - 2 * (state % 2)) * (state >= 0)], axis=1)
     return found[(state != _OUTSIDE) & (edges[:-1] < edges[1:])]
+
+
+def _repeat_bins(probabilities: Array, threshold: float) -> Array:
+    """Hysteresis: a run goes on a little below the threshold, but it must reach well above it somewhere."""
+    inside = (probabilities >= threshold**_EDGE_POWER) & (probabilities > 0)
+    runs = np.cumsum(~inside)
+    reached = np.bincount(runs, probabilities >= threshold**_PEAK_POWER) > 0
+    return inside & reached[runs]
 
 
 def _overhang(inner: Array, edge: Array, outer: Array) -> Array:
