@@ -119,7 +119,7 @@ def test_a_new_family_is_found_by_its_copies_and_a_gene_family_is_not(result):
     assert lower["chr2"][copies].mean() > 0.9
     assert np.delete(lower["chr2"], copies).mean() < 0.01
     assert (result.repeats.query("contig == 'chr2'").label == "Unknown").mean() > 0.7
-    assert lower["chr;3"].sum() < 0.05 * 12 * len(GENE)  # a few copies lose their first bases, where no protein matches
+    assert lower["chr;3"].sum() < 0.05 * 12 * len(GENE)  # the first bases of a few copies are masked
 
 
 def test_the_files_agree(result):
