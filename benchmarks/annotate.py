@@ -25,6 +25,7 @@ from simulated_genomes import copies_of, simulated
 from te_groups import ORDERS as ELEMENT_ORDERS
 from te_groups import read_corpus, write_fasta
 
+from pvgenome._annotate import Annotation
 from pvgenome.annotation import SCAN_THRESHOLD, Annotator, read_library
 from pvgenome.formats import read_contigs, read_records
 from pvgenome.model import load_model, load_segmenter
@@ -151,7 +152,7 @@ def annotated(genome: Path, work: Path, *arguments: object) -> tuple[float, floa
     """The seconds, peak megabytes and masked bases of the whole command on two threads."""
     shutil.rmtree(work / "out", ignore_errors=True)
     cost = measure("annotate", genome, "-o", work / "out", "--threads", 2, *arguments)
-    return *cost, int(pd.read_csv(work / "out" / "summary.tsv", sep="\t").bases.sum())
+    return *cost, int(Annotation(work / "out").summary.bases.sum())
 
 
 def speed(options: argparse.Namespace) -> dict[str, str]:

@@ -26,6 +26,7 @@ from pvgenome.evidence import without_simple_repeats
 from pvgenome.formats import read_records
 from pvgenome.model import Segmenter, load_model, save_segmenter
 from pvgenome.repeats import FamilyIndex, GenomeSearch, KmerCounts
+from pvgenome.repeats._tracks import CPG, GC, KNOWN, ORF_LENGTH
 from pvgenome.runs import MODEL_FILE, shipped_model
 from pvgenome.sequence import UNKNOWN, Codes, Sequences, encode
 from pvgenome.training._checkpoint import Checkpoint
@@ -37,9 +38,6 @@ SIMULATED, SIMULATED_SIZE, REGION = "simulated", 2**22, 2**21
 ROWS, BINS, STEPS = 32, 256, 1200
 CODING_WEIGHT = np.uint8(3)  # a masked gene costs more than a missed element
 CONFIG = resolve("default", {"learning_rate": 0.02, "weight_decay": 0.05})
-_KNOWN, _GC, _CPG, _FRAME = map(
-    GENOME_TRACKS.index, ["known bases", "GC fraction", "CpG", "length of the open reading frame"]
-)
 _FIRST_LIBRARY_TRACK = GENOME_TRACKS.index("covered by a family of the library")
 # The source of each track: 0 for the model's tables, 1 for the library, and 2 for the copy numbers.
 SOURCES = np.digitize(range(len(GENOME_TRACKS)), [_FIRST_LIBRARY_TRACK, _FIRST_LIBRARY_TRACK + 3])
@@ -130,9 +128,9 @@ def with_other_gc(rows: NDArray[np.float32], rng: np.random.Generator) -> NDArra
     In most of the training genomes, elements are richer in GC than their host. That must not be taken for a rule.
     """
     shifts = rng.uniform(-0.3, 0.7, (len(rows), 1)) * (rng.random((len(rows), 1)) < 0.7)
-    rows[..., _GC] += shifts * rows[..., _KNOWN]
-    rows[..., _CPG] *= np.exp(1.5 * shifts + rng.normal(0, 0.5, shifts.shape))
-    rows[..., _FRAME] = (rows[..., _FRAME] + 0.35 * shifts * rows[..., _KNOWN]).clip(0)
+    rows[..., GC] += shifts * rows[..., KNOWN]
+    rows[..., CPG] *= np.exp(1.5 * shifts + rng.normal(0, 0.5, shifts.shape))
+    rows[..., ORF_LENGTH] = (rows[..., ORF_LENGTH] + 0.35 * shifts * rows[..., KNOWN]).clip(0)
     return rows
 
 

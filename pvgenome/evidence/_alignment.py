@@ -107,7 +107,7 @@ def _extend(residues: Array, states: Array, scores: Array, at: int, column: int,
 
 @compiled
 def _candidates(own_windows: Array, seeds: Array, places: Array, first: int, index: SeedIndex, out: Array) -> Array:
-    """(pairs, 2), in ``out``: the residues and columns to extend from, for ``_BLOCK`` of the places."""
+    """(pairs, 2): the residues and columns to extend from, for ``_BLOCK`` of the places. ``out`` is scratch space."""
     offsets, windows, count = index.offsets, index.windows, np.uint64(0)
     for number in range(first, min(first + _BLOCK, len(places))):
         if number + 2 * _AHEAD < len(places):
