@@ -36,9 +36,9 @@ def norm(x: Tensor) -> Tensor:
 
 
 def unit(x: Tensor) -> Tensor:
-    """x / |x|, and 0 at 0."""
+    """x / |x|. A subnormal x, whose reciprocal would overflow, stays as it is, and so does 0."""
     length = norm(x)
-    return x / torch.where(length > 0, length, 1)
+    return x / torch.where(length >= torch.finfo(x.dtype).tiny, length, 1)
 
 
 def hypot1(a: Tensor) -> Tensor:

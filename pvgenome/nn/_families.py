@@ -20,6 +20,9 @@ from pvgenome.nn._curvature import Curvature
 
 NewParameter = Callable[..., nn.Parameter]
 LORENTZ_BOUND = 0.02
+# Weight decay shrinks an unused row without end. A shorter one counts as 0: its gradient would divide by the square of
+# its length, which overflows float32.
+_SHORTEST_ROW = 1e-15
 
 
 class Units(CurvedLayer):
@@ -131,7 +134,7 @@ class FusedHyperplanes(Hyperplanes, Fusable):
     def _planes(self, lengths: Tensor, s: Tensor) -> Tensor:
         """(3, outputs), as ``kernels.plane_map`` takes them: the scale of <x, z_k>, that of g(x), and |z_k|."""
         shift = cap(s * self.r)
-        return torch.stack([s * shift.cosh() / lengths.where(lengths > 0, 1), -shift.sinh(), lengths])
+        return torch.stack([s * shift.cosh() / lengths.where(lengths > _SHORTEST_ROW, 1), -shift.sinh(), lengths])
 
 
 class BallHyperplanes(Hyperplanes):

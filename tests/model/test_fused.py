@@ -206,3 +206,15 @@ def test_hooks_second_derivatives_and_torch_func_still_work():
     assert_close(torch.vmap(network)(x.unsqueeze(1)).squeeze(1), network(x), rtol=1e-4, atol=1e-5)
     (slope,) = torch.autograd.grad(network(x.requires_grad_()).sum(), x, create_graph=True)
     assert torch.autograd.grad(slope.square().sum(), network.head.z)[0].abs().max() > 0
+
+
+@pytest.mark.parametrize("fused", [True, False])
+def test_a_row_of_weights_can_decay_to_0_with_finite_gradients(fused):
+    network = switched(Network(resolve("paper", {"window": 40, "fc_width": 8}).model, 2), fused)
+    codes, truth = torch.randint(4, (16, 40), dtype=torch.uint8), torch.arange(16) % 2
+    for power in range(10, 47):
+        for weight in network.parameters():
+            if weight.dim() > 1:
+                weight.detach()[0].normal_().mul_(10.0**-power)
+        loss = torch.nn.functional.cross_entropy(network(codes), truth)
+        assert all(grad.abs().max() < 100 for grad in torch.autograd.grad(loss, list(network.parameters()))), power
