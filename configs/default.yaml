@@ -35,6 +35,7 @@ training:
   seed: 0
   epochs: 10
   patience: null
+  monitor: valid_mcc
   init: null
   batch_size: null
   initial_scale: 1.0
@@ -50,6 +51,7 @@ training:
   indels: 0.005
   crop: 0.15
   uncropped: 0.0
+  recombination: 0.0
   decoys: 0.03
   reshuffle: false
   balance: null

@@ -80,7 +80,7 @@ def train(
     patience: int | None = None,
     logger: Any = None,
 ) -> Model:
-    """Train a network, keep the epoch with the best validation MCC, and test it once.
+    """Train a network, keep the epoch with the best validation score, and test it once.
 
     With several ``devices`` or ``nodes`` the calling script runs once for each, as under any DDP launcher.
     Only the first process returns; the others exit when training ends.

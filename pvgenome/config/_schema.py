@@ -92,6 +92,7 @@ class TrainingConfig(_Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     epochs: Annotated[int, Field(ge=1)]
     patience: Annotated[int, Field(ge=1)] | None = None
+    monitor: Literal["valid_mcc", "valid_loss"] = "valid_mcc"
     init: str | None = None
     batch_size: Annotated[int, Field(ge=2)] | None
     initial_scale: _Positive = 1.0
@@ -107,6 +108,7 @@ class TrainingConfig(_Section):
     indels: Annotated[float, Field(ge=0, le=0.25)]
     crop: Annotated[float, Field(ge=0, lt=0.5)]
     uncropped: _Fraction = 0.0
+    recombination: Annotated[float, Field(ge=0, le=1)] = 0.0
     decoys: _Fraction
     reshuffle: bool = False
     balance: Annotated[float, Field(ge=0, le=1)] | None = None

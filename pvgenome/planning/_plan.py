@@ -32,6 +32,12 @@ _log = logging.getLogger(__name__)
 _LONGEST_AUTOMATIC_WINDOW = 2048
 _FEWEST_STEPS = 48
 _FULL_BATCH, _FULL_RATE, _FINE_TUNING_RATE = 128, 0.015, 0.005
+_SUPERSEDED: dict[str, dict[str, object]] = {
+    "promoter": {
+        **{"widths": [64, 32], "kernels": [7, 5], "pools": [1, 2], "spectrum": 5, "dropout": 0.4},
+        **{"epochs": 10, "monitor": "valid_mcc", "weight_decay": 0.6, "recombination": 0.0},
+    }
+}
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,8 @@ def make_plan(
         overrides = {"training.unfamiliar": 0.0, **overrides}
     if stored and stored.model.fc == "busemann" and not stored.model.fc_radius:  # and so under its own settings
         preset = None
+    if stored and preset:
+        overrides = {**_superseded_values(preset, stored, overrides), **overrides}
     config = resolve(preset or stored or "default", overrides)
     pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
     if pretrained and not (preset or stored):
@@ -141,6 +149,13 @@ def _stored_config(folder: Path) -> Config | None:
     # Older runs lack these keys.
     older = {"library": bool(config.model.library), "data_version": config.training.data_version or 1}
     return resolve(config, older | {"fc_radius": config.model.fc_radius or 0.0})
+
+
+def _superseded_values(preset: str | Path, stored: Config, overrides: Mapping[str, object]) -> Mapping[str, object]:
+    """The values that the preset had in an earlier release, if the run began under those."""
+    values = _SUPERSEDED.get(str(preset).lower(), {})
+    given = {key: value for key, value in overrides.items() if key.rpartition(".")[2] in values}
+    return {} if differences(stored, resolve(stored, {**values, **given})) else values
 
 
 def _read(

@@ -13,7 +13,7 @@ _SHORTEST_CROP = 40
 
 
 class Augmenter:
-    """Crops and mutates rows of codes (batch, width) with lengths (batch, 1). Codes past a row's end are arbitrary."""
+    """Changes rows of codes (batch, width) with lengths (batch, 1). Codes past a row's end are arbitrary."""
 
     def __init__(self, config: TrainingConfig, window: int, device: torch.device, rng: torch.Generator | None) -> None:
         self._config, self._window, self._device, self._rng = config, window, device, rng
@@ -32,6 +32,16 @@ class Augmenter:
         starts = starts + left + ((excess + 1) * shift).long().minimum(excess)
         positions = (starts + torch.arange(width, device=self._device)).clamp_max(len(bases) - 1)
         return bases.take(positions), lengths - left - right - excess
+
+    def recombine(self, codes: Tensor, lengths: Tensor, classes: Tensor) -> Tensor:
+        """Some rows take a random stretch, at the same positions, from a random row of their own class (batch)."""
+        shuffled, donors = self._uniform(len(codes)).argsort(), torch.empty_like(classes)
+        donors[classes.argsort(stable=True)] = shuffled[classes[shuffled].argsort(stable=True)]
+        chosen, cuts = self._uniform(len(codes), 3).split([1, 2], dim=1)
+        start, end = (cuts.sort().values * lengths.minimum(lengths[donors])).split(1, dim=1)
+        positions = torch.arange(codes.shape[1], device=self._device)
+        taken = (chosen < self._config.recombination) & (positions >= start) & (positions < end)
+        return torch.where(taken, codes[donors], codes)
 
     def decoys(self, count: int, width: int) -> Tensor:
         """Random DNA (count, width), as examples of what is no element.

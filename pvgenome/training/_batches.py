@@ -57,6 +57,8 @@ class Batches:
             longest = int(sizes[batch].max())
             codes, lengths = augmenter.crop(bases, rows[:, :1], rows[:, 1:2], self._width(longest))
             truth = rows[:, 2].clone()
+            if self._config.recombination:
+                codes = augmenter.recombine(codes, lengths, truth)
             if self._decoy_class is not None and (count := int(rng.binomial(len(batch), self._config.decoys))):
                 codes[:count] = augmenter.decoys(count, codes.shape[1])
                 truth[:count].fill_(self._decoy_class)

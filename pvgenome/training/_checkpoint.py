@@ -47,10 +47,12 @@ class Checkpoint:
     def best(self) -> dict[str, int | float]:
         """The epoch with the highest validation MCC; among equals, the one with the lowest validation loss.
 
-        For a task without validation it is the last epoch.
+        With ``monitor=valid_loss``, only the loss counts. For a task without validation it is the last epoch.
         """
         if "valid_mcc" not in self.history[-1]:
             return self.history[-1]
+        if self.config.training.monitor == "valid_loss":
+            return min(self.history, key=lambda row: row["valid_loss"])
         return max(self.history, key=lambda row: (row["valid_mcc"], -row["valid_loss"]))
 
     @property

@@ -39,6 +39,7 @@ def report_page(
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
     train, test = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "test"))
     training_rows = Counter(train.names[index] for index in train.truth)
+    criterion = "loss" if plan.config.training.monitor == "valid_loss" else "MCC"
     wrong = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
     confusions = wrong.groupby(["given", "label"]).size().sort_values(ascending=False, kind="stable")
     by_class = (
@@ -65,7 +66,7 @@ def report_page(
             ["class", "precision", "recall", "AUROC", "average precision", "test rows", "training rows"], by_class
         ),
         "<h2>Learning curves</h2>",
-        f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation MCC. "
+        f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation {criterion}. "
         f"The network has {metrics['parameters']:,} parameters.</p>",
         *(html_image(*curves) for curves in plots.learning_curves(history, metrics["best_epoch"])),
         _CURVATURE if metrics["curvature"] else "",

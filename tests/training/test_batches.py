@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -57,6 +58,18 @@ def test_crops_and_windows_are_pieces_from_all_over_the_record(window, crop, sho
     assert any(map(text.startswith, pieces))
     assert any(map(text.endswith, pieces))
     assert min(map(len, pieces)) < shortest + 10
+
+
+def test_recombination_takes_one_stretch_in_place_from_a_row_of_the_same_class():
+    texts = ["A" * 60, "AC" * 45, "G" * 60, "GT" * 45] * 500
+    records = LabelledSequences(Sequences(map(encode, texts)), np.tile([0, 0, 1, 1], 500), ["weak", "strong"])
+    batches = Batches(records, resolve("default", PLAIN | {"recombination": 0.6}).training, 600, None, CPU)
+    changed = []
+    for codes, length, truth in itertools.chain.from_iterable(zip(*batch, strict=True) for batch in batches.epoch(0)):
+        text = text_of(codes[:length]).translate(str.maketrans("GTAC", "ACxx") if truth else {})
+        assert re.fullmatch("(AA)*(AC)*(AA)*" if length == 60 else "(AC)*(AA)*(AC){15,}", text)
+        changed.append(text not in texts)
+    assert np.mean(changed) == pytest.approx(0.6 / 2, abs=0.04)  # half of the donors equal the row
 
 
 def test_decoys_are_background_and_a_third_of_them_repeats():

@@ -152,3 +152,19 @@ def test_a_format_1_run_folder_still_resumes(cli):
     assert Path("run/history.csv").read_text().startswith((stored / "history.csv").read_text())
     before, after = (load_checkpoint(folder / "checkpoint.safetensors") for folder in (stored, Path("run")))
     assert torch.equal(after.optimizer["head.z/step"], before.optimizer["head.z/step"] * 6 / 4)
+
+
+@pytest.mark.parametrize("changes", [[], ["--epochs", "2"]])
+def test_a_run_of_a_preset_that_has_changed_since_goes_on_with_the_command_that_began_it(cli, motif_set, changes):
+    Path("released.yaml").write_text(
+        "model: {widths: [64, 32], kernels: [7, 5], pools: [1, 2], readout: flatten, spectrum: 5, strand: forward,"
+        " dropout: 0.4, fc_width: 64, fc_activation: relu}\n"
+        "training: {initial_scale: 0.2, learning_rate: 0.004, weight_decay: 0.6, indels: 0, crop: 0, decoys: 0}"
+    )
+    command = ["train", "--dataset", motif_set, "--out", "run", "--device", "cpu", "--set", "batch_size=64", *changes]
+    assert cli(*command, "--config", "released.yaml").status == 0
+    whole = contents("run")
+    Path("run/metrics.json").unlink()
+    assert cli(*command, "--resume", "--config", "binding").refused("another config")
+    assert cli(*command, "--resume", "--config", "promoter").status == 0
+    assert contents("run") == whole

@@ -38,6 +38,15 @@ def test_patience_stops_that_many_epochs_after_the_best_and_a_useless_run_says_s
     assert len(pd.read_csv("run/history.csv")) == len(history)
 
 
+def test_the_validation_loss_can_choose_the_epoch(noise):
+    settings = TINY | {"monitor": "valid_loss", "learning_rate": 0.05}
+    model = pvgenome.train(noise, overrides=settings, epochs=12, out="run", **QUIET)
+    history = pd.read_csv("run/history.csv", index_col="epoch")
+    best = json.loads(Path("run/metrics.json").read_text())["best_epoch"]
+    assert best == history.valid_loss.idxmin() != history.valid_mcc.idxmax()
+    assert model.info["scores"]["valid"] == pytest.approx(history.valid_mcc[best])
+
+
 def test_fine_tuning_keeps_the_body_and_the_head_of_the_classes_that_stay(trained):
     data = write_motif_set(Path("renamed"), labels=("another", "motif"))
     frozen = {"learning_rate": 1e-12, "weight_decay": 0}
