@@ -1,7 +1,7 @@
 # The list of runs for study.py. A study runs each of its arms on each of its data sets, with the seeds from 0 on.
 # A run's settings are the study's, then the data set's, the variant's and the arm's.
 # `config` is its preset, `fraction` the part of the training split that it gets, and `candidates` are tried at seed 0, to
-# keep the one with the best validation MCC.
+# keep the one with the best validation MCC. With `ensemble`, the mean probabilities of the seeds' models are scored too.
 
 geometries: &geometries
   Euclidean: &euclidean {conv: euclidean, norm: batch, fc: euclidean, head: euclidean}
@@ -15,24 +15,26 @@ low rates: &low_rates [{learning_rate: 0.0015}, {learning_rate: 0.005}, {learnin
 
 studies:
   gue:
-    seeds: 3
+    seeds: 5
+    ensemble: true
+    settings: {reshuffle: false}
     datasets:
       gue:prom_core_tata: &promoter {config: promoter}
-      gue:prom_core_notata: *promoter
-      gue:prom_core_all: *promoter
+      gue:prom_core_notata: &promoter_large {config: promoter-large}
+      gue:prom_core_all: *promoter_large
       gue:prom_300_tata: *promoter
-      gue:tf/0: &binding {config: binding}
-      gue:tf/2: *binding
-      gue:tf/4: *binding
-      gue:mouse/0: *binding
+      gue:tf/0: &binding_large {config: binding-large}
+      gue:tf/2: *binding_large
+      gue:tf/4: *binding_large
+      gue:mouse/0: &binding {config: binding}
       gue:mouse/3: *binding
     other_tasks:
-      "prom*": *promoter
-      "tf/*": *binding
+      "prom*": *promoter_large
+      "tf/*": *binding_large
       "mouse/*": *binding
       "*": {candidates: [*promoter, *binding, {config: default}]}
     arms: {PV: {}}
-    published: # the best that we know of, which is no full survey
+    published: &published # the best that we know of, which is no full survey
       prom_core_tata: {ILNN (second-hand): 83.90}
       prom_core_notata: {Nucleotide Transformer 2.5B: 71.58}
       prom_core_all: {DNABERT 3-mer: 70.92}
@@ -47,13 +49,22 @@ studies:
       prom_300_all: {pseudo-Busemann MLR: 90.79}
       covid: {Shimizu MLR: 74.09}
 
+  reshuffle:
+    seeds: 3
+    datasets:
+      gue:mouse/0: *binding
+      gue:mouse/3: *binding
+    arms: {PV: {}}
+    published: *published
+
   geometry:
     panel: All training data, 64 dimensions
     seeds: 5
     datasets:
       bundled:SINEs: {<<: *small, epochs: 4, candidates: *rates}
       bundled:SINE-families: {<<: *small, candidates: *rates}
-      gue:prom_core_tata: {config: promoter, widths: [32, 16], epochs: 6, initial_scale: 1.0, candidates: *low_rates}
+      gue:prom_core_tata: {config: promoter, widths: [32, 16], kernels: [7, 5], pools: [1, 2], spectrum: 5, dropout: 0.4,
+        epochs: 6, monitor: valid_mcc, initial_scale: 1.0, weight_decay: 0.6, recombination: 0, candidates: *low_rates}
       gue:mouse/0: {config: binding, widths: [128], kernels: [17], spectrum: 0, epochs: 6, substitutions: 0.02,
         reshuffle: false, candidates: *low_rates}
     arms: *geometries
@@ -119,11 +130,19 @@ studies:
     seeds: 1
     datasets:
       gue:prom_core_tata: {}
-      bundled:SINEs: {epochs: 10}
     arms:
       paper: {config: paper}
       hcnn-s: {config: hcnn-s}
       cnn: {config: cnn}
+
+  presets-sines:
+    seeds: 1
+    datasets:
+      bundled:SINEs: {}
+    arms:
+      paper: {config: paper}
+      cnn: {config: cnn}
+      hcnn-s, for 10 epochs: {config: hcnn-s, epochs: 10}
 
   teb:
     seeds: 3

@@ -11,24 +11,24 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from sklearn.metrics import matthews_corrcoef
 from study_plan import STUDIES, Cell, Run, cells, read_results, read_studies, record, runs_needed
 from study_tables import write_figure, write_tables
 
 import pvgenome
 
 
-def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
-    """One training. Its time is the CPU's, or unknown if it was resumed."""
+def _trained(run: Run, work: Path, threads: int, device: str) -> "pvgenome.Model":
+    """The run's model, after whatever training it still lacks."""
     logging.getLogger("pvgenome").setLevel(logging.ERROR)
     cell, out = run.cell, work / run.key
-    resumed, dataset = out.exists(), _with_less_training(cell, out) if cell.fraction < 1 else cell.source
     settings = {"locator_steps": 0, **run.settings}
-    start = time.process_time()
-    model = pvgenome.train(
-        dataset,
+    return pvgenome.train(
+        _with_less_training(cell, out) if cell.fraction < 1 else cell.source,
         config=settings.pop("config", "default"),
         overrides=settings,
-        seed=run.seed,
+        seed=int(run.seed),
         out=out,
         data_dir=cell.data_dir,
         device=device,
@@ -37,7 +37,24 @@ def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, A
         progress=False,
         report=False,
     )
-    seconds, metrics = time.process_time() - start, json.loads((out / "metrics.json").read_bytes())
+
+
+def run_ensemble(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
+    """The scores of the members' mean probabilities."""
+    models, scores = [_trained(member, work, threads, device) for member in run.members], {}
+    for split in ("valid", "test"):
+        rows = pvgenome.load_dataset(run.cell.source, split=split, data_dir=run.cell.data_dir)
+        reports = pd.concat(model.predict(rows.sequence.tolist()).filter(regex="^p_") for model in models)
+        calls = reports.groupby(level=0).mean().fillna(0).idxmax(axis=1).astype(str).str.removeprefix("p_")
+        scores[split] = round(matthews_corrcoef(rows.label, calls), 4)
+    return scores
+
+
+def run_training(run: Run, work: Path, threads: int, device: str) -> dict[str, Any]:
+    """One training. Its time is the CPU's, or unknown if it was resumed."""
+    resumed, start = (work / run.key).exists(), time.process_time()
+    model = _trained(run, work, threads, device)
+    seconds, metrics = time.process_time() - start, json.loads((work / run.key / "metrics.json").read_bytes())
     curvatures = list(metrics["curvature"].values())
     return {
         "valid": round(metrics["valid"]["mcc"], 4),
@@ -70,7 +87,8 @@ def run_all(planned: list[Cell], arguments: argparse.Namespace) -> None:
             results, busy = read_results(arguments.results), {run.key for run in running.values()}
             needed = {run.key: run for cell in planned for run in runs_needed(cell, results) if run.key not in busy}
             for run in list(needed.values())[: arguments.jobs - len(running)]:
-                running[pool.submit(run_training, run, arguments.work, arguments.threads, arguments.device)] = run
+                job = run_ensemble if run.members else run_training
+                running[pool.submit(job, run, arguments.work, arguments.threads, arguments.device)] = run
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -80,7 +98,9 @@ def run_all(planned: list[Cell], arguments: argparse.Namespace) -> None:
                 except pvgenome.NotFiniteError:
                     result = {"valid": 0.0, "test": 0.0, "diverged": True}
                 record(arguments.results, run, result)
-                shutil.rmtree(arguments.work / run.key, ignore_errors=True)
+                # A folder stays until its ensemble is scored, and that of a diverged run stays to be looked into.
+                for finished in run.members if run.cell.ensemble or "diverged" in result else [run]:
+                    shutil.rmtree(arguments.work / finished.key, ignore_errors=True)
                 print(*run.names.values(), f"validation MCC {result['valid']:.3f}", sep="\t", file=sys.stderr)
 
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
@@ -28,7 +28,7 @@ Settings = dict[str, Any]
 class Cell:
     """One arm on one data set. Its candidate with the best validation MCC at seed 0 is run with every seed.
 
-    ``source`` is empty if the data are not there.
+    ``source`` is empty if the data are not there. With ``ensemble``, the seeds' models are also scored together.
     """
 
     study: str
@@ -41,20 +41,26 @@ class Cell:
     candidates: list[Settings]
     settings: Settings
     seeds: int
+    ensemble: bool
 
 
 @dataclass(frozen=True)
 class Run:
-    """One training."""
+    """One training, or the ensemble of a cell's trainings, which has a name in place of a seed."""
 
     cell: Cell
     candidate: int
-    seed: int
+    seed: int | str
 
     @property
     def settings(self) -> Settings:
         """The overrides, with the preset under ``config``."""
         return self.cell.settings | self.cell.candidates[self.candidate]
+
+    @property
+    def members(self) -> "list[Run]":
+        """An ensemble's trainings. A training has none."""
+        return [replace(self, seed=seed) for seed in range(self.cell.seeds)] if isinstance(self.seed, str) else []
 
     @property
     def key(self) -> str:
@@ -102,7 +108,10 @@ def cells(studies: dict[str, Any], arguments: argparse.Namespace) -> Iterator[Ce
                 candidates, fraction = settings.pop("candidates", [{}]), settings.pop("fraction", 1)
                 settings |= {"epochs": arguments.epochs} if arguments.epochs else {}
                 seeds = arguments.seeds or study["seeds"]
-                yield Cell(name, short, variant, arm, source, arguments.teb, fraction, candidates, settings, seeds)
+                ensemble = study.get("ensemble", False) and seeds > 1
+                yield Cell(
+                    name, short, variant, arm, source, arguments.teb, fraction, candidates, settings, seeds, ensemble
+                )
 
 
 def _gue_tasks(root: Path | None) -> dict[str, Path]:
@@ -145,9 +154,16 @@ def final_runs(cell: Cell, results: pd.DataFrame) -> list[Run]:
     return [Run(cell, best.candidate, seed) for seed in range(cell.seeds)]
 
 
+def ensemble_of(runs: list[Run]) -> Run:
+    """The entry for the ensemble of a cell's final runs."""
+    return replace(runs[0], seed=f"ensemble of {len(runs)}")
+
+
 def runs_needed(cell: Cell, results: pd.DataFrame) -> list[Run]:
     """The runs that can start now and have no result."""
     runs = final_runs(cell, results) or _trials(cell)
+    if cell.ensemble and all(run.key in results.index for run in runs):
+        runs = [ensemble_of(runs)]
     return [run for run in runs if run.key not in results.index]
 
 

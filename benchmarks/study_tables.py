@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from pages import markdown_table, show_tables
 from scipy.stats import t
-from study_plan import Cell, final_runs
+from study_plan import Cell, ensemble_of, final_runs
 
 _LOOKS = {
     "PV": ("#0072B2", "o"),
@@ -22,11 +22,12 @@ _LOOKS = {
 
 
 class Outcome(NamedTuple):
-    """A finished cell, with a row of results for each seed."""
+    """A finished cell, with a row of results for each seed, and the result of their ensemble if it has one."""
 
     cell: Cell
     choice: str
     rows: pd.DataFrame
+    ensemble: dict[Any, Any]
 
     @property
     def scores(self) -> "pd.Series[float]":
@@ -41,11 +42,11 @@ class Outcome(NamedTuple):
 
 def outcomes(planned: list[Cell], results: pd.DataFrame, study: str) -> Iterator[list[Outcome]]:
     """The finished arms of each setting."""
-    finished = [
-        Outcome(cell, runs[0].choice, results.loc[[run.key for run in runs]].reset_index())
-        for cell in planned
-        if cell.study == study and (runs := final_runs(cell, results)) and all(run.key in results.index for run in runs)
-    ]
+    finished, by_key = [], results.to_dict("index")
+    for cell in planned:
+        if cell.study == study and (runs := final_runs(cell, results)) and all(run.key in by_key for run in runs):
+            rows = results.loc[[run.key for run in runs]].reset_index()
+            finished.append(Outcome(cell, runs[0].choice, rows, by_key.get(ensemble_of(runs).key, {})))
     return (list(arms) for _, arms in groupby(finished, lambda outcome: outcome.setting))
 
 
@@ -79,9 +80,15 @@ def study_table(planned: list[Cell], results: pd.DataFrame, name: str, study: di
 
 def _beside(arm: Outcome, published: dict[str, float], *, first: bool) -> dict[str, str]:
     figures = "; ".join(f"{by} {figure:.2f}" for by, figure in published.items())
-    gap = f"{arm.scores.mean() - max(published.values()):+.1f}" if published else ""
+
+    def gap(score: float) -> str:
+        return f"{score - max(published.values()):+.1f}" if published else ""
+
+    together = 100 * arm.ensemble.get("test", 0)
     return {
-        "against the best": gap,
+        "against the best": gap(arm.scores.mean()),
+        "ensemble": f"{together:.1f}" * bool(arm.ensemble),
+        "ensemble against the best": gap(together) * bool(arm.ensemble),
         "published": figures * first,
         "6-mers": f"{100 * arm.rows['kmer'].mean():.1f}" * first,
     }

@@ -55,7 +55,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         rows = substitutions(options.mpra, folder := Path(name))
         for seed in range(options.seeds):
-            model = pvgenome.train(options.dataset, config="promoter", seed=seed, out=folder / str(seed), report=False)
+            run = folder / str(seed)
+            model = pvgenome.train(options.dataset, config="promoter-large", seed=seed, out=run, report=False)
             rows["score"] = model.variants(folder / "calls.vcf", folder / "genome.fa").delta_1
             found.append({key: own.score.corr(own.Coefficient, "spearman") for key, own in rows.groupby("Element")})
     table = pd.DataFrame(found).rename(columns=lambda key: key.split("-")[0])

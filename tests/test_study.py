@@ -9,6 +9,9 @@ import pytest
 import yaml
 from samples import TINY, dna, motif_rows, write_motif_set, write_set, write_table
 from scipy.stats import ttest_rel
+from sklearn.metrics import matthews_corrcoef
+
+import pvgenome
 
 ROOT = Path(__file__).parent.parent
 TEB_STEMS = ["sines", "lines", "ltr_copia", "dna_cmc", "dna_hat_ac", "processed_pseudogenes", "unprocessed_pseudogenes"]
@@ -64,6 +67,24 @@ def test_a_comparison_chooses_on_validation_pairs_its_seeds_and_resumes(tmp_path
     low, high = ttest_rel(scores["PV"], scores["Euclidean"]).confidence_interval()
     assert f"({low:+.1f} to {high:+.1f})" in done.stdout
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_ensemble_scores_the_mean_probabilities_of_its_seeds(tmp_path):
+    data = write_set(tmp_path / "gue/toy", *([(dna(40, n + at), n % 3) for n in range(90)] for at in (0, 100, 200)))
+    plan = {"seeds": 3, "ensemble": True, "datasets": {"gue:toy": TINY | {"epochs": 3}}, "arms": {"PV": {}}}
+    plan["published"] = {"toy": {"Other": 50}}
+    Path("list.yaml").write_text(yaml.safe_dump({"studies": {"toy": plan}}))
+    table = study("--list", "list.yaml", "--gue", "gue").stdout
+
+    rows = pvgenome.load_dataset(data)
+    models = [pvgenome.train(data, overrides=TINY, epochs=3, seed=seed, threads=1, report=False) for seed in range(3)]
+    total = sum(model.predict(rows.sequence.tolist())[["p_0", "p_1", "p_2"]].to_numpy() for model in models)
+    expected = matthews_corrcoef(rows.label.astype(int), total.argmax(1))
+    *singles, together = pd.read_csv("study-runs/results.csv").test
+    assert together == pytest.approx(expected, abs=1e-4)
+    assert together not in singles
+    assert f"| {100 * together:.1f} | {100 * together - 50:+.1f} |" in table
+    assert [path.name for path in Path("study-runs").iterdir()] == ["results.csv"]
 
 
 def test_the_docs_tables_are_those_of_the_results_file():
