@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--config", default="default", help="a preset or a YAML file")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="random seeds, one run for each")
     parser.add_argument("--epochs", type=int, default=10, help="epochs of each run")
+    parser.add_argument("--set", action="append", default=[], dest="settings", help="as for pvgenome train")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the runs")
     arguments = parser.parse_args()
 
@@ -24,6 +25,7 @@ def main() -> None:
         for seed in arguments.seeds:
             out = Path(arguments.keep or scratch, f"seed{seed}")
             flags = ["--dataset", arguments.dataset, "--config", arguments.config, "--seed", seed, "--out", out]
+            flags += [f"--set={setting}" for setting in arguments.settings]
             cost = measure("train", *flags, "--epochs", arguments.epochs, "--set", "locator_steps=0")
             metrics = json.loads((out / "metrics.json").read_bytes())
             scores.append(metrics["test"]["mcc"])

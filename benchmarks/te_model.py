@@ -72,7 +72,7 @@ def mutated_piece(sequence: str, rng: random.Random) -> str:
 
 def known(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """The test split of a run on the whole corpus, with the tables of its training split."""
-    model, rng = trained(options.corpus, options.work / "known", refit_tables=False), random.Random(0)
+    model, rng = trained(options.corpus, options.work / "known"), random.Random(0)
     split = pd.read_csv(options.work / "known" / "split.tsv", sep="\t").split.to_numpy()
     test = predicted(model, corpus[split == "test"])
     elements = test[test.order.isin(ORDERS)]
@@ -103,7 +103,7 @@ def known(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
 
 def points(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """Write the embeddings of 20 test records of each superfamily, for the notebook."""
-    model = trained(options.corpus, options.work / "known", refit_tables=False)
+    model = trained(options.corpus, options.work / "known")
     test = corpus[pd.read_csv(options.work / "known" / "split.tsv", sep="\t").split.to_numpy() == "test"]
     test = test[test.label.str.contains("/") | (test.label == "PLE")]
     sample = test.sample(frac=1, random_state=0).groupby("label").head(20).sort_values("label")
@@ -116,7 +116,7 @@ def unseen_groups(corpus: pd.DataFrame, work: Path) -> list[tuple[str, str, pvge
     """Each group's fold, name, model and elements."""
     found = []
     for fold, groups in FOLDS.items():
-        model = trained(training_file(corpus, fold, work), work / fold)
+        model = trained(training_file(corpus, fold, work), work / fold, refit_tables=True)
         found += [(fold, group, model, corpus[(corpus.group == group) & corpus.order.isin(ORDERS)]) for group in groups]
     return found
 

@@ -59,7 +59,8 @@ training:
   translate: false
   literal_labels: false
   data_version: null
-  refit_tables: true
+  splits_as_given: false
+  refit_tables: false
   temperature: null
   locator_steps: null
   conv_precision: float32

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,7 +28,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
 
     Args:
         model: A model file, a run folder, or the name of a shipped model such as ``"SINEs"``. The default is the
-            newest finished run under ``./runs``, or else the shipped SINEs model.
+            newest finished run under ``./runs``, or else the shipped TEs model.
         device: ``cpu``, ``cuda`` (or ``gpu``), or ``auto`` for CUDA when it is present.
         threads: torch's number of threads. By default it is only lowered to the cores that the job was given.
 
@@ -168,20 +167,23 @@ def cross_validate(
     """
     from pvgenome.datasets import Folds
     from pvgenome.planning import find_ranks, make_plan
-    from pvgenome.runs import new_folder
+    from pvgenome.runs import fold_folder, new_folder
 
     device, logger, ranks = checked_device(device), logger and checked_logger(logger), find_ranks(None, None)
     check_threads(threads)
     if ranks.size > 1 or (resume and out is None):
         raise InputError("Cross-validation runs in one process, and is resumed only with the --out that it had.")
     changes = {"training.locator_steps": 0, **(overrides or {})}
-    plan = make_plan(dataset, data_dir, None, config, changes, None, ranks, resume=False, read_model=_pretrained)
+    first = None if out is None else fold_folder(Path(out), 1, folds)  # whose settings a resumed one goes on with
+    plan = make_plan(
+        dataset, data_dir, None, config, changes, first, ranks, resume=resume, read_model=_pretrained, for_folds=True
+    )
     divided, folder = Folds(plan.dataset, folds), new_folder(f"{plan.dataset.name}-folds") if out is None else Path(out)
 
     from pvgenome.training import cross_validation
 
     trained = partial(_trained, device=device, threads=threads, progress=progress, report=report, logger=logger)
-    return cross_validation(replace(plan, resume=resume), divided, folder, trained)
+    return cross_validation(plan, divided, folder, lambda own: trained(own)._trained)
 
 
 def _settings(overrides: Mapping[str, object] | None, **shortcuts: object) -> dict[str, object]:

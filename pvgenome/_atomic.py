@@ -36,13 +36,22 @@ def _beside(path: Path, suffix: str, remove: Callable[[Path], None]) -> Iterator
     target = path.resolve()
     scratch = target.with_name(f"{PARTIAL}{secrets.token_hex(4)}{suffix}")
     try:
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        error.filename = str(path)
-        raise
+        with naming(path, scratch):
+            yield scratch
+            scratch.replace(target)
     finally:
         remove(scratch)
+
+
+@contextmanager
+def naming(path: Path, scratch: Path | None = None) -> Iterator[None]:
+    """A failed write names no file. Make such an error in the block name ``path``, as also one about ``scratch``."""
+    try:
+        yield
+    except OSError as error:
+        if not error.filename or (scratch and str(error.filename).startswith(str(scratch))):
+            error.filename = str(path)
+        raise
 
 
 def write_atomically(path: Path, content: bytes) -> None:

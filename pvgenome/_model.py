@@ -14,25 +14,26 @@ from pvgenome._annotate import Annotation, AnnotationRun
 from pvgenome._choices import checked_chart, checked_method
 from pvgenome._errors import InputError, checked_shard, unknown
 from pvgenome.analysis import Floats
-from pvgenome.annotation import SCAN_THRESHOLD, Annotator, Scanner, ScanPart, hit_table, read_library
+from pvgenome.annotation import SCAN_THRESHOLD, Annotator, InputFile, Scanner, ScanPart, hit_table, read_library
 from pvgenome.datasets import Dataset, checked_split, locate
 from pvgenome.evaluation import (
+    Trained,
     baselines,
     compared,
-    evaluation_dataset,
     labelled_sequences,
     match_classes,
     predict_split,
+    scoring_data,
     split_scores,
 )
 from pvgenome.explain import columns, explanations, filter_motifs, meme_text
-from pvgenome.formats import read_contigs
 from pvgenome.labels import TREE_THRESHOLD
-from pvgenome.model import load_model, load_segmenter, pick_device
+from pvgenome.model import Network, load_model, load_segmenter, model_digest, pick_device
 from pvgenome.prediction import (
     ReferenceLibrary,
     Relabelled,
     SequenceInput,
+    as_contigs,
     as_records,
     embedding_tables,
     evaluation_mode,
@@ -44,7 +45,6 @@ from pvgenome.prediction import (
     warning_of_duplicates,
 )
 from pvgenome.runs import model_name, shipped_model
-from pvgenome.sequence import is_dna
 
 _log = logging.getLogger(__name__)
 
@@ -298,8 +298,8 @@ class Model:
         """Score how each variant changes the log-odds of each class.
 
         Args:
-            vcf: A VCF file, plain or compressed.
-            genome: The FASTA file that its positions refer to.
+            vcf: A VCF or BCF file, plain or compressed.
+            genome: The FASTA or 2bit file that its positions refer to.
             window: How many bases the model sees, with the variant in their middle. The default is the model's own
                 window, up to 2,048 unless the model is bound to positions.
 
@@ -394,7 +394,7 @@ class Model:
         threshold: float = TREE_THRESHOLD,
         translate: bool = False,
         reference: str | Path | None = None,
-        drop_genes: bool = False,
+        drop_genes: bool = True,
     ) -> Relabelled:
         """Classify the Unknown records of a repeat library. Existing classes, sequences and line ends are kept.
 
@@ -406,9 +406,10 @@ class Model:
             drop_genes: Whether to leave out the Unknown records that are likely host genes.
 
         Returns:
-            An object with ``fasta``, the new library's text, and ``table``, which has a row for each record: ``name``,
-            the ``old`` and ``new`` label, the model's ``call``, its ``probability``, and the ``outcome``;
-            then the best guess, strand, evidence and family as from ``predict``, and a ``note``.
+            An object with ``fasta``, the new library's text; ``genes``, that of the records left out; and ``table``,
+            which has a row for each record: ``name``, the ``old`` and ``new`` label, the model's ``call``, its
+            ``probability``, and the ``outcome``; then the best guess, strand, evidence and family as from ``predict``,
+            a ``note``, and the ``id`` that was written.
 
         Example:
             >>> import pvgenome
@@ -425,7 +426,7 @@ class Model:
             )
         )
         table = pd.concat([piece.table for piece in pieces], ignore_index=True)
-        return Relabelled("".join(piece.fasta for piece in pieces), table)
+        return Relabelled("".join(piece.fasta for piece in pieces), table, "".join(piece.genes for piece in pieces))
 
     def relabel_chunks(
         self,
@@ -434,14 +435,14 @@ class Model:
         threshold: float = TREE_THRESHOLD,
         translate: bool = False,
         reference: str | Path | None = None,
-        drop_genes: bool = False,
+        drop_genes: bool = True,
     ) -> Iterator[Relabelled]:
         """``relabel`` in pieces, so that a library of any size fits in memory.
 
         The arguments are those of ``relabel``.
 
         Returns:
-            An iterator over consecutive pieces, each with its ``fasta`` and ``table``.
+            An iterator over consecutive pieces, each with its ``fasta``, ``genes`` and ``table``.
 
         Example:
             >>> import pvgenome
@@ -469,17 +470,19 @@ class Model:
         library: str | Path | None = None,
         threshold: float = SCAN_THRESHOLD,
         resume: bool = False,
+        force: bool = False,
         shard: tuple[int, int] = (1, 1),
         progress: bool = True,
     ) -> Annotation | None:
         """Find, classify and soft-mask all the repeats of a genome. The model must have evidence, as ``TEs`` has.
 
         Args:
-            genome: The path of a FASTA file, plain or compressed.
+            genome: The path of a FASTA file, plain or compressed, or of a 2bit file.
             out: The folder for ``masked.fa``, ``repeats.gff3``, ``repeats.bed``, ``summary.tsv`` and ``report.html``.
             library: A FASTA file of your own families, with headers such as ``>name#Class/Superfamily``.
             threshold: The probability from which a base counts as repeat.
             resume: Whether to go on with an unfinished run in ``out``.
+            force: Whether to replace files in ``out`` that this run did not write, and unfinished work on other inputs.
             shard: ``(i, n)`` does one nth of the work. After all n, a call with ``resume`` writes the files.
             progress: Whether to show progress bars in a terminal or notebook.
 
@@ -500,8 +503,9 @@ class Model:
             raise InputError(f"{model_name(self._path)} has no look-up tables, so it cannot annotate a genome. {cure}")
         families, threshold = None if library is None else Path(library), _checked(threshold)
         annotator = partial(self._annotator, families, threshold)
-        run = AnnotationRun(Path(genome), Path(out), families, self._path, threshold, annotator)
-        return run.run(checked_shard(*shard), resume=resume, progress=progress)
+        files = InputFile("genome", Path(genome)), Path(out), InputFile("library", families) if families else None
+        run = AnnotationRun(*files, model_digest(self._header, self._network), threshold, annotator)
+        return run.run(checked_shard(*shard), resume=resume, force=force, progress=progress)
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
@@ -561,8 +565,7 @@ class Model:
                 "on one with a class named 'background', or with --background FASTA, and let the run finish."
             )
         index, count = checked_shard(*shard)
-        is_path = isinstance(genome, Path) or (isinstance(genome, str) and not is_dna(genome))
-        contigs = read_contigs(Path(str(genome)), gaps_are_unknown=not self._locator) if is_path else as_records(genome)
+        contigs = as_contigs(genome)
         if not self._locator:
             return self._annotator(None, _checked(threshold)).scan(contigs, (index, count), advance)
         scanner = Scanner(self._locator, self._network, self._scheme, _checked(threshold))
@@ -571,7 +574,7 @@ class Model:
     def evaluate(
         self, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
     ) -> dict[str, Any]:
-        """Score the model on labelled data.
+        """Score the model on labelled data. Records that it was trained on count only in the split ``train``.
 
         Args:
             dataset: A name from ``pvgenome data list``, a data set folder, or one labelled file. The file that the
@@ -593,17 +596,17 @@ class Model:
             (50, True)
         """
         split, both_strands = checked_split(split), self._header.config.model.strand == "both"
-        data = evaluation_dataset(self._header, locate(dataset, data_dir), split)
+        data, (network,) = scoring_data([self._trained], locate(dataset, data_dir), split)
         rows = labelled_sequences(data, split, match_classes(self._header, data, split))
         baseline_scores = {}
-        if "train" in data.splits:
+        if "valid" in data.splits:
             baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
-        return split_scores(predict_split(self._network, self._scheme, rows), self._scheme, rows, baseline_scores)
+        return split_scores(predict_split(network, self._scheme, rows), self._scheme, rows, baseline_scores)
 
     def compare(
         self, other: "Model", dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
     ) -> dict[str, Any]:
-        """Score this model and another on the same rows.
+        """Score this model and another on the same rows, without those that either was trained on.
 
         Args:
             other: The second model.
@@ -625,12 +628,16 @@ class Model:
             True
         """
         split = checked_split(split)
-        data = evaluation_dataset(self._header, locate(dataset, data_dir), split, other._header)
-        return compared(*self._truth_and_calls(data, split), *other._truth_and_calls(data, split))
+        data, (own, others) = scoring_data([self._trained, other._trained], locate(dataset, data_dir), split)
+        return compared(*self._truth_and_calls(own, data, split), *other._truth_and_calls(others, data, split))
 
-    def _truth_and_calls(self, data: Dataset, split: str) -> tuple[Any, Any]:
+    @property
+    def _trained(self) -> Trained:
+        return Trained(self._header, self._network)
+
+    def _truth_and_calls(self, network: Network, data: Dataset, split: str) -> tuple[Any, Any]:
         rows = labelled_sequences(data, split, match_classes(self._header, data, split))
-        return rows.truth, predict_split(self._network, self._scheme, rows).calls
+        return rows.truth, predict_split(network, self._scheme, rows).calls
 
     def _annotator(self, library: Path | None, threshold: float) -> Annotator:
         families = read_library(library, self._network, self._scheme) if library else None

@@ -20,7 +20,7 @@ CONSERVATIVE = str.maketrans("IVLMFYKRDNEQST", "VIMLYFRKNDQETS")
 STOPS = "TTAATTAATTAA"  # a stop codon in each of the six frames
 
 SMALL = {"widths": [8], "evidence_width": 16, "fc_width": 16, "batch_size": 32, "epochs": 2, "decoys": 0.15}
-SMALL |= {"learning_rate": 0.02}
+SMALL |= {"learning_rate": 0.02, "refit_tables": True}
 SMALL_FLAGS = ["--config", "TEs", "--device", "cpu"]
 SMALL_FLAGS += [part for key, value in SMALL.items() for part in ("--set", f"{key}={value}")]
 

@@ -31,12 +31,12 @@ def _sample(name):
     if name.endswith("BatchNorm"):
         return Sample(partial(kind, 3))
     if name == "GyroResidual":
-        return Sample(lambda **k: kind(nn.PVLinear(3, 3, **k), **k))
+        return Sample(lambda **k: kind(nn.PVLinear(3, 3, **k), dim=-1, **k))
     if name == "Residual":
         return Sample(lambda **k: kind(nn.PVLinear(3, 3, **k)))
     if name == "DirectActivation":
-        return Sample(lambda **k: torch.nn.Sequential(nn.Exp0(**k), kind("tanh")))
-    return Sample(kind)
+        return Sample(lambda **k: torch.nn.Sequential(nn.Exp0(dim=-1, **k), kind("tanh")))
+    return Sample(partial(kind, dim=-1))
 
 
 CHANNELS_FIRST = [name for name in nn.__all__ if name.endswith("1d") and "Conv" not in name]

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, listed
 from pvgenome.formats import read_records, source_name
 from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, LabelScheme, is_within, parse_header, translation
 from pvgenome.model import Network
@@ -52,5 +52,7 @@ def read_library(path: Path, network: Network, scheme: LabelScheme) -> Library:
         f"Library: {len(records):,} families. Of the {unknown:,} without a class, {classified - len(genes):,} got one, "
         f"and {len(genes):,} are likely host genes, which are not masked."
     )
+    if genes:
+        _log.info(f"The likely host genes: {listed([headers[at].name for at in sorted(genes)], len(genes))}.")
     index = FamilyIndex(Sequences(without_simple_repeats(records[at].codes.copy()) for at in kept))
     return Library([headers[at].name for at in kept], [labels[at] for at in kept], index)

@@ -32,12 +32,15 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._bases, self._contigs, self._counts = folder / "bases", folder / "contigs.json", folder / "counts.npy"
+        self._bases, self._contigs, self._counts = folder / "bases", folder / "contigs.json", folder / "counts.npz"
+
+    @property
+    def has_genome(self) -> bool:
+        """Whether ``store`` has finished."""
+        return self._contigs.exists()
 
     def store(self, contigs: Iterable[Record], advance: Advance) -> None:
         """Write the row of bases."""
-        if self._contigs.exists():
-            return
         rows = []
         with atomic_file(self._bases) as scratch, scratch.open("wb") as file:
             for contig in contigs:
@@ -71,7 +74,8 @@ class Workspace:
 
         size = int(self.contigs.known.sum())
         if self._counts.exists():
-            return KmerCounts(np.load(self._counts), size)
+            with np.load(self._counts) as stored:
+                return KmerCounts(stored["tables"], size)
         counts = KmerCounts.empty(size)
         for part in self.parts:
             before = min(part * PART_SIZE, _LONGEST_KMER)
@@ -80,7 +84,7 @@ class Workspace:
             advance(1)
         if keep:
             with atomic_file(self._counts) as scratch:
-                np.save(scratch, counts.tables)
+                np.savez(scratch, tables=counts.tables)  # np.save would not say why a write failed
         return counts
 
     def has_result(self, part: int) -> bool:

@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def annotate(
-    genome: Annotated[Path, typer.Argument(help="The genome as a FASTA file, plain or compressed.")],
+    genome: Annotated[Path, typer.Argument(help="The genome as FASTA, plain or compressed, or as 2bit.")],
     output: Annotated[Path, typer.Option("--output", "--out", "-o", metavar="DIR", help="The folder for the results.")],
     library: Annotated[
         Path | None,
@@ -28,6 +28,10 @@ def annotate(
         float, typer.Option(min=0, max=1, metavar="P", help="The probability from which a base counts as repeat.")
     ] = 0.5,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an unfinished run in that folder.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Replace what is in the way: edited results, other files, or another run's work."),
+    ] = False,
     shard: Annotated[
         str,
         typer.Option(
@@ -41,8 +45,10 @@ def annotate(
     """Find, classify and soft-mask all the repeats of a genome."""
     own = parse_shard(shard)
     loaded = pvgenome.load(model, device=device, threads=threads)
-    result = loaded.annotate(genome, output, library=library, threshold=threshold, resume=resume, shard=own)
-    if result:
+    result = loaded.annotate(
+        genome, output, library=library, threshold=threshold, resume=resume, force=force, shard=own
+    )
+    if result and result.is_new:
         orders = result.summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()
         rows = [
             (order, f"{count:,}", f"{bases:,}", f"{percent:.2f}")

@@ -44,7 +44,9 @@ def download(
 
 @app.command()
 def build(
-    genome: Annotated[Path, typer.Option(metavar="FASTA", help="The genome as a FASTA file, plain or compressed.")],
+    genome: Annotated[
+        Path, typer.Option(metavar="FASTA", help="The genome as FASTA, plain or compressed, or as 2bit.")
+    ],
     annotation: Annotated[
         Path,
         typer.Option(

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DataDirOption, DeviceOption, ModelOption, ThreadsOption
+from pvgenome._errors import InputError
+from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import comparison, report
+from pvgenome.runs import newest_run, shipped_model, shipped_names
 
 
 def evaluate(
@@ -20,7 +22,15 @@ def evaluate(
             "or one FASTA library or table.",
         ),
     ],
-    model: ModelOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="The model to use: a model file, a run folder or the name of a shipped model. Default: the newest "
+            "finished run under ./runs, else the shipped model of that data set, or TEs for files of your own.",
+        ),
+    ] = None,
     against: Annotated[
         str | None,
         typer.Option(
@@ -40,7 +50,11 @@ def evaluate(
     from pvgenome.datasets import checked_split, locate
 
     split = checked_split(split)
-    locate(dataset, data_dir)  # refuses a wrong name before torch is imported
+    entry = locate(dataset, data_dir).entry  # refuses a wrong name before torch is imported
+    if model is None and entry and not newest_run():
+        if entry.name not in shipped_names():
+            raise InputError(f"No shipped model was trained on {entry.name}. Train one, or give --model.")
+        model = str(shipped_model(entry.name))
     loaded = pvgenome.load(model, device=device, threads=threads)
     if against is None:
         scores, text = loaded.evaluate(dataset, split=split, data_dir=data_dir), report

@@ -8,9 +8,8 @@ import typer
 
 import pvgenome
 from pvgenome._errors import InputError
-from pvgenome.cli._options import ModelOption
 from pvgenome.cli._output import check_output, is_stdout, is_stream
-from pvgenome.runs import find_model
+from pvgenome.runs import find_model, newest_run, shipped_names
 
 _log = logging.getLogger(__name__)
 
@@ -19,9 +18,19 @@ def export(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The ONNX file to write, such as model.onnx.")
     ],
-    model: ModelOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="A model file, a run folder or the name of a shipped model. Default: the newest run under ./runs.",
+        ),
+    ] = None,
 ) -> None:
     """Export a model to ONNX, for use without PyTorch."""
+    if model is None and not newest_run():
+        names = ", ".join(name for name in shipped_names() if name != "TEs")
+        raise InputError(f"Which model? There is no run under ./runs. Give --model a run folder, or one of {names}.")
     path = find_model(model)
     check_output(output, inputs=[path])
     if is_stdout(output) or is_stream(output):

@@ -16,8 +16,12 @@ ModelOption = Annotated[
         "--model",
         metavar="MODEL",
         help="The model to use: a model file, a run folder or the name of a shipped model. "
-        "Default: the newest finished run under ./runs, else the shipped SINEs model.",
+        "Default: the newest finished run under ./runs, else the shipped TEs model.",
     ),
+]
+LibraryModelOption = Annotated[
+    str,
+    typer.Option("--model", metavar="MODEL", help="The model to use: a model file, a run folder or a shipped name."),
 ]
 TableOutputOption = Annotated[
     Path | None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import sys
@@ -19,6 +20,8 @@ from pvgenome._errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_log = logging.getLogger(__name__)
 
 
 def write_stdout(text: str) -> None:
@@ -45,13 +48,23 @@ def check_output(output: Path | None, inputs: list[Path], option: str = "-o") ->
 def write_tables(
     tables: Iterable[pd.DataFrame], output: Path | None, *, floats: str = ".6f", only: bool = True
 ) -> None:
-    """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets. See ``writing``."""
+    """Write the pieces of one table as TSV or, to a ``.csv`` file, in the form for spreadsheets. See ``writing``.
+
+    A terminal gets only the columns that a person reads.
+    """
+    from pvgenome.cli._brief import brief, terminal_text
     from pvgenome.formats import table_text
 
-    spreadsheet = has_suffix(output, "csv")
+    spreadsheet, for_a_person, hidden = has_suffix(output, "csv"), is_stdout(output) and sys.stdout.isatty(), 0
     with writing(output, only=only) as write:
         for index, table in enumerate(tables):
-            write(table_text(table, header=not index, spreadsheet=spreadsheet, floats=floats))
+            if for_a_person:
+                hidden = len(table.columns.difference((shown := brief(table)).columns))
+                write(terminal_text(shown, header=not index))
+            else:
+                write(table_text(table, header=not index, spreadsheet=spreadsheet, floats=floats))
+    if hidden:
+        _log.info(f"{hidden} more columns are not shown on a terminal. A file (-o) or a pipe gets them all.")
 
 
 def write_bytes(output: Path, content: bytes) -> None:

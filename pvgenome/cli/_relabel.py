@@ -1,16 +1,19 @@
 """``pvgenome relabel``."""
 
 import logging
+import os
+import re
 from collections import Counter
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pvgenome
-from pvgenome.cli._options import DeviceOption, ReferenceOption, ThreadsOption, TranslateOption
-from pvgenome.cli._output import check_outputs, is_stdout, write_tables, writing
+from pvgenome._errors import listed
+from pvgenome.cli._options import DeviceOption, LibraryModelOption, ReferenceOption, ThreadsOption, TranslateOption
+from pvgenome.cli._output import check_outputs, is_stdout, is_stream, write_tables, writing
 from pvgenome.cli._terminal import table as aligned
 from pvgenome.runs import find_model
 
@@ -19,20 +22,12 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_DISAGREEMENTS_SHOWN = 50
+_RECORDS_NAMED = 50
 
 
 def relabel(
     library: Annotated[Path, typer.Argument(help="FASTA with >name#Class/Superfamily headers; - is stdin.")],
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model",
-            metavar="MODEL",
-            help="The model to use: a model file, a run folder or the name of a shipped model. "
-            "Default: the newest finished run under ./runs, else the shipped TEs model.",
-        ),
-    ] = None,
+    model: LibraryModelOption = "TEs",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="The new library. Default: stdout.")
     ] = None,
@@ -47,19 +42,27 @@ def relabel(
     drop_genes: Annotated[
         bool,
         typer.Option(
-            "--drop-genes", help="Leave out Unknown records that are likely host genes, so that genes are not masked."
+            "--drop-genes/--keep-genes",
+            help="Leave out Unknown records that are likely host genes, so that genes are not masked.",
         ),
-    ] = False,
+    ] = True,
+    genes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to save those. Default: NAME.host-genes.fa, beside the new library."),
+    ] = None,
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
     """Classify the Unknown records of a repeat library."""
     from pvgenome._bar import bar
 
-    path = find_model(model, default="TEs")
-    check_outputs(output, report, "--report", inputs=[library, path, reference or path])
+    path = find_model(model)
+    inputs = [library, path, reference or path]
+    check_outputs(output, report, "--report", inputs)
+    for other in (output, report or output):
+        check_outputs(other, genes, "--genes", inputs)
     loaded = pvgenome.load(path, device=device, threads=threads)
-    tables = []
+    tables, dropped = [], ""
     pieces = loaded.relabel_chunks(
         library, threshold=threshold, translate=translate, reference=reference, drop_genes=drop_genes
     )
@@ -68,18 +71,38 @@ def relabel(
         for piece in pieces:
             write(piece.fasta)
             tables.append(piece.table)
+            dropped += piece.genes
             progress.update(task, status=f"{sum(map(len, tables)):,} records")
         if report:
             write_tables(tables, report, only=False)
-    _summarise(tables, has_report=report is not None)
+        if dropped or genes:
+            genes = genes or _place_for_genes(library, output, dropped)
+            with writing(genes, only=False) as write_genes:
+                write_genes(dropped)
+    _summarise(tables, genes, has_report=report is not None)
 
 
-def _summarise(tables: "list[pd.DataFrame]", *, has_report: bool) -> None:
+def _place_for_genes(library: Path, output: Path | None, text: str) -> Path:
+    """A file beside the output, or in the working folder, that holds nothing else."""
+    from pvgenome.formats import COMPRESSION_SUFFIX, FASTA_SUFFIXES
+
+    is_file = output and not (is_stdout(output) or is_stream(output))
+    beside = output if output and is_file else Path("library" if str(library) == "-" else library.name)
+    stem = beside.with_name(
+        re.sub(rf"(\.(?:{FASTA_SUFFIXES}|lib))?{COMPRESSION_SUFFIX}$", "", beside.name) or "library"
+    )
+    paths = (Path(f"{stem}.host-genes{f'-{number}' * (number > 1)}.fa") for number in count(1))
+    return next(
+        path for path in paths if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == text.encode())
+    )
+
+
+def _summarise(tables: "list[pd.DataFrame]", genes: Path | None, *, has_report: bool) -> None:
     """Log the first disagreements with existing labels, the records of each order, and the outcomes."""
-    from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, repeat_order
+    from pvgenome.labels import UNKNOWN_LABEL, repeat_order
 
     disputed = (row for table in tables for row in table[table.outcome == "disagrees"].itertuples())
-    for row in islice(disputed, _DISAGREEMENTS_SHOWN):
+    for row in islice(disputed, _RECORDS_NAMED):
         message = "The model disagrees on %s: it stays %s, and is %s with probability %.2f."
         _log.info(message, row.name, row.old, row.call, row.probability)
     before = Counter(repeat_order(old) or UNKNOWN_LABEL for table in tables for old in table.old)
@@ -92,13 +115,10 @@ def _summarise(tables: "list[pd.DataFrame]", *, has_report: bool) -> None:
         _log.info("%s", line)
 
     counts = Counter(outcome for table in tables for outcome in table.outcome)
-    if genes := sum(
-        int(table.note[table.outcome == "unknown"].str.startswith(HOST_GENE_NOTE).sum()) for table in tables
-    ):
-        _log.info(f"{genes:,} Unknown record(s) are likely host genes. --drop-genes leaves them out.")
-    if counts["dropped"]:
-        _log.info(f"{counts['dropped']:,} likely host gene(s) were left out.")
-    more = " --report FILE lists them all." if counts["disagrees"] > _DISAGREEMENTS_SHOWN and not has_report else ""
+    if dropped := [name for table in tables for name in table.name[table.outcome == "dropped"]]:
+        names = listed(dropped, _RECORDS_NAMED)
+        _log.info(f"{len(dropped):,} likely host gene(s) were left out, and saved in {genes}: {names}.")
+    more = " --report FILE lists them all." if counts["disagrees"] > _RECORDS_NAMED and not has_report else ""
     _log.info(
         f"Of {counts.total():,} records, {counts['labelled']:,} got a class, {counts['refined']:,} were refined and "
         f"{counts['unknown']:,} stay Unknown. The model disagrees with {counts['disagrees']:,} existing label(s).{more}"

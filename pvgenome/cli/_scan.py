@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 
 
 def scan(
-    genome: Annotated[Path, typer.Argument(help="The genome as FASTA, plain or compressed. Use - for standard input.")],
+    genome: Annotated[Path, typer.Argument(help="The genome as FASTA, plain or compressed, or as 2bit. - is stdin.")],
     model: ModelOption = None,
     output: Annotated[
         Path | None,

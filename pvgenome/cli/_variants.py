@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 def variants(
-    vcf: Annotated[Path, typer.Argument(help="A VCF file, plain or compressed. Use - for standard input.")],
+    vcf: Annotated[Path, typer.Argument(help="A VCF or BCF file, plain or compressed. Use - for standard input.")],
     genome: Annotated[Path, typer.Option(metavar="FASTA", help="The genome that the VCF's positions refer to.")],
     model: ModelOption = None,
     output: TableOutputOption = None,

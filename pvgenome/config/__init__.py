@@ -1,6 +1,6 @@
 """Settings and presets. No torch, so that a mistake is refused at once. Internal."""
 
-from pvgenome.config._resolve import differences, parse_assignments, resolve, to_yaml
+from pvgenome.config._resolve import differences, parse_assignments, read_stored, resolve, resumed, to_yaml
 from pvgenome.config._schema import MAX_CLASSES, MAX_EVIDENCE_LABELS, Config, ModelConfig, TrainingConfig
 
 __all__ = [
@@ -11,6 +11,8 @@ __all__ = [
     "TrainingConfig",
     "differences",
     "parse_assignments",
+    "read_stored",
     "resolve",
+    "resumed",
     "to_yaml",
 ]

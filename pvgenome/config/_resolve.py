@@ -22,15 +22,41 @@ _SHORT = {full.split(".")[1]: full for full in _FIELDS}
 def resolve(source: Config | str | Path, overrides: Mapping[str, object]) -> Config:
     """The default preset, changed by the config, preset or file ``source`` and then by ``overrides``."""
     base = _flatten(source.model_dump()) if isinstance(source, Config) else _read(_locate(source))
+    return _validated(_read(CONFIGS / "default.yaml"), base, overrides)
+
+
+def read_stored(path: Path) -> Config:
+    """A run's settings. One that its release lacked gets the schema's default, which is what that release did."""
+    return _validated(_read(path))
+
+
+def resumed(stored: Config, source: str | Path | None, overrides: Mapping[str, object]) -> Config:
+    """The settings that a command asks for when it resumes a run: the run's own, but for those that it states.
+
+    Presets change between releases, so naming the preset nearest to the run states nothing.
+    """
+    own, stated = _flatten(stored.model_dump()), _read(_locate(source)) if source else {}
+    if (name := str(source).lower()) in presets():
+        default = _read(CONFIGS / "default.yaml")
+        whole = {preset: _merged(default, _read(_locate(preset)), overrides) for preset in presets()}
+        distances = {preset: sum(value != own[key] for key, value in whole[preset].items()) for preset in whole}
+        stated = whole[name] if distances[name] > min(distances.values()) else {}
+    return _validated(own, stated, overrides)
+
+
+def _validated(*layers: Mapping[str, object]) -> Config:
     values: dict[str, dict[str, object]] = {"model": {}, "training": {}}
-    for settings in (_read(CONFIGS / "default.yaml"), base, overrides):
-        for key, value in settings.items():
-            section, name = _full_key(key).split(".")
-            values[section][name] = value
+    for key, value in _merged(*layers).items():
+        section, name = key.split(".")
+        values[section][name] = value
     try:
         return Config.model_validate(values)
     except ValidationError as error:
         raise InputError(_explain(error.errors()[0])) from None
+
+
+def _merged(*layers: Mapping[str, object]) -> dict[str, object]:
+    return {_full_key(key): value for settings in layers for key, value in settings.items()}
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:

@@ -115,8 +115,9 @@ class TrainingConfig(_Section):
     unfamiliar: Annotated[float, Field(ge=0, lt=0.5)] = 0.0
     translate: bool = False
     literal_labels: bool = False
-    data_version: Annotated[int, Field(ge=1, le=2)] | None = 1  # a stored file without the key has version 1
-    refit_tables: bool = True
+    data_version: Annotated[int, Field(ge=1, le=3)] | None = 1  # a stored file without the key has version 1
+    splits_as_given: bool = True
+    refit_tables: bool = False
     temperature: Annotated[float, Field(ge=0.01, le=100)] | None = None
     locator_steps: Annotated[int, Field(ge=0)] | None = None
     conv_precision: Literal["float32", "bfloat16"] = "float32"

@@ -8,6 +8,7 @@ from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describ
 from pvgenome.datasets._download import download, teb_state
 from pvgenome.datasets._folds import Folds
 from pvgenome.datasets._label_checks import check_labels
+from pvgenome.datasets._leakage import NO_DIGESTS, Digests, digests, without_leaks
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile, label_rules
 from pvgenome.datasets._reading import read_dataset
@@ -16,8 +17,10 @@ from pvgenome.datasets._similarity import similar_pairs, similarity_groups
 __all__ = [
     "BACKGROUND_FILE",
     "BUNDLED",
+    "NO_DIGESTS",
     "TEB",
     "Dataset",
+    "Digests",
     "Folds",
     "LabelledFile",
     "Origin",
@@ -30,6 +33,7 @@ __all__ = [
     "checked_split",
     "data_folder",
     "describe",
+    "digests",
     "download",
     "elements_and_background",
     "label_rules",
@@ -39,4 +43,5 @@ __all__ = [
     "similarity_groups",
     "teb_state",
     "with_background",
+    "without_leaks",
 ]

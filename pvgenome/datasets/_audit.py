@@ -1,15 +1,13 @@
-"""Checks a data set before training: what makes it unusable, and what would flatter or spoil its scores."""
+"""Checks a data set before training: what makes it unusable, and what would spoil its scores."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.datasets._dataset import Dataset, Split
-from pvgenome.sequence import MIN_KNOWN_BASES, UNCLASSIFIED, canonical, why_unscorable
+from pvgenome.datasets._dataset import Dataset
+from pvgenome.datasets._leakage import digests
+from pvgenome.sequence import MIN_KNOWN_BASES, UNCLASSIFIED, why_unscorable
 
 
 def audit(dataset: Dataset) -> list[str]:
@@ -26,20 +24,7 @@ def audit(dataset: Dataset) -> list[str]:
         raise InputError(
             f"The train and valid splits of {dataset.name} share no label. Spell the labels alike in both."
         )
-    keys = {name: _keys(split) for name, split in dataset.splits.items()}
-    return [*_unscorable(dataset), *_missing_classes(dataset), *_conflicts(keys), *_leaks(keys)]
-
-
-def _keys(split: Split) -> pd.DataFrame:
-    """A hash of each row as ``written``, one that is the same for ``either`` strand, and its label."""
-    written = _hashes(row.tobytes() for row in split.sequences)
-    either = _hashes(canonical(row.tobytes()) for row in split.sequences)
-    return pd.DataFrame({"written": written, "either": either, "label": split.labels})
-
-
-def _hashes(rows: Iterable[bytes]) -> pd.Index:
-    digests = (hashlib.blake2b(row, digest_size=8).digest() for row in rows)
-    return pd.Index(np.fromiter(map(int.from_bytes, digests), dtype=np.uint64))
+    return [*_unscorable(dataset), *_missing_classes(dataset), *_conflicts(dataset)]
 
 
 def _unscorable(dataset: Dataset) -> Iterator[str]:
@@ -67,24 +52,17 @@ def _missing_classes(dataset: Dataset) -> Iterator[str]:
         yield f"{len(alike):,} labels differ from another only in letter case ({names}), and are separate classes."
 
 
-def _conflicts(keys: dict[str, pd.DataFrame]) -> Iterator[str]:
+def _conflicts(dataset: Dataset) -> Iterator[str]:
+    keys = {
+        name: pd.DataFrame({"digest": digests(split.sequences), "label": split.labels})
+        for name, split in dataset.splits.items()
+    }
     rows = pd.concat(keys, names=["split", "row"])
-    rows = rows[rows["either"].duplicated(keep=False)]
-    rows = rows[rows.groupby("either")["label"].transform("nunique") > 1]
+    rows = rows[rows["digest"].duplicated(keep=False)]
+    rows = rows[rows.groupby("digest")["label"].transform("nunique") > 1]
     if len(rows):
         split, row = rows.index[0]
         yield (
-            f"{rows['either'].nunique():,} sequence(s) appear under two or more labels, counting both strands: "
+            f"{rows['digest'].nunique():,} sequence(s) appear under two or more labels, counting both strands: "
             f"{len(rows):,} rows, the first being record {row + 1:,} of the {split} split."
         )
-
-
-def _leaks(keys: dict[str, pd.DataFrame]) -> Iterator[str]:
-    for earlier, later in combinations(keys, 2):
-        shared = int(keys[later]["either"].isin(keys[earlier]["either"]).sum())
-        as_written = int(keys[later]["written"].isin(keys[earlier]["written"]).sum())
-        if shared:
-            yield (
-                f"{shared:,} of {len(keys[later]):,} {later} sequences are shared with the {earlier} split "
-                f"({shared - as_written:,} as reverse complements), which flatters the {later} score."
-            )

@@ -4,11 +4,13 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pvgenome._errors import InputError, quoted
 from pvgenome.datasets._locate import Source
@@ -18,6 +20,8 @@ from pvgenome.sequence import Codes, Record, Sequences, decode
 _log = logging.getLogger(__name__)
 
 Origin = Literal["teb", "bundled", "local"]
+
+_PROVENANCE = re.compile(r"\b(clade|species|weight|reliability)=(\S+)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Split:
         numbers to 1.
         """
         rows = range(len(self.labels))
-        pairs = [dict(re.findall(r"(\w+)=(\S+)", text)) for text in self.descriptions] or [{} for _ in rows]
+        pairs = self.stated_provenance() or [{} for _ in rows]
         table = pd.DataFrame({"label": list(self.labels), "group": list(self.groups or rows)})
         table["clade"] = [values.get("clade", values.get("species", "any")) for values in pairs]
         for key, low, high in (("weight", 0.001, 1000), ("reliability", 0, 1)):
@@ -57,6 +61,19 @@ class Split:
             if len(wrong := texts[~table[key].between(low, high)]):
                 raise InputError(f"A header has {key}={quoted(wrong.iloc[0])}. Give a number from {low} to {high}.")
         return table
+
+    def stated_provenance(self) -> list[dict[str, str]]:
+        """The keys that ``provenance`` reads, as each description has them."""
+        return [dict(_PROVENANCE.findall(text)) for text in self.descriptions]
+
+    def subset(self, rows: NDArray[np.int64]) -> "Split":
+        """The records with those indices."""
+
+        def taken(values: Any) -> list[Any]:
+            return [values[row] for row in rows.tolist()] if len(values) else []
+
+        labels = pd.Categorical(taken(np.asarray(self.labels)))
+        return Split(Sequences(taken(self.sequences)), labels, *map(taken, (self.groups, self.descriptions, self.ids)))
 
     def distinct_labels(self) -> list[str]:
         """The labels that occur: integers in order of size, then the others in order of text."""
@@ -96,19 +113,37 @@ class Dataset:
         labels = {label for split in self.splits.values() for label in split.distinct_labels()}
         return replace(self, meanings={label: scheme.nearest_class(self.class_name(label)) for label in labels})
 
+    def keeping(self, masks: Mapping[str, NDArray[np.bool_]]) -> "Dataset":
+        """With only the marked rows of the named splits. In the ``assignment``, the others have the split ``none``."""
+        splits, assignment = dict(self.splits), None if self.assignment is None else self.assignment.copy()
+        for name, mask in masks.items():
+            if not mask.all():
+                splits[name] = splits[name].subset(np.flatnonzero(mask))
+                if assignment is not None:
+                    rows = assignment.index[assignment.split == name]  # which lack the rows of a background file
+                    assignment.loc[rows[~mask[: len(rows)]], "split"] = "none"
+        return replace(self, splits=splits, assignment=assignment)
+
     def table(self, split: str) -> pd.DataFrame:
         """The split's sequences as text, and their class names."""
         rows = self.splits[split]
         return pd.DataFrame({"sequence": map(decode, rows.sequences), "label": map(self.class_name, rows.labels)})
 
-    def fingerprint(self) -> str:
-        """A hash of the bases and labels in order, which does not depend on how the files were saved."""
+    def fingerprint(self, version: int | None = None) -> str:
+        """A hash of the bases and labels in order, which does not depend on how the files were saved.
+
+        From data version 3 on, it covers the records' groups and provenance too.
+        """
         digest = hashlib.sha256()
         for name, split in self.splits.items():
             digest.update(json.dumps([name, split.labels.categories.tolist()]).encode())
             digest.update(split.labels.codes.astype("<i8").data)
             digest.update(split.sequences.lengths.astype("<i8").data)
             digest.update(split.sequences.codes.data)
+            if version and version >= 3:
+                digest.update(np.array(split.groups, "<i8").data)
+                stated = {row: pairs for row, pairs in enumerate(split.stated_provenance()) if pairs}
+                digest.update(json.dumps(stated, sort_keys=True).encode() if stated else b"")
         return digest.hexdigest()
 
 

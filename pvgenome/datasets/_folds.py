@@ -3,11 +3,9 @@
 import logging
 import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pvgenome._errors import InputError
 from pvgenome.datasets._dataset import Dataset, Split
@@ -45,12 +43,12 @@ class Folds:
     def dataset(self, fold: int) -> Dataset:
         """The fold as the test split. The other rows give the training split and, in whole groups, the validation."""
         test, rest = np.flatnonzero(self.rows.fold == fold), np.flatnonzero(self.rows.fold != fold)
-        others = _subset(self._pooled, rest)
+        others = self._pooled.subset(rest)
         valid = validation_rows(others.sequences, list(others.labels), np.array(others.groups))
         parts = {"train": rest[~valid], "valid": rest[valid], "test": test}
         if not all(map(len, parts.values())):
             raise InputError(f"Fold {fold} leaves a split empty, as the data has too few groups. Use fewer --folds.")
-        splits = {name: _subset(self._pooled, rows) for name, rows in parts.items()}
+        splits = {name: self._pooled.subset(rows) for name, rows in parts.items()}
         return replace(self._dataset, splits=splits, assignment=None, file=None)
 
 
@@ -66,12 +64,4 @@ def _pooled(dataset: Dataset) -> Split:
         return Split(sequences, labels, similarity_groups(sequences).tolist(), (), ids)
     places = np.concatenate([np.flatnonzero(dataset.assignment.split == name) for name in dataset.splits])
     ids = [id_ for split in splits for id_ in split.ids]
-    return _subset(Split(sequences, labels, groups, descriptions, ids), places.argsort())
-
-
-def _subset(split: Split, rows: NDArray[Any]) -> Split:
-    def taken(values: Any) -> list[Any]:
-        return [values[row] for row in rows.tolist()] if len(values) else []
-
-    labels = pd.Categorical(taken(split.labels))
-    return Split(Sequences(taken(split.sequences)), labels, *map(taken, (split.groups, split.descriptions, split.ids)))
+    return Split(sequences, labels, groups, descriptions, ids).subset(places.argsort())

@@ -5,27 +5,29 @@ from pvgenome.evaluation._evaluate import (
     LabelledSequences,
     Predictions,
     compared,
-    evaluation_dataset,
     labelled_sequences,
     match_classes,
     predict_split,
     split_scores,
 )
+from pvgenome.evaluation._held_out import Trained, as_tested, scoring_data
 from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, chance_verdict, mcc
 
 __all__ = [
     "Counts",
     "LabelledSequences",
     "Predictions",
+    "Trained",
+    "as_tested",
     "baseline_verdict",
     "baselines",
     "calibration_bins",
     "chance_verdict",
     "compared",
-    "evaluation_dataset",
     "labelled_sequences",
     "match_classes",
     "mcc",
     "predict_split",
+    "scoring_data",
     "split_scores",
 ]

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.datasets import Dataset, LabelledFile, Source, announce, label_rules, read_dataset
+from pvgenome.datasets import Dataset
 from pvgenome.evaluation._metrics import (
     Counts,
     calibration_error,
@@ -181,27 +181,3 @@ def compared(truth: Counts, calls: Counts, other_truth: Counts, other_calls: Cou
         "only_other_right": int((other_right & ~right).sum()),
         "rows": len(truth),
     }
-
-
-def evaluation_dataset(header: Header, source: Source, split: str, other: Header | None = None) -> Dataset:
-    """The data set to score on. One file is a test as a whole, unless this or the ``other`` model learned from it."""
-    if not source.is_one_file:
-        return announce(read_dataset(source), source)
-    file = LabelledFile.read(source.files["test"], header.config.training.data_version)
-    if other and other.data.file == file.whole().fingerprint() != header.data.file:
-        return evaluation_dataset(other, source, split)
-    rules = label_rules(file.labels, header.config)
-    if header.data.file and header.data.file == file.whole().fingerprint():
-        if header.config.model.evidence and header.config.training.refit_tables and "test" in header.scores:
-            _log.warning(
-                "The finished model's look-up tables hold every record of this file, so these scores are too high. "
-                "Those in the run's metrics.json were taken with tables of the training split alone. "
-                "To keep those tables, train with --set refit_tables=false."
-            )
-        data = file.split(rules)
-        return announce(data.within(header.scheme) if header.scheme.partial_labels else data, source)
-    if split != "test":
-        raise InputError(f"{file.path} is one file, so it has no {split} split. Leave out --split.")
-    if file.has_labels_in_headers or header.data.file:
-        file = file.known(replace(rules, tree=rules.tree or header.scheme.tree)).within(header.scheme)
-    return announce(file.whole(), source)

@@ -1,7 +1,7 @@
 """Reading and writing files, one module for each format. No torch. Internal."""
 
 from pvgenome.formats._annotation import Annotation, read_annotation, read_intervals
-from pvgenome.formats._cells import table_text
+from pvgenome.formats._cells import cell_text, table_text
 from pvgenome.formats._class_folders import (
     COMPRESSION_SUFFIX,
     FASTA_SUFFIXES,
@@ -31,6 +31,7 @@ __all__ = [
     "Interval",
     "bed",
     "bedgraph",
+    "cell_text",
     "check_within",
     "class_folder_records",
     "expected_bases",

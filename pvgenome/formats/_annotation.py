@@ -1,6 +1,5 @@
 """Reads the intervals of an annotation: BED, GFF, GTF, RepeatMasker's ``.out`` or a table, told apart by content."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -10,10 +9,8 @@ from typing import NamedTuple
 from pvgenome._errors import InputError, checked_choice, listed, quoted
 from pvgenome.formats._classes import ClassFinder
 from pvgenome.formats._interval import Fields, Interval, located, position
-from pvgenome.formats._layouts import GFF, PLACE, Layout, recognise
+from pvgenome.formats._layouts import GFF, Layout, recognise
 from pvgenome.formats._text import Line, numbered_lines, source_name
-
-_log = logging.getLogger(__name__)
 
 _COORDINATES = ("0-based", "1-based")
 _MOST_TITLE_LINES, _MOST_LINES_ABOVE, _SAMPLED_LINES = 10, 20, 2000
@@ -101,10 +98,7 @@ def _first_base(source: str, layout: Layout) -> int:
     if layout.first_base is not None:
         return layout.first_base
     doubt = f"The header of {source} does not say whether its starts count from 0, as in BED, or from 1, as in R"
-    if tuple(layout.columns[:3]) != PLACE:
-        raise InputError(f"{doubt}. Pass --coordinates 0-based or --coordinates 1-based.")
-    _log.warning(f"{doubt}. Its columns are BED's, so it is read as BED; otherwise pass --coordinates 1-based.")
-    return 0
+    raise InputError(f"{doubt}. Pass --coordinates 0-based or --coordinates 1-based.")
 
 
 def _rows(source: str, layout: Layout, lines: list[Line], first_base: int) -> Iterator[tuple[Interval, Fields]]:

@@ -1,45 +1,67 @@
-"""Reads a genome's FASTA in blocks, so that a chromosome of any length and line width costs a byte a base."""
+"""The one reader of genomes. It works in blocks, so that a chromosome of any line width costs a byte a base."""
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pvgenome._errors import InputError, quoted
-from pvgenome.formats._text import NOT_UTF8, opened, source_name
-from pvgenome.sequence import HEADER_TOO_LONG, MAX_HEADER_LENGTH, NOT_DNA, Record, encode, is_dna, why_not_dna
+from pvgenome.formats._text import not_text, opened, source_name
+from pvgenome.formats._two_bit import is_two_bit, two_bit_as_fasta
+from pvgenome.sequence import (
+    HEADER_TOO_LONG,
+    MAX_HEADER_LENGTH,
+    Record,
+    encode,
+    first_stray,
+    is_dna,
+    why_not_dna,
+    with_gaps_as_unknown,
+)
 
 _BLOCK = 2**20
 _HEADER_OR_COMMENT = re.compile(r"\n\ufeff*[ \t]*([>;#].*)")
-_GAPS_TO_UNKNOWN = str.maketrans("-.~", "NNN")
 _BLANK_LINES = re.compile(rb"\n\n+")
 _COMPRESSED = 0.3  # of its size, for DNA
 
 
-def read_contigs(path: Path, *, gaps_are_unknown: bool = False) -> Iterator[Record]:
-    """The contigs in order. Their names, the headers' first words, are what positions refer to, and must differ.
+def read_contigs(path: Path) -> Iterator[Record]:
+    """The contigs of a FASTA or 2bit file, in order. Their names are what positions refer to, and must differ.
 
-    An alignment's gaps are left out or, with ``gaps_are_unknown``, count as bases, as they do for samtools.
+    Every character but white space has a position, as it does for samtools. So a gap is an unknown base.
     """
+    for name, blocks in contig_letters(path):
+        bases = bytearray()
+        for letters in blocks:
+            bases += encode(letters).data
+        yield Record(name, np.frombuffer(bases, np.uint8))
+
+
+def contig_letters(path: Path) -> Iterator[tuple[str, Iterator[str]]]:
+    """``read_contigs``, with each contig as blocks of its own letters. A gap is N."""
+    return ((name, map(itemgetter(1), blocks)) for name, blocks in groupby(_named_blocks(path), itemgetter(0)))
+
+
+def _named_blocks(path: Path) -> Iterator[tuple[str, str]]:
     source, cure = source_name(path), "Give the genome as FASTA, with a '>name' line above each contig."
-    name, bases, seen = "", bytearray(), set[str]()
+    name, length, seen = "", 0, set[str]()
     for header, text in _parts(path):
         if header:
-            if name:
-                yield Record(name, np.frombuffer(bases, np.uint8))
-            name, bases = _name(source, header, seen), bytearray()
+            name, length = _name(source, header, seen), 0
         if name:
-            codes = encode(text.translate(_GAPS_TO_UNKNOWN) if gaps_are_unknown else text).tobytes()
-            if NOT_DNA in codes:
-                raise InputError(f"{source}: record {quoted(name)} {why_not_dna(''.join(text.split()), len(bases))}")
-            bases += codes
+            letters = with_gaps_as_unknown(text)
+            if first_stray(letters) >= 0:
+                raise InputError(f"{source}: record {quoted(name)} {why_not_dna(letters, length)}")
+            length += len(letters)
+            yield name, letters
         elif is_dna(text) or any(map(is_dna, text.splitlines())):
             raise InputError(f"{source} has a sequence with no header above it. {cure}")
     if not name:
         raise InputError(f"{source} is empty, or has no FASTA record. {cure}")
-    yield Record(name, np.frombuffer(bases, np.uint8))
 
 
 def soft_masked(path: Path, masks: Iterator[NDArray[np.bool_]]) -> Iterator[bytes]:
@@ -67,17 +89,21 @@ def expected_bases(path: Path) -> float | None:
     """An estimate from the file's size, for a progress bar."""
     if not path.is_file():
         return None
-    return path.stat().st_size / (_COMPRESSED if path.suffix.lower() in (".gz", ".bgz", ".bz2", ".xz") else 1)
+    is_compressed = path.suffix.lower() in (".gz", ".bgz", ".bz2", ".xz", ".2bit")
+    return path.stat().st_size / (_COMPRESSED if is_compressed else 1)
 
 
 def _parts(path: Path) -> Iterator[tuple[str, str]]:
     """Runs of text without comments, each with the header that comes just before it, if one does."""
+    if is_two_bit(path):
+        yield from two_bit_as_fasta(path)
+        return
     with opened(path) as file:
         line_start = "\n"
         while block := file.read(_BLOCK):
             block = line_start + block + file.readline(MAX_HEADER_LENGTH + 2)
             if "\0" in block:
-                raise InputError(f"{source_name(path)} has a NUL, so it {NOT_UTF8}")
+                raise not_text(path, block[len(line_start) :].encode())
             line_start = "\n" * block.endswith("\n")
             parts = ["", *_HEADER_OR_COMMENT.split(block)]
             yield from ((line * line.startswith(">"), text) for line, text in zip(parts[::2], parts[1::2], strict=True))

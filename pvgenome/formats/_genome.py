@@ -7,24 +7,29 @@ from pathlib import Path
 
 import pyfaidx
 
+from pvgenome._atomic import naming
 from pvgenome._errors import listed
-from pvgenome.formats._contigs import read_contigs
+from pvgenome.formats._contigs import contig_letters
 from pvgenome.formats._text import source_name
-from pvgenome.sequence import decode
+from pvgenome.sequence import decode, encode
 
 _LINE = 2**16
 
 
 class Genome:
-    """Contigs by name, in upper case and with N for every unknown base."""
+    """Contigs by name."""
 
     def __init__(self, source: str, lengths: dict[str, int], index: pyfaidx.Fasta | None) -> None:
         self.source, self.lengths, self._index = source, lengths, index
         self._keys = {name: f"c{number}" for number, name in enumerate(lengths)}
 
-    def fetch(self, contig: str, start: int, end: int) -> str:
-        """The bases from ``start`` up to ``end``, counted from 0, which must lie within the contig."""
+    def letters(self, contig: str, start: int, end: int) -> str:
+        """The IUPAC letters in upper case, from ``start`` up to ``end``, counted from 0 and within the contig."""
         return str(self._index[self._keys[contig]][start:end]) if self._index is not None and start < end else ""
+
+    def fetch(self, contig: str, start: int, end: int) -> str:
+        """The same with N for every unknown base."""
+        return decode(encode(self.letters(contig, start, end)))
 
     def lacks(self, names: Collection[str]) -> str:
         """A sentence that names the contigs which the genome does not have."""
@@ -39,14 +44,17 @@ def open_genome(path: Path) -> Iterator[Genome]:
     """
     with tempfile.TemporaryDirectory() as scratch:
         copy, lengths = Path(scratch, "genome.fa"), {}
-        with copy.open("w", encoding="ascii", newline="\n") as file:
-            for number, (name, codes, *_) in enumerate(read_contigs(path)):
-                lengths[name] = len(codes)
-                if len(codes):
+        with naming(copy), copy.open("w", encoding="ascii", newline="\n") as file:
+            for number, (name, blocks) in enumerate(contig_letters(path)):
+                if text := "".join(blocks):
                     file.write(f">c{number}\n")
-                    file.writelines(f"{decode(codes[at : at + _LINE])}\n" for at in range(0, len(codes), _LINE))
+                    lines = (text[at : at + _LINE].upper() for at in range(0, len(text), _LINE))
+                    file.writelines(f"{line.replace('U', 'T').replace('X', 'N')}\n" for line in lines)
+                lengths[name] = len(text)
         if not any(lengths.values()):
             yield Genome(source_name(path), lengths, None)
             return
-        with pyfaidx.Fasta(copy, as_raw=True) as index:
+        with naming(copy):
+            index = pyfaidx.Fasta(copy, as_raw=True)
+        with index:
             yield Genome(source_name(path), lengths, index)

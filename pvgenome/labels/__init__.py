@@ -1,6 +1,6 @@
 """What labels mean: the label scheme of a model, and the vocabularies of repeats. No torch. Internal."""
 
-from pvgenome.labels._headers import header_label, parse_header, split_id
+from pvgenome.labels._headers import LibraryIds, header_label, parse_header, split_id
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL
 from pvgenome.labels._rules import DATA_VERSION, LabelRules, name_and_label
 from pvgenome.labels._scheme import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, TREE_THRESHOLD, Calls, LabelScheme
@@ -30,6 +30,7 @@ __all__ = [
     "Calls",
     "LabelRules",
     "LabelScheme",
+    "LibraryIds",
     "header_label",
     "is_element_order",
     "is_partial",

@@ -1,14 +1,17 @@
 """Finds the label in a FASTA header, in the forms that repeat libraries use."""
 
 import re
+from itertools import count
 from typing import NamedTuple
 
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels
-from pvgenome.labels._vocabulary import REPEATMASKER_NAMES, known_part, translation
+from pvgenome.labels._vocabulary import REPEATMASKER_NAMES, known_part, translated, translation
 
 _BEDTOOLS_SUFFIX = re.compile(r"(?:::\S+:\d+-\d+)?(?:\([-+.]\))?$")
 _DEEPTE_SUFFIX = re.compile(r"__(ClassI{1,3}(?:_\w+)?|unknown)$")
 _PANSN = re.compile(r"[^#]+#(?:hap)?\d+#([^#]+)")
+_NOT_IN_LIBRARY_IDS = re.compile(r'[^!-~]|[#">\[\]]')
+_LONGEST_LIBRARY_ID, _LONGEST_LIBRARY_LABEL = 50, 36
 _WICKER_PREFIX = re.compile(r"((?:R[LYPISX]|D[TYHMX]|XX)[A-Z])_")
 
 
@@ -21,7 +24,7 @@ class LabelledId(NamedTuple):
 
     def with_label(self, label: str) -> str:
         """The id in RepeatMasker's form, ``name#label``."""
-        return f"{self.name}#{label}{self.suffix}"
+        return f"{self.name}{self.suffix}#{label}"
 
 
 def header_label(call: str) -> str:
@@ -69,3 +72,33 @@ def parse_header(id_: str, description: str = "") -> LabelledId:
     if (trep := _WICKER_PREFIX.match(id_)) and translation(trep[1]).known:
         return parts._replace(label=trep[1])
     return parts
+
+
+class LibraryIds:
+    """Gives each record of a library an id that RepeatMasker and its search engines take.
+
+    That is ASCII, distinct in any letter case, at most 50 characters long, and with no ``#`` but that of the class.
+
+    Example:
+        >>> ids = LibraryIds()
+        >>> ids.take("a#LTR"), ids.take("A#LTR"), ids.take("x" * 60 + "#DNA/hAT")[-13:]
+        ('a#LTR', 'A_2#LTR', 'xxx_3#DNA/hAT')
+    """
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def take(self, id_: str) -> str:
+        """The id itself if it will do. One that is shortened or taken gets the record's number."""
+        parts = split_id(id_)
+        name, label = (_NOT_IN_LIBRARY_IDS.sub("_", text) for text in (parts.name + parts.suffix, parts.label))
+        if len(label) > _LONGEST_LIBRARY_LABEL:
+            label = _NOT_IN_LIBRARY_IDS.sub("_", translated(parts.label))[:_LONGEST_LIBRARY_LABEL]
+        mark, numbers = f"#{label}" * bool(label), count(len(self._taken) + 1)
+        new = name + mark
+        while not name or len(new) > _LONGEST_LIBRARY_ID or new.lower() in self._taken:
+            end = f"_{next(numbers)}{mark}"
+            name = name or "family"
+            new = name[: _LONGEST_LIBRARY_ID - len(end)] + end
+        self._taken.add(new.lower())
+        return new

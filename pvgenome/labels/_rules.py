@@ -15,7 +15,7 @@ from pvgenome.labels._vocabulary import are_repeat_classes, known_part, translat
 
 _log = logging.getLogger(__name__)
 
-DATA_VERSION = 2
+DATA_VERSION = 3
 
 _FEWEST_RECORDS = 10
 _NO_FLAT_CLASS = {"", "unknown", "unspecified", "unclassified"}

@@ -4,7 +4,7 @@ from pvgenome.model._archive import damaged, read_archive, write_archive
 from pvgenome.model._device import memory_advice, pick_device, use_threads
 from pvgenome.model._evidence import Tracks
 from pvgenome.model._familiarity import Familiarity
-from pvgenome.model._file import load_model, save_model, weights_of
+from pvgenome.model._file import load_model, model_digest, save_model, weights_of
 from pvgenome.model._gpu import gpu_status, visible_gpus
 from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
@@ -13,6 +13,7 @@ from pvgenome.model._precision import exact_float32, exact_inference
 from pvgenome.model._rows import one_hot
 from pvgenome.model._segmenter import Segmenter, load_segmenter, save_segmenter
 from pvgenome.model._substitutions import Substitutions
+from pvgenome.model._table_building import provenance, table_builder
 
 __all__ = [
     "Familiarity",
@@ -30,11 +31,14 @@ __all__ = [
     "load_model",
     "load_segmenter",
     "memory_advice",
+    "model_digest",
     "one_hot",
     "pick_device",
+    "provenance",
     "read_archive",
     "save_model",
     "save_segmenter",
+    "table_builder",
     "use_threads",
     "visible_gpus",
     "weights_of",

@@ -61,6 +61,11 @@ def read_archive(
     return document, tensors
 
 
+def digest(document: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> str:
+    """One hash of both."""
+    return _header_checksum({**document, "checksum": _checksum({name: x.cpu() for name, x in tensors.items()})})
+
+
 def damaged(path: Path, kind: str, why: str) -> InputError:
     """The refusal of a file that is ours but cannot be trusted."""
     return InputError(f"{path} is a damaged {kind}: {why}. Copy it again, or train anew.")

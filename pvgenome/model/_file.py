@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 from torch import Tensor
 
-from pvgenome.model._archive import damaged, read_archive, write_archive
+from pvgenome._shipped import DATA
+from pvgenome.datasets import NO_DIGESTS, Digests
+from pvgenome.model._archive import damaged, digest, read_archive, write_archive
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._header import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header
 from pvgenome.model._locator import Locator
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 _KEY = "pvgenome"
 _LOCATOR, _TABLES = "locator.", "tables."
-_TRAINING_KMERS = "familiarity.gaps"
+_TRAINING_KMERS, _LEARNED = "familiarity.gaps", "learned"
 
 
 def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
@@ -28,10 +31,26 @@ def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
     return network.state_dict() | kmers | (locator.state_dict(prefix=_LOCATOR) if locator else {})
 
 
-def save_model(path: Path, header: Header, weights: Mapping[str, Tensor], tables: "Tables | None" = None) -> None:
-    """Write the weights, and the look-up tables of a network with evidence, with their header."""
-    arrays = {_TABLES + name: torch.from_numpy(array) for name, array in (tables.arrays() if tables else {}).items()}
-    write_archive(path, _KEY, header.model_dump(), {**weights, **arrays})
+def save_model(
+    path: Path,
+    header: Header,
+    weights: Mapping[str, Tensor],
+    tables: "Tables | None" = None,
+    learned: Digests = NO_DIGESTS,
+) -> None:
+    """Write the header, the weights, any look-up tables, and the digests of the records that those have learned."""
+    records = {_LEARNED: torch.tensor(learned)} if len(learned) else {}
+    write_archive(path, _KEY, header.model_dump(), {**weights, **_tensors(tables), **records})
+
+
+def model_digest(header: Header, network: Network) -> str:
+    """A hash of the model as it is in memory, which its file may no longer be."""
+    tensors = network.state_dict() | _tensors(network.evidence.tables if network.evidence else None)
+    return digest({**header.model_dump(), "temperature": network.temperature}, tensors)
+
+
+def _tensors(tables: "Tables | None") -> dict[str, Tensor]:
+    return {_TABLES + name: torch.from_numpy(array) for name, array in (tables.arrays() if tables else {}).items()}
 
 
 def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
@@ -47,6 +66,10 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
     with torch.device("meta"):
         network = Network(header.config.model, len(header.classes), len(header.scheme.nodes))
         locator = Locator(header.locator) if header.locator else None
+    learned = weights.pop(_LEARNED) if _LEARNED in weights else torch.tensor(_shipped_digests(header))
+    if (learned.dtype, learned.dim()) != (torch.int64, 1):
+        raise damaged(path, "model", "the digests of its training records are not a list")
+    network.learned = learned.numpy()
     if network.evidence:
         from pvgenome.evidence import Tables
 
@@ -72,6 +95,13 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
         own = {name.removeprefix(_LOCATOR): tensor for name, tensor in weights.items() if name.startswith(_LOCATOR)}
         locator.eval().load_state_dict(own, assign=True)
     return header, network.eval(), locator
+
+
+def _shipped_digests(header: Header) -> Digests:
+    """A file of format 3 or earlier does not say what it learned. For the shipped ones, their data's files do."""
+    stored = {path.stem: path for path in (DATA / "models" / "learned").glob("*.npy")}
+    path = stored.get(header.data.fingerprint[:16])
+    return np.load(path) if path else NO_DIGESTS
 
 
 def _layout(tensors: Mapping[str, Tensor]) -> dict[str, tuple[torch.Size, torch.dtype]]:

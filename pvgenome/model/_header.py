@@ -9,7 +9,7 @@ from pvgenome.config import MAX_CLASSES, Config, ModelConfig
 from pvgenome.datasets import Origin, describe
 from pvgenome.labels import LabelScheme
 
-FORMAT = 3
+FORMAT = 4
 FIRST_FORMAT_WITH_HEADER_CHECKSUM = 3
 
 

@@ -11,6 +11,7 @@ from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
 from pvgenome._tracks import BIN_SIZE, LONGEST_COPY
 from pvgenome.config import ModelConfig
+from pvgenome.datasets import NO_DIGESTS
 from pvgenome.model._evidence import EvidenceSearch, Tracks
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
@@ -179,6 +180,7 @@ class Network(Body):
     temperature = 1.0
     _log_odds: tuple[float, ...] = ()
     familiarity: Familiarity | None = None  # applied to whole records when they are scored, not in this pass
+    learned = NO_DIGESTS  # of the records that its weights or tables have seen
 
     def __init__(self, config: ModelConfig, num_classes: int, num_labels: int = 0) -> None:
         layers = Layers(config)

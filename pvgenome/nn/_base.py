@@ -1,7 +1,6 @@
 """What the layers have in common: a curvature, float32 under autocast, fused kernels and distributed statistics."""
 
 import functools
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,13 +50,13 @@ class AlongAxis(CurvedLayer):
         self.dim = self.dim if dim is None else dim
 
     def _points_last(self, x: Tensor, size: int | None = None) -> Tensor:
-        """x with ``dim`` as its last axis, which must have that size. A likely mistake of axis is not let pass."""
+        """x with ``dim`` as its last axis, which must have that size. The axis is never guessed."""
         name, cure = type(self).__name__, "After a convolution, pass dim=1 or use the layer's 1d form."
         if size is not None and x.shape[self.dim] != size:
             raise ValueError(f"{name} expects {size} coordinates along dim={self.dim}, not {tuple(x.shape)}. {cure}")
-        if self._dim_is_assumed and x.dim() > 2 and size in (None, x.shape[1]) and not torch.compiler.is_compiling():
-            message = f"{name} takes the last of its input's axes for the coordinates. If that is meant, pass dim=-1."
-            warnings.warn(f"{message} {cure}", stacklevel=2)
+        if self._dim_is_assumed and x.dim() > 2 and size in (None, x.shape[1]):
+            doubt = f"{name} cannot tell which axis of {tuple(x.shape)} holds the coordinates"
+            raise ValueError(f"{doubt}. If it is the last, pass dim=-1. {cure}")
         return x.movedim(self.dim, -1)
 
 

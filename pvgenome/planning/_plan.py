@@ -3,14 +3,16 @@
 import logging
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pvgenome._errors import InputError, listed
-from pvgenome.config import MAX_EVIDENCE_LABELS, Config, TrainingConfig, differences, resolve
+from pvgenome.config import MAX_EVIDENCE_LABELS, Config, TrainingConfig, differences, read_stored, resolve, resumed
 from pvgenome.datasets import (
     BACKGROUND_FILE,
+    NO_DIGESTS,
     Dataset,
+    Digests,
     LabelledFile,
     Source,
     announce,
@@ -20,6 +22,7 @@ from pvgenome.datasets import (
     locate,
     read_dataset,
     with_background,
+    without_leaks,
 )
 from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
 from pvgenome.planning._pretrained import Pretrained
@@ -32,12 +35,6 @@ _log = logging.getLogger(__name__)
 _LONGEST_AUTOMATIC_WINDOW = 2048
 _FEWEST_STEPS = 48
 _FULL_BATCH, _FULL_RATE, _FINE_TUNING_RATE = 128, 0.015, 0.005
-_SUPERSEDED: dict[str, dict[str, object]] = {
-    "promoter": {
-        **{"widths": [64, 32], "kernels": [7, 5], "pools": [1, 2], "spectrum": 5, "dropout": 0.4},
-        **{"epochs": 10, "monitor": "valid_mcc", "weight_decay": 0.6, "recombination": 0.0},
-    }
-}
 
 
 @dataclass(frozen=True)
@@ -63,6 +60,21 @@ class Plan:
         return classes | {name: name for name in from_decoys}
 
     @property
+    def fingerprint(self) -> str:
+        """A hash of all that the run reads from its data."""
+        return self.dataset.fingerprint(self.config.training.data_version)
+
+    @property
+    def inherited(self) -> Digests:
+        """The digests of the records that the initial model has learned."""
+        return self.pretrained.learned if self.pretrained else NO_DIGESTS
+
+    def with_splits(self, dataset: Dataset, folder: Path) -> "Plan":
+        """The plan of a run on another division of the same rows."""
+        dataset = without_leaks(dataset, self.config.training, self.inherited)
+        return replace(self, dataset=dataset, folder=folder)
+
+    @property
     def scheme(self) -> LabelScheme:
         """What the classes mean."""
         if self.pretrained and self.pretrained.keeps_classes:
@@ -82,37 +94,33 @@ def make_plan(
     *,
     resume: bool,
     read_model: Callable[[Path], Pretrained] | None = None,
+    for_folds: bool = False,
 ) -> Plan:
     """Check the names, the config, the folder and then the data. A resumed run's own config is its default.
 
-    The setting ``init`` needs ``read_model``.
+    The setting ``init`` needs ``read_model``. A plan ``for_folds`` has all rows, and ``with_splits`` gives each fold's.
     """
     if ranks.rank:
         logging.getLogger("pvgenome").setLevel(logging.ERROR)
     source = locate(dataset, data_dir)
     folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
-    stored = _stored_config(folder) if folder and resume else None
-    if stored and not stored.training.unfamiliar:  # an older run goes on without it, whatever its preset says now
-        overrides = {"training.unfamiliar": 0.0, **overrides}
-    if stored and stored.model.fc == "busemann" and not stored.model.fc_radius:  # and so under its own settings
-        preset = None
-    if stored and preset:
-        overrides = {**_superseded_values(preset, stored, overrides), **overrides}
-    config = resolve(preset or stored or "default", overrides)
+    stored = read_stored(folder / CONFIG_FILE) if folder and resume and (folder / CONFIG_FILE).exists() else None
+    if not stored:
+        overrides = _of_a_new_run(overrides, for_folds=for_folds)
+    config = resumed(stored, preset, overrides) if stored else resolve(preset or "default", overrides)
     pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
     if pretrained and not (preset or stored):
         config = resolve(pretrained.preset(), overrides)
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
-    version = config.training.data_version or (stored.training.data_version if stored else DATA_VERSION)
-    overrides = {**overrides, "training.data_version": version}
-    config = resolve(config, {"training.data_version": version})
     data, rules, is_library = _read(source, background, config, is_new=not stored)
     data = pretrained.in_its_classes(data) if pretrained else data
     if is_library and not (preset or stored or pretrained):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
+    if not for_folds:
+        data = without_leaks(data, config.training, pretrained.learned if pretrained else NO_DIGESTS)
     for warning in audit(data):
         _log.warning("%s", warning)
     config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
@@ -142,20 +150,11 @@ def why_no_locator(config: Config, dataset: Dataset) -> str:
     return ""
 
 
-def _stored_config(folder: Path) -> Config | None:
-    if not (folder / CONFIG_FILE).exists():
-        return None
-    config = resolve(folder / CONFIG_FILE, {})
-    # Older runs lack these keys.
-    older = {"library": bool(config.model.library), "data_version": config.training.data_version or 1}
-    return resolve(config, older | {"fc_radius": config.model.fc_radius or 0.0})
-
-
-def _superseded_values(preset: str | Path, stored: Config, overrides: Mapping[str, object]) -> Mapping[str, object]:
-    """The values that the preset had in an earlier release, if the run began under those."""
-    values = _SUPERSEDED.get(str(preset).lower(), {})
-    given = {key: value for key, value in overrides.items() if key.rpartition(".")[2] in values}
-    return {} if differences(stored, resolve(stored, {**values, **given})) else values
+def _of_a_new_run(overrides: Mapping[str, object], *, for_folds: bool) -> dict[str, object]:
+    """The overrides, with the settings that no preset or file decides."""
+    if any(key.rpartition(".")[2] == "data_version" for key in overrides):
+        raise InputError("A new run reads its data by the newest rules. Leave out data_version.")
+    return {**overrides, "training.data_version": DATA_VERSION} | ({"refit_tables": False} if for_folds else {})
 
 
 def _read(
@@ -212,7 +211,7 @@ def refuse_other_config(folder: Path, old: Config, new: Config) -> None:
     if changes := differences(old, new):
         raise InputError(
             f"{folder} cannot be resumed with another config: {'; '.join(changes)}. "
-            "Use the run's own settings and data, or start a new run with another --out."
+            "Leave those settings out, or start a new run with another --out."
         )
 
 

@@ -5,22 +5,23 @@ from pathlib import Path
 
 from pvgenome._errors import InputError, listed
 from pvgenome.config import Config, resolve
-from pvgenome.datasets import Dataset
+from pvgenome.datasets import Dataset, Digests
 from pvgenome.labels import LabelScheme
 
 # What described the model's own data and run, and is chosen anew.
-_OF_ITS_RUN = "seed", "patience", "batch_size", "learning_rate", "literal_labels", "data_version", "locator_steps"
+_OF_ITS_RUN = "seed", "patience", "batch_size", "learning_rate", "literal_labels", "splits_as_given", "locator_steps"
 _OF_ITS_CLASSES = "library", "label_tree", "class_odds", "translate", "reshuffle", "temperature"
 _WITH_EVIDENCE = {"epochs": 3, "batch_size": 64, "learning_rate": 0.001, "refit_tables": False}
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A model file, with the settings and classes in its header."""
+    """A model file, with the settings and classes in its header, and the digests of the records that it learned."""
 
     path: Path
     config: Config
     scheme: LabelScheme
+    learned: Digests
 
     @property
     def keeps_classes(self) -> bool:

@@ -3,7 +3,7 @@
 from pvgenome.prediction._details import ReferenceLibrary
 from pvgenome.prediction._embed import embed, embedding_tables
 from pvgenome.prediction._export import export
-from pvgenome.prediction._predict import SequenceInput, as_records, tables, warning_of_duplicates
+from pvgenome.prediction._predict import SequenceInput, as_contigs, as_records, tables, warning_of_duplicates
 from pvgenome.prediction._regions import region_tables
 from pvgenome.prediction._relabel import Relabelled, relabel
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score, window_starts
@@ -15,6 +15,7 @@ __all__ = [
     "Scores",
     "SequenceInput",
     "Tiles",
+    "as_contigs",
     "as_records",
     "embed",
     "embedding_tables",

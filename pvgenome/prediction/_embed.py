@@ -1,5 +1,6 @@
 """One point for each record, in the space where the head classifies it."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -8,12 +9,15 @@ import pandas as pd
 import torch
 
 from pvgenome.analysis import Floats, point_columns
+from pvgenome.datasets import digests
 from pvgenome.labels import LabelScheme, parse_header
 from pvgenome.model import Network, exact_inference
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
 from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
 from pvgenome.sequence import Codes, Record, gc_fraction
+
+_log = logging.getLogger(__name__)
 
 
 def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
@@ -39,9 +43,11 @@ def embedding_tables(
 ) -> Iterator[pd.DataFrame]:
     """A row for each record, in order."""
     c, pieces, unfamiliar = network.embedding_c(), chunks(warning_of_duplicates(records)), Unfamiliar()
+    learned = 0
     for chunk in chain([next(pieces, [])], pieces):
         x, scores = embed(network, [record.codes for record in chunk])
         labels, probabilities, notes, _ = calls(scheme, scores, threshold)
+        learned += int(np.isin(digests(record.codes for record in chunk), network.learned).sum())
         about = {
             "id": [record.id for record in chunk],
             "label": labels,
@@ -55,3 +61,5 @@ def embedding_tables(
         unfamiliar.count(scheme, table)
         yield table
     unfamiliar.warn()
+    if learned:
+        _log.info(f"The model was trained on {learned:,} of these records, which lie apart better than new ones will.")

@@ -18,8 +18,6 @@ from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError
 from pvgenome.model import Header, Network, one_hot
 
-_log = logging.getLogger(__name__)
-
 _OPSET = 18
 _TOLERANCE = 1e-4
 _LONGEST_CHECK = 2048
@@ -68,22 +66,24 @@ def export(network: Network, header: Header, path: Path) -> float:
         model.metadata_props.add(key=key, value=json.dumps(value, ensure_ascii=False))
 
     content = model.SerializeToString()
-    difference = _difference(module.network, content)
-    if not difference <= _TOLERANCE:
-        _log.warning("ONNX Runtime's logits differ from PyTorch's by up to %.1e on random DNA.", difference)
+    difference, largest = _difference(module.network, content)
+    if not difference <= _TOLERANCE * max(largest, 1):
+        problem = f"ONNX Runtime's logits differ from PyTorch's by up to {difference:.1e} on random DNA"
+        raise InputError(f"{problem}, so {path} was not written. Upgrade onnx, onnxscript and onnxruntime.")
     write_atomically(path, content)
     return difference
 
 
-def _difference(network: Network, content: bytes) -> float:
+def _difference(network: Network, content: bytes) -> tuple[float, float]:
+    """The largest difference between the two's logits, and the largest logit."""
     import onnxruntime
 
     session, longest = onnxruntime.InferenceSession(content), min(network.window, _LONGEST_CHECK)
-    differences = []
-    for x in (_random_dna(1, 20), _random_dna(3, longest)):
-        with torch.no_grad():
-            differences.append(torch.tensor(session.run(["logits"], {"one_hot": x.numpy()})[0]) - network(x))
-    return float(torch.cat(differences).abs().max())
+    inputs = _random_dna(1, 20), _random_dna(3, longest)
+    with torch.no_grad():
+        expected = torch.cat([network(x) for x in inputs])
+    found = torch.cat([torch.tensor(session.run(["logits"], {"one_hot": x.numpy()})[0]) for x in inputs])
+    return float((found - expected).abs().max()), float(expected.abs().max())
 
 
 def _random_dna(rows: int, length: int) -> Tensor:

@@ -3,10 +3,11 @@
 import logging
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,13 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 from numpy.typing import NDArray
 
-from pvgenome.formats import read_records
+from pvgenome.formats import read_contigs, read_records
 from pvgenome.labels import Calls, LabelScheme
 from pvgenome.model import Network
 from pvgenome.prediction._details import DETAIL_COLUMNS, ReferenceLibrary, details
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score
-from pvgenome.sequence import UNCLASSIFIED, Record, is_dna, make_record
+from pvgenome.sequence import UNCLASSIFIED, Record, is_dna, make_record, with_gaps_as_unknown
 
 SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqRecord]
 
@@ -34,11 +35,22 @@ _CHUNK_CHARACTERS = 4_000_000
 
 def as_records(sequences: SequenceInput) -> Iterator[Record]:
     """The records of a path, of one sequence, of sequences by id, or of a series of sequences or SeqRecords."""
-    if isinstance(sequences, Seq | SeqRecord) or (isinstance(sequences, str) and is_dna(sequences)):
+    return read_records(Path(sequences)) if _is_path(sequences) else _given_records(sequences, str)
+
+
+def as_contigs(genome: SequenceInput) -> Iterator[Record]:
+    """The same for a genome, in which a gap keeps its position."""
+    return read_contigs(Path(genome)) if _is_path(genome) else _given_records(genome, with_gaps_as_unknown)
+
+
+def _is_path(sequences: SequenceInput) -> TypeGuard[str | Path]:
+    return isinstance(sequences, Path) or (isinstance(sequences, str) and not is_dna(sequences))
+
+
+def _given_records(sequences: SequenceInput, tidied: Callable[[str], str]) -> Iterator[Record]:
+    assert not isinstance(sequences, Path)
+    if isinstance(sequences, str | Seq | SeqRecord):
         sequences = [sequences]
-    if isinstance(sequences, str | Path):
-        yield from read_records(Path(sequences))
-        return
     if isinstance(sequences, pd.DataFrame):
         raise TypeError("pass the table's column of sequences, or a dict of them by id, not the whole table")
     named = sequences.items() if isinstance(sequences, Mapping) else ((None, item) for item in sequences)
@@ -47,7 +59,7 @@ def as_records(sequences: SequenceInput) -> Iterator[Record]:
             id_, item = id_ or item.id, item.seq
         if not isinstance(item, str | Seq):
             raise TypeError(f"sequence {number} is a {type(item).__name__}, not text, a Seq or a SeqRecord")
-        yield make_record(f"Sequence {number}", str(number if id_ is None else id_), str(item))
+        yield make_record(f"Sequence {number}", str(number if id_ is None else id_), tidied(str(item)))
 
 
 def columns(classes: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Gives the Unknown records of a repeat library a class, and changes nothing else."""
+"""Gives the Unknown records of a repeat library a class, and makes it one that RepeatMasker takes."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +14,7 @@ from pvgenome.formats import numbered_lines, parse_lines, source_name, trimmed
 from pvgenome.labels import (
     HOST_GENE_NOTE,
     UNKNOWN_LABEL,
+    LibraryIds,
     header_label,
     is_partial,
     is_within,
@@ -37,11 +38,13 @@ class Relabelled:
         table: A row for each record: ``name``, ``old`` and ``new`` label, the model's ``call``, its ``probability``,
             and the ``outcome``: labelled, refined, unknown, dropped, kept, agrees or disagrees. Then come
             ``best_guess``, ``best_guess_probability``, ``strand``, ``evidence``, ``evidence_start``, ``evidence_end``,
-            ``family`` and ``note``.
+            ``family``, ``note``, and the record's ``id`` as it is written.
+        genes: The records that were left out as likely host genes, as FASTA.
     """
 
     fasta: str
     table: pd.DataFrame
+    genes: str
 
 
 def relabel(
@@ -50,6 +53,7 @@ def relabel(
     """The new library, in a piece for each table that ``predict`` gives. Only the header lines are rewritten."""
     unwritten: deque[str] = deque()
     old_labels: list[str] = []
+    ids = LibraryIds()
 
     def remembered(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         for number, line in lines:
@@ -58,22 +62,26 @@ def relabel(
 
     with closing(numbered_lines(path, keep_line_ends=True)) as lines:
         for predictions in predict(parse_lines(source_name(path), remembered(lines))):
-            text, rows = _until_header(unwritten), []
+            text, genes, rows, written = list(map(_as_comment, _until_header(unwritten))), list[str](), [], []
             for prediction in predictions.itertuples():
                 if not unwritten:
                     cure = "Give a library as FASTA, with >name#Class headers."
                     raise InputError(f"{source_name(path)} is a table. {cure}")
                 line = unwritten.popleft()
-                header, row = _relabelled(trimmed(line)[1:].lstrip(), prediction, translate=translate)
+                id_, rest, row = _relabelled(trimmed(line)[1:].lstrip(), prediction, translate=translate)
+                written.append(ids.take(id_))
+                rest += f" original_id={prediction.id}" * (written[-1] != id_)
                 line_end = line[len(line.rstrip("\r\n")) :] or "\n"
-                record = [f">{header}{line_end}", *_until_header(unwritten)]
+                record = [f">{written[-1]}{rest}{line_end}", *_until_header(unwritten)]
                 if drop_genes and row["outcome"] == "unknown" and str(prediction.note).startswith(HOST_GENE_NOTE):
                     row["outcome"] = "dropped"
-                else:
-                    text += record if record[-1].endswith(("\n", "\r")) else [*record, line_end]
+                (genes if row["outcome"] == "dropped" else text).extend(
+                    record if record[-1].endswith(("\n", "\r")) else [*record, line_end]
+                )
                 rows.append(row)
             old_labels += [row["old"] for row in rows if translate]
-            yield Relabelled("".join(text), pd.DataFrame(rows).join(predictions[[*DETAIL_COLUMNS, "note"]]))
+            table = pd.DataFrame(rows).join(predictions[[*DETAIL_COLUMNS, "note"]]).assign(id=written)
+            yield Relabelled("".join(text), table, "".join(genes))
     warn_of_untranslated(old_labels)
 
 
@@ -85,9 +93,14 @@ def _until_header(lines: deque[str]) -> list[str]:
     return taken
 
 
-def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, dict[str, Any]]:
-    """A record's new header and its row of the report, from its row of the predictions."""
-    rest = header[len(prediction.id) :]
+def _as_comment(line: str) -> str:
+    """A line above the first record, in a form that BLAST skips."""
+    return line if not line.strip() or line.startswith((";", "#")) else f"; {line}"
+
+
+def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, str, dict[str, Any]]:
+    """A record's new id, the rest of its header, and its row of the report, from its row of the predictions."""
+    id_, rest = prediction.id, header[len(prediction.id) :]
     parts = parse_header(prediction.id, rest.strip())
     call = header_label(prediction.label)
     outcome = _outcome(parts.label, call)
@@ -96,8 +109,8 @@ def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, 
     if translate:
         new = translated(new)
     if translate or new != parts.label:
-        header = parts.with_label(new) + rest + (f" pvgenome={prediction.probability:.2f}" if changed else "")
-    return header, {
+        id_, rest = parts.with_label(new), rest + f" pvgenome={prediction.probability:.2f}" * changed
+    row = {
         "name": parts.name,
         "old": parts.label,
         "new": new,
@@ -105,6 +118,7 @@ def _relabelled(header: str, prediction: Any, *, translate: bool) -> tuple[str, 
         "probability": prediction.probability,
         "outcome": outcome,
     }
+    return id_, rest, row
 
 
 def _outcome(old: str, call: str) -> str:

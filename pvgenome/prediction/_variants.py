@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from Bio.Data.IUPACData import ambiguous_dna_values
 from numpy.typing import NDArray
 
 from pvgenome._errors import InputError
@@ -19,7 +20,7 @@ from pvgenome.sequence import decode, encode
 
 _log = logging.getLogger(__name__)
 
-_CHUNK_ALLELES = 1024
+_CHUNK_ALLELES, _SHIFT_AT_ONCE = 1024, 256
 _SHORTEST_WINDOW, _LONGEST_DEFAULT_WINDOW = 20, 2048
 _BASES = re.compile("[ACGTNRYKMSWBDHV]+", re.IGNORECASE)
 _NO_CONTIG, _OTHER_REF = "the genome has no such contig", "REF differs from the genome"
@@ -70,12 +71,7 @@ def _windows(genome: Genome, allele: Allele, size: int, *, padded: bool) -> _Win
     """
     if problem := _why_not_scored(genome, allele):
         return _Windows(problem)
-    ref, alt, length = decode(encode(allele.ref)), decode(encode(allele.alt)), genome.lengths[allele.contig]
-    # One change has many spellings, which differ in the unchanged bases around it.
-    after = _shared_start(ref[::-1], alt[::-1])
-    ref, alt = ref[: len(ref) - after], alt[: len(alt) - after]
-    before = _shared_start(ref, alt)
-    ref, alt, start = ref[before:], alt[before:], allele.position - 1 + before
+    (start, ref, alt), length = _normalised(genome, allele), genome.lengths[allele.contig]
     end, half = start + len(ref), size // 2
     left = genome.fetch(allele.contig, max(start - half, 0), start)
     right = genome.fetch(allele.contig, end, min(end + size - half, length))
@@ -84,6 +80,25 @@ def _windows(genome: Genome, allele: Allele, size: int, *, padded: bool) -> _Win
         left, tails = left.rjust(half, "N"), [tail.ljust(size - half, "N") for tail in tails]
     note = "the allele reaches beyond the window" * (max(len(ref), len(alt)) > size - half)
     return _Windows(note, left + tails[0], left + tails[1])
+
+
+def _normalised(genome: Genome, allele: Allele) -> tuple[int, str, str]:
+    """The start from 0, and the bases before and after, in the one spelling that all of a change's spellings share.
+
+    It has no unchanged bases, and an insertion or deletion lies as far left in a repeat as it can.
+    """
+    ref, alt = decode(encode(allele.ref)), decode(encode(allele.alt))
+    after = _shared_start(ref[::-1], alt[::-1])
+    ref, alt = ref[: len(ref) - after], alt[: len(alt) - after]
+    before = _shared_start(ref, alt)
+    ref, alt, start = ref[before:], alt[before:], allele.position - 1 + before
+    while bool(ref) != bool(alt):
+        indel, left = ref or alt, genome.fetch(allele.contig, max(start - _SHIFT_AT_ONCE, 0), start).rpartition("N")[2]
+        if not (shift := _shared_start(left[::-1], (left + indel)[::-1])):
+            break
+        indel, start = (left + indel)[len(left) - shift :][: len(indel)], start - shift
+        ref, alt = indel * bool(ref), indel * bool(alt)
+    return start, ref, alt
 
 
 def _shared_start(first: str, second: str) -> int:
@@ -98,10 +113,16 @@ def _why_not_scored(genome: Genome, allele: Allele) -> str:
     start, end = allele.position - 1, allele.position - 1 + len(allele.ref)
     if start < 0 or end > genome.lengths[allele.contig]:
         return "the position lies outside the contig"
-    found = genome.fetch(allele.contig, start, end)
-    if not _BASES.fullmatch(allele.ref) or found != decode(encode(allele.ref)):
+    found = genome.letters(allele.contig, start, end)
+    if not _BASES.fullmatch(allele.ref) or not all(map(_stands_for, allele.ref.upper(), found)):
         return f"{_OTHER_REF}: it has {found[:20]}{'...' * (len(found) > 20)}"
     return ""
+
+
+def _stands_for(ref: str, letter: str) -> bool:
+    """VCF writes an IUPAC code of the genome as the first of its bases in the alphabet. Some callers write N."""
+    bases = ambiguous_dna_values[letter]
+    return ref == letter or (len(bases) > 1 and ref == "N") or (letter != "N" and ref == min(bases))
 
 
 def _table(network: Network, classes: list[str], alleles: list[Allele], windows: list[_Windows]) -> pd.DataFrame:

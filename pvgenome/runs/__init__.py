@@ -1,6 +1,6 @@
 """Run folders, and the search for a model among them and the shipped ones. No torch. Internal."""
 
-from pvgenome.runs._find import find_model, model_name, shipped_model
+from pvgenome.runs._find import find_model, model_name, newest_run, shipped_model, shipped_names
 from pvgenome.runs._folder import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
@@ -34,9 +34,11 @@ __all__ = [
     "locked",
     "model_name",
     "new_folder",
+    "newest_run",
     "newest_unfinished",
     "read_metrics",
     "refuse_if_taken",
     "shipped_model",
+    "shipped_names",
     "write_metrics",
 ]

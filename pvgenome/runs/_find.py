@@ -9,18 +9,22 @@ from pvgenome.runs._folder import METRICS_FILE, MODEL_FILE, RUNS, is_fold
 _SHIPPED = DATA / "models"
 
 
-def find_model(model: str | Path | None, default: str = "SINEs") -> Path:
+def newest_run() -> Path | None:
+    """The model file of the newest finished run under ``runs``, if there is one."""
+    finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
+    finished = [path for path in finished if not is_fold(path.parent)]
+    newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
+    return newest.with_name(MODEL_FILE) if newest else None
+
+
+def find_model(model: str | Path | None) -> Path:
     """The path of a model, given as a model file, a run folder or the name of a shipped model.
 
-    None means the newest finished run under ``runs`` or, if there is none, the shipped model ``default``.
+    None means the ``newest_run`` or, if there is none, the shipped TEs model.
     """
     if model is None:
-        finished = [path for path in RUNS.glob(f"**/{METRICS_FILE}") if path.with_name(MODEL_FILE).is_file()]
-        finished = [path for path in finished if not is_fold(path.parent)]
-        newest = max(finished, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
-        return newest.with_name(MODEL_FILE) if newest else shipped_model(default)
-    path = Path(model)
-    shipped = {file.stem: file for file in _SHIPPED.glob("*.safetensors")}
+        return newest_run() or shipped_model("TEs")
+    path, shipped = Path(model), {name: shipped_model(name) for name in shipped_names()}
     if path.is_file():
         return path
     if (path / MODEL_FILE).is_file():
@@ -31,6 +35,11 @@ def find_model(model: str | Path | None, default: str = "SINEs") -> Path:
     if path.is_dir():
         raise InputError(f"{path} has no {MODEL_FILE}. Name a run folder in which an epoch has finished.")
     raise InputError(f"{unknown('model', str(model), shipped)} No model file or run folder has that path either.")
+
+
+def shipped_names() -> list[str]:
+    """The names of the shipped models."""
+    return sorted(file.stem for file in _SHIPPED.glob("*.safetensors"))
 
 
 def shipped_model(name: str) -> Path:

@@ -13,6 +13,7 @@ from pvgenome.sequence._alphabet import (
     kmers,
     padded,
     reverse_complement,
+    with_gaps_as_unknown,
 )
 from pvgenome.sequence._record import (
     HEADER_TOO_LONG,
@@ -56,5 +57,6 @@ __all__ = [
     "shuffled_class",
     "why_not_dna",
     "why_unscorable",
+    "with_gaps_as_unknown",
     "with_shuffled",
 ]

@@ -27,12 +27,18 @@ def _code_table() -> bytes:
 
 _CODES = _code_table()
 _LETTERS = bytes.maketrans(bytes(range(5)), b"ACGTN")
+_POSITIONS = str.maketrans("-.~", "NNN", " \t\r\n")
 _COMPLEMENT = bytes.maketrans(bytes([0, 1, 2, 3]), bytes([3, 2, 1, 0]))
 
 
 def encode(text: str) -> Codes:
     """The code of every letter, in either case, without gaps and white space. Any other character gives NOT_DNA."""
     return np.frombuffer(text.encode("ascii", "replace").translate(_CODES, _GAPS), dtype=np.uint8)
+
+
+def with_gaps_as_unknown(text: str) -> str:
+    """The text with a character for each position of a genome: no white space, and N for an alignment's gap."""
+    return text.translate(_POSITIONS)
 
 
 def first_stray(text: str) -> int:

@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 from pvgenome._bar import bar
 from pvgenome._tracks import LONGEST_COPY
 from pvgenome.config import TrainingConfig
-from pvgenome.evidence import TableBuilder, Tables, search
+from pvgenome.evidence import Tables, search
 from pvgenome.labels import LabelScheme
-from pvgenome.model import read_archive, write_archive
+from pvgenome.model import provenance, read_archive, table_builder, write_archive
 from pvgenome.planning import Plan
-from pvgenome.sequence import Codes, Sequences, padded, reverse_complement, why_unscorable
+from pvgenome.sequence import Codes, Sequences, padded, reverse_complement
 from pvgenome.training._augment import Augmenter
 
 _log = logging.getLogger(__name__)
@@ -83,8 +83,8 @@ class PreparedEvidence:
 
 def inherited_evidence(plan: Plan, tables: Tables) -> PreparedEvidence:
     """For fine-tuning: several copies of each training record, searched with the tables of the pretrained model."""
-    sequences, records = _records(plan)
-    usable = records[: len(plan.dataset.splits["train"].labels)].query("weight > 0")
+    sequences, records = provenance(plan.dataset, plan.scheme)
+    usable = records.query("training and weight > 0")
     usable = pd.concat([usable] * math.ceil(_FEWEST_COPIES / len(usable)))
     copier = _Copier(plan.config.training, plan.scheme, torch.get_num_threads())
     parts = copier.copies(sequences, usable, usable, tables)
@@ -95,7 +95,7 @@ def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> Prepa
     """Build the tables and copies, and keep them in the file at ``path``; or read them, if that file is there."""
     if path and path.exists():
         document, tensors = read_archive(path, _KEY, "evidence file", _FORMAT)
-        if document["fingerprint"] == plan.dataset.fingerprint():
+        if document["fingerprint"] == plan.fingerprint:
             _log.info("The look-up tables and tracks are read from %s.", path)
             parts: dict[str, dict[str, _Array]] = {}
             for key, tensor in tensors.items():
@@ -109,37 +109,21 @@ def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> Prepa
         parts = {"copies": vars(prepared.copies), "tables": prepared.tables.arrays()}
         parts["final_tables"] = prepared.final_tables.arrays()
         tensors = {f"{part}.{name}": torch.from_numpy(a) for part in parts for name, a in parts[part].items()}
-        write_archive(path, _KEY, {"format": _FORMAT, "fingerprint": plan.dataset.fingerprint()}, tensors)
+        write_archive(path, _KEY, {"format": _FORMAT, "fingerprint": plan.fingerprint}, tensors)
     return prepared
 
 
-def _records(plan: Plan) -> tuple[Sequences, pd.DataFrame]:
-    """The records of all splits, with their provenance and their class as ``truth``. One of no use weighs nothing."""
-    scheme, dataset = plan.scheme, plan.dataset
-    sequences = Sequences(row for split in dataset.splits.values() for row in split.sequences)
-    records = pd.concat([split.provenance() for split in dataset.splits.values()], ignore_index=True)
-    names = [scheme.nearest_class(dataset.class_name(label)) for label in records.label]
-    records["truth"] = pd.Index(scheme.classes).get_indexer(pd.Index(names))
-    unscorable = np.array([bool(why_unscorable(row.tobytes())) for row in sequences])
-    records.loc[(records.truth < 0) | unscorable, "weight"] = 0.0
-    return sequences, records
-
-
 def _prepare(plan: Plan, *, progress: bool) -> PreparedEvidence:
-    scheme, dataset, threads = plan.scheme, plan.dataset, torch.get_num_threads()
-    sequences, records = _records(plan)
-    training = np.arange(len(records)) < len(dataset.splits["train"].labels)
-    nodes = pd.Index(scheme.nodes)
-    labels = nodes.get_indexer(pd.Index(scheme.classes))[records.truth]
-    tops = nodes.get_indexer(pd.Index(map(scheme.top_level, nodes))).astype(np.int64)
+    scheme, threads = plan.scheme, torch.get_num_threads()
+    sequences, records = provenance(plan.dataset, plan.scheme)
+    training = records.training.to_numpy()
 
     copier = _Copier(plan.config.training, scheme, threads)
     folds = list(_folds(records[training & (records.weight > 0)], copier.rng))
     with bar(shown=progress) as bars:
         _log.info("Building protein profiles and k-mer tables from %s bases.", f"{len(sequences.codes):,}")
         advance = partial(bars.advance, bars.add_task("profiles", total=2 * len(sequences.codes), status=""))
-        weights = records.weight.to_numpy()
-        builder = TableBuilder(sequences, int(training.sum()), labels, weights, tops, threads, advance)
+        builder = table_builder(sequences, records, scheme, advance)
 
         _log.info("Searching each training record with tables that leave it out, in %d folds.", len(folds))
         task, parts = bars.add_task("tracks", total=len(folds) + 1, status=""), []

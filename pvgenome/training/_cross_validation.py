@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pvgenome._atomic import write_atomically
-from pvgenome.datasets import Folds
+from pvgenome.datasets import Folds, digests
+from pvgenome.evaluation import Trained, as_tested
 from pvgenome.formats import table_text
 from pvgenome.planning import Plan
+from pvgenome.prediction import tables
 from pvgenome.runs import fold_folder, read_metrics
-from pvgenome.sequence import decode
+from pvgenome.sequence import Record
 
 _log = logging.getLogger(__name__)
 
@@ -28,17 +30,21 @@ class CrossValidation(NamedTuple):
     calls: pd.DataFrame
 
 
-def cross_validation(plan: Plan, folds: Folds, folder: Path, trained: Callable[[Plan], Any]) -> CrossValidation:
-    """``trained`` gives the ``Model`` of a fold's plan."""
+def cross_validation(plan: Plan, folds: Folds, folder: Path, train: Callable[[Plan], Trained]) -> CrossValidation:
+    """``train`` gives the model of a fold's plan. A record that the initial model has learned gets no call."""
     count, scores, calls = int(folds.rows.fold.max()), [], []
     for fold in range(1, count + 1):
         _log.info("Fold %d of %d.", fold, count)
         dataset, run = folds.dataset(fold), fold_folder(folder, fold, count)
-        model, own = trained(replace(plan, dataset=dataset, folder=run)), folds.rows[folds.rows.fold == fold]
+        own_plan, own = plan.with_splits(dataset, run), folds.rows[folds.rows.fold == fold]
+        model = train(own_plan)
         test = read_metrics(run)["test"]
         scores.append({"fold": fold, **{key: test[key] for key in _SCORES}})
-        called = model.predict(map(decode, dataset.splits["test"].sequences), threshold=0).set_axis(own.index)
-        calls.append(own.join(called[["label", "probability"]]).join(called.filter(regex="^p_")))
+        rows = dataset.splits["test"].sequences
+        new = np.flatnonzero(np.isin(digests(rows), digests(own_plan.dataset.splits["test"].sequences)))
+        records = (Record(str(row), rows[row]) for row in new.tolist())
+        called = pd.concat(tables(as_tested(model, own_plan.dataset), model.header.scheme, records, threshold=0))
+        calls.append(own.join(called.filter(regex="^(label$|probability$|p_)").set_axis(own.index[new])))
     result = CrossValidation(
         folder, pd.DataFrame(scores).astype(dict.fromkeys(_SCORES[1:], float)), pd.concat(calls).sort_index()
     )

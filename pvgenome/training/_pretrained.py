@@ -17,8 +17,8 @@ _log = logging.getLogger(__name__)
 
 def read_pretrained(path: Path) -> Pretrained:
     """What planning needs to know of the model in that file."""
-    header, _, _ = load_model(path)
-    return Pretrained(path, header.config, header.scheme)
+    header, network, _ = load_model(path)
+    return Pretrained(path, header.config, header.scheme, network.learned)
 
 
 def inherit_weights(network: Network, plan: Plan) -> "Tables | None":

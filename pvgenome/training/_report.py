@@ -73,7 +73,7 @@ def report_page(
         *_test_pictures(network, test, predictions),
         "<h2>Data</h2>",
         html_table(["split", "rows"], data.rows.items()),
-        f"<p>SHA-256 of the sequences and labels: <code>{data.fingerprint}</code></p>",
+        f"<p>SHA-256 of the data: <code>{data.fingerprint}</code></p>",
         f"<h2>Config</h2><pre>{escape(to_yaml(plan.config))}</pre>",
     ]
     return plots.html_page(f"A pvgenome model of {data}", parts)

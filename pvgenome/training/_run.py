@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+import numpy as np
 import pandas as pd
 import torch
 from lightning.fabric import Fabric
@@ -19,7 +20,7 @@ from lightning.fabric.loggers.logger import Logger
 from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import to_yaml
-from pvgenome.datasets import elements_and_background
+from pvgenome.datasets import digests, elements_and_background
 from pvgenome.evaluation import baselines, chance_verdict, labelled_sequences, predict_split, split_scores
 from pvgenome.formats import table_text
 from pvgenome.model import (
@@ -140,12 +141,13 @@ class _Run:
         dataset = plan.dataset
         rows = {name: len(split.labels) for name, split in dataset.splits.items()}
         self.data = TrainingData(
-            name=dataset.name, origin=dataset.origin, fingerprint=dataset.fingerprint(), rows=rows, file=dataset.file
+            name=dataset.name, origin=dataset.origin, fingerprint=plan.fingerprint, rows=rows, file=dataset.file
         )
         self.checkpoint = self._classifier_checkpoint()
         self.logger: Logger | None = None
         self._tables: Tables | None = None  # those that the model file gets
         self._final_tables: Tables | None = None
+        self._learned = np.union1d(plan.inherited, digests(dataset.splits["train"].sequences))
 
     def train_classifier(self, fabric: Fabric, *, progress: bool) -> Network:
         """Train for the epochs that are left, and return the best epoch's network."""
@@ -198,8 +200,9 @@ class _Run:
         called = {name: predict_split(network, scheme, rows) for name, rows in splits.items()}
         scores = {name: split_scores(called[name], scheme, splits[name], baseline_scores[name]) for name in splits}
         mccs = {split: scores[split]["mcc"] for split in scores}
-        if config.refit_tables:
-            self._tables = self._final_tables
+        if config.refit_tables and self._final_tables is not self._tables:
+            held_out = (row for name in splits for row in dataset.splits[name].sequences)
+            self._tables, self._learned = self._final_tables, np.union1d(self._learned, digests(held_out))
         self._save_model(mccs, weights_of(network, locator), network.temperature, locator, network.familiarity)
         metrics = {
             **scores,
@@ -230,8 +233,8 @@ class _Run:
         checkpoint = load_checkpoint(self.folder / CHECKPOINT_FILE)
         if checkpoint.fingerprint != self.data.fingerprint:
             raise InputError(
-                f"{self.folder} cannot be resumed with other data: the sequences or labels differ from those that "
-                "it began with. Use the same data, or start a new run with another --out."
+                f"{self.folder} cannot be resumed with other data: the sequences, labels, weights or clades differ "
+                "from those that it began with. Use the same data, or start a new run with another --out."
             )
         refuse_other_config(self.folder, checkpoint.config, self.plan.config)
         return checkpoint
@@ -282,7 +285,7 @@ class _Run:
             locator=locator.config if locator else None,
             familiarity=familiarity.scale if familiarity else None,
         )
-        save_model(self.folder / MODEL_FILE, header, weights, self._tables)
+        save_model(self.folder / MODEL_FILE, header, weights, self._tables, self._learned)
 
 
 def _lead(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], None], *, progress: bool) -> None:
@@ -305,7 +308,7 @@ def _follow(plan: Plan, device: torch.device) -> NoReturn:
         fit(task, checkpoint, fabric, lambda: None, progress=False)
 
     with launched(plan.ranks, device) as fabric, memory_advice(_USE_LESS_MEMORY):
-        train(classifier_task(plan, fabric.device), plan.dataset.fingerprint())
+        train(classifier_task(plan, fabric.device), plan.fingerprint)
         if locator := locator_task(plan, fabric.device):
             train(locator, locator.fingerprint())
     raise SystemExit(0)

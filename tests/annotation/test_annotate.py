@@ -171,6 +171,7 @@ def test_a_library_names_families_and_classifies_its_unknown_ones(cli, genome):
     library = [("rare;<b>#DTH", reverse_complement(RARE)), ("onsen#Unknown", COPIA), ("gene#Unknown", GENE)]
     outcome = cli("annotate", genome, "-o", "out", "--library", write_fasta("library.fa", library))
     assert "1 got one, and 1 are likely host genes" in outcome.err
+    assert "The likely host genes: 'gene'." in outcome.err
     repeats = pvgenome._annotate.Annotation(Path("out")).repeats
     (rare,) = repeats[(repeats.contig == "chr;3") & (repeats.family != "")].itertuples()
     assert (rare.family, rare.label, rare.strand) == ("rare;<b>", "DNA/PIF-Harbinger", "-")

@@ -74,7 +74,7 @@ def test_bed_gff3_and_bedgraph_say_the_same_in_their_own_coordinates(scan, scann
     text = gzip.decompress(Path("hits.gff3.gz").read_bytes()).decode()
     assert text.startswith("##gff-version 3\n")
     assert [(int(row[3]) - 1, int(row[4])) for row in cells(text)] == list(zip(hits.start, hits.end, strict=True))
-    assert ({row[2] for row in cells(text)}, cells(text)[-1][0]) == ({"SINE_element", "DNA_transposon"}, "%3Dc%3B1")
+    assert ({row[2] for row in cells(text)}, cells(text)[-1][0]) == ({"SINE_element", "DNA_transposon"}, "=c;1")
     track = pd.read_csv("track.bg", sep="\t", names=["contig", "start", "end", "value"])
     for name, text in RECORDS:
         runs = track[track.contig == name]
@@ -92,9 +92,7 @@ def test_bedtools_and_genometools_accept_the_outputs(scan):
 
     assert len(bedtools("merge", "-i", "hits.bed")) == len(ROWS)
     assert len(bedtools("merge", "-i", "track.bg")) == len(RECORDS)
-    assert (
-        len(bedtools("intersect", "-f", "1", "-r", "-a", "hits.bed", "-b", "hits.gff3")) == len(ROWS) - 1
-    )  # one name is escaped
+    assert len(bedtools("intersect", "-f", "1", "-r", "-a", "hits.bed", "-b", "hits.gff3")) == len(ROWS)
 
 
 def test_shards_make_up_the_whole_with_distinct_ids(scan):

@@ -122,7 +122,8 @@ def test_gpu_means_cuda(cli, monkeypatch):
 
 
 def test_a_gff3_type_follows_the_order_in_either_spelling():
-    types = {"LINE/Penelope": "LINE_element", "RLG": "LTR_retrotransposon", "DNA/Helitron": "helitron"}
+    types = {"LINE/Novel": "LINE_element", "RLG": "LTR_retrotransposon", "DNA/Helitron": "helitron"}
+    types |= dict.fromkeys(["PLE", "PLE/Athena", "LINE/Penelope"], "Penelope_retrotransposon")
     types |= {"Satellite": "satellite_DNA", "Unknown": "repeat_region"}
     columns = ["contig", "start", "end", "label", "score"]
     hits = pd.DataFrame([("chr1", 0, 9, label, 1.0) for label in types], columns=columns)

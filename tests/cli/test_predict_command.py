@@ -64,8 +64,8 @@ def test_regions_carry_their_coordinates_in_every_chunk_and_shard(predict):
     assert predict("genome.fa", "--regions", "a.bed", "--shard", "9000/9000").out.endswith("region_strand\n")
 
 
-def test_the_default_model_is_the_newest_finished_run_or_else_the_shipped_one(cli, trained):
-    assert "the shipped SINEs model" in cli("predict", PLAIN).err
+def test_the_default_model_is_the_newest_finished_run_or_else_tes(cli, trained):
+    assert "the shipped TEs model" in cli("predict", PLAIN).err
     for age, name in enumerate(["unfinished", "b", "a", "c"]):
         os.utime(shutil.copytree(trained.path.parent, Path("runs", name)) / "metrics.json", (0, 1000 - age))
     Path("runs/unfinished/metrics.json").unlink()
@@ -86,9 +86,9 @@ def test_order_and_duplicates_hold_across_chunks(predict):
     assert "records 8 and 5001" in outcome.err
 
 
-def test_the_tsv_keeps_ids_as_written_and_the_csv_holds_no_formula(predict):
-    ids = ["=1+1", "+a", "-a", "@a", '"q"', "a,b", "[red]x[/]", "染色体", "NA", "007", "a\\b"]
-    assert [row["id"] for row in predict(write_fasta(ids)).rows] == ids
+def test_no_table_holds_a_formula_and_other_ids_stay_as_written(predict):
+    ids = ["=1+1", "+a", "-a", "@a", '"q"', "a,b", "[red]x[/]", "染色体", "NA", "007", "a\\b", "-1", "-"]
+    assert [row["id"] for row in predict(write_fasta(ids)).rows] == [f"'{id_}" for id_ in ids[:5]] + ids[5:]
     assert predict("seqs.fa", "-o", "out.CSV").out == ""
     with Path("out.CSV").open(encoding="utf-8", newline="") as file:
         assert [row["id"] for row in csv.DictReader(file)] == [f"'{id_}" for id_ in ids[:4]] + ids[4:]

@@ -16,7 +16,7 @@ def test_evaluation_repeats_the_runs_metrics(trained, motif_set, cli, split):
 
 
 def test_the_score_is_that_of_predict_and_what_the_model_cannot_know_counts_as_an_error(trained):
-    rows = [*motif_rows(range(3000, 3040)), (dna(40), "other"), ("ACGT", "plain")]
+    rows = [*motif_rows(range(3000, 3040)), (dna(40, "other"), "other"), ("ACGT", "plain")]
     scores = trained.evaluate(write_table(Path("mine.csv"), rows))
     assert scores["mcc"] == pytest.approx(
         matthews_corrcoef([row[1] for row in rows], trained.predict("mine.csv").label)

@@ -56,7 +56,7 @@ def test_a_baseline_that_wins_is_named(kmer, length_gc, verdict):
 @pytest.mark.slow
 def test_a_library_of_the_most_classes_trains_and_has_small_metrics(cli):
     rows = [(dna(60, n), f"c{n}") for n in range(MAX_CLASSES)]
-    write_set(Path("set"), rows, rows[:50], rows[:50])
+    write_set(Path("set"), rows, *([(text + end, label) for text, label in rows[:50]] for end in "AC"))
     arguments = ["--set", "library=true", "--epochs", 1, "--out", "run", *TINY_FLAGS, "--set", "batch_size=500"]
     outcome = cli("train", "--dataset", "set", *arguments)
     assert (outcome.status, len(pvgenome.load("run").classes)) == (0, MAX_CLASSES + 1)

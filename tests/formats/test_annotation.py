@@ -255,15 +255,14 @@ def test_blocks_are_placed_on_the_contig(separator):
     assert {(row.start, row.end) for row in intervals} == {(100, 300)}
 
 
-def test_a_header_that_leaves_the_first_base_open_needs_the_option_unless_its_columns_are_beds(caplog):
+def test_a_header_that_leaves_the_first_base_open_needs_the_option():
     path = saved("class,chr,start,end\nSINE,c,11,50")
     with pytest.raises(InputError, match="Pass --coordinates"):
         elements(path)
     assert [elements(path, coordinates=base)[0][1] for base in ("0-based", "1-based")] == [11, 10]
     assert elements(saved("chrom,start,end,kind\nc,11,50,x")) == [("c", 11, 50, ".", "x")]
-    assert not caplog.text
-    assert elements(saved("chr,start,end,kind\nc,11,50,x")) == [("c", 11, 50, ".", "x")]
-    assert "--coordinates 1-based" in caplog.text
+    with pytest.raises(InputError, match="Pass --coordinates"):
+        elements(saved("chr,start,end,kind\nc,11,50,x"))
     assert elements(saved("chr,start,end,length,kind\nc,11,50,40,x")) == [("c", 10, 50, ".", "x")]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from samples import dna, write_fasta, write_set, write_table
 
+from pvgenome import InputError
 from pvgenome.config import resolve, to_yaml
 from pvgenome.planning import find_ranks, make_plan
 
@@ -75,9 +76,9 @@ def test_the_user_can_say_what_the_labels_are(caplog):
 
 def test_a_run_of_data_version_1_resumes_with_its_labels_and_splits():
     labels = ["DNAnona/Tourist", "CD4+/CD8+", "NA", "LINE/L1(+)", "MITE/DTT?"] * 12
-    old = plan_of(fasta(labels), translate=True, data_version=1)
+    old = plan_of(fasta(labels), translate=True)
     Path("run").mkdir()
-    text = to_yaml(old.config).replace("  data_version: 1\n", "").replace("  label_tree: null\n", "")
+    text = to_yaml(old.config).replace("  data_version: 3\n", "").replace("  label_tree: null\n", "")
     assert "data_version" not in text
     Path("run/config.yaml").write_text(text)
 
@@ -85,5 +86,7 @@ def test_a_run_of_data_version_1_resumes_with_its_labels_and_splits():
         plan = plan_of("rows.fa", preset, "run")
         assert plan.scheme.classes == ["CD4+/CD8+", "DNA/TcMar", "DNA/Tourist", "LINE/L1(+)", "NA", "background"]
         assert plan.dataset.fingerprint().startswith("7c31940da70cfae8")  # as release 0.1.0 computed it
-    new = plan_of("rows.fa", translate=True)
+    with pytest.raises(InputError, match="Leave out data_version"):
+        plan_of("rows.fa", data_version=1)
+    new = plan_of("rows.fa", "run/config.yaml")
     assert new.scheme.classes == ["CD4+/CD8+", "DNA/PIF-Harbinger", "DNA/TcMar", "LINE/L1", "background"]

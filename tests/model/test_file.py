@@ -119,7 +119,7 @@ def test_weights_that_are_not_finite_are_never_written():
 
 def test_a_saved_file_is_the_same_model_and_follows_the_umask(trained):
     header, network, _ = load_model(trained.path)
-    save_model(Path("copy"), header, network.state_dict())
+    save_model(Path("copy"), header, network.state_dict(), learned=network.learned)
     assert Path("copy").read_bytes() == trained.path.read_bytes()
     Path("plain").touch()
     assert Path("copy").stat().st_mode == Path("plain").stat().st_mode

@@ -1,4 +1,4 @@
-"""After a convolution, a layer reads the right axis or says that it may not."""
+"""After a convolution, a layer reads the right axis or refuses to guess."""
 
 import pytest
 import torch
@@ -25,13 +25,11 @@ def test_the_1d_form_takes_each_position_for_a_point(name):
     assert_close(made(name)(x[..., 0]), channels_last(name)(x[..., 0]))
 
 
-def test_an_assumed_axis_that_may_be_the_positions_is_reported_and_gives_the_result_of_the_last(name):
-    x = torch.randn(4, 3, 3, generator=torch.Generator().manual_seed(0))
-    with pytest.warns(UserWarning, match="pass dim=1"):
-        assumed = channels_last(name)(x)
-    assert_close(assumed, channels_last(name, dim=-1)(x))
+def test_an_axis_that_may_be_the_positions_is_never_assumed(name):
+    with pytest.raises(ValueError, match="pass dim=1"):
+        channels_last(name)(torch.ones(4, 3, 3))
 
 
 def test_no_layer_is_silent_after_a_convolution(name):
-    with pytest.raises(ValueError if "Norm" in name else UserWarning, match="After a convolution"):
+    with pytest.raises(ValueError, match="After a convolution"):
         channels_last(name)(nn.PVConv1d(4, 3, 3)(torch.ones(2, 4, 8)))

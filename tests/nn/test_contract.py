@@ -35,7 +35,6 @@ def test_gradients_match_finite_differences(name, offset):
     assert torch.autograd.gradcheck(call, ((x - x.mean(0) + offset).requires_grad_(), *parameters), fast_mode=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*last of its input")
 def test_in_evaluation_a_row_depends_neither_on_its_batch_nor_on_the_batch_shape(name):
     layer, x = example(name, 2, 1, 3)
     disturbed(layer)(x)

@@ -140,10 +140,9 @@ def test_a_call_under_a_partial_label_is_right_and_one_above_a_full_label_is_not
     assert (scores["rows"], scores["accuracy"]) == (5, pytest.approx(0.6))
 
 
-def test_evaluating_on_the_training_file_warns_that_the_tables_hold_it(te_model, caplog):
+def test_evaluating_on_the_training_file_repeats_the_runs_scores_though_the_tables_were_refitted(te_model):
     metrics = json.loads(te_model.path.with_name("metrics.json").read_text())
-    assert te_model.evaluate(te_model.path.parents[1] / "library.fa")["rows"] == metrics["test"]["rows"]
-    assert "these scores are too high" in caplog.text
+    assert te_model.evaluate(te_model.path.parents[1] / "library.fa") == metrics["test"]
     assert metrics["test"]["accuracy"] > 0.9
 
 
@@ -181,7 +180,8 @@ def summary(err):
 
 
 def test_relabel_flags_host_genes_and_counts_the_orders(te_model, cli):
-    outcome = cli("relabel", write_fasta("in.fa", LIBRARY), "--model", te_model.path, "--report", "calls.tsv")
+    library = write_fasta("in.fa", LIBRARY)
+    outcome = cli("relabel", library, "--model", te_model.path, "--report", "calls.tsv", "--keep-genes")
     headers = [line.split()[0][1:] for line in outcome.out.splitlines() if line.startswith(">")]
     wanted = "a#LTR/Copia gene#Unknown b#LTR/Gypsy kept#DNA/hAT c#DNA/hAT-Charlie d#Simple_repeat e#Unknown"
     assert headers == wanted.split()
@@ -189,28 +189,36 @@ def test_relabel_flags_host_genes_and_counts_the_orders(te_model, cli):
     assert report.outcome.tolist() == ["labelled", "unknown", "refined", "kept", "agrees", "labelled", "unknown"]
     assert report.loc["gene", ["best_guess", "evidence", "note"]].tolist() == ["Gene", "protein", "likely host gene"]
     assert summary(outcome.err) == {"LTR": (1, 2), "DNA": (2, 2), "Simple_repeat": (0, 1), "Unknown": (4, 2)}
-    assert "1 Unknown record(s) are likely host genes" in outcome.err
+    assert not list(Path().glob("*host-genes*"))
     assert "2 stay Unknown" in outcome.err
     assert "cannot classify" not in outcome.err
 
 
-def test_drop_genes_leaves_out_only_unknown_host_genes(te_model, cli):
+def test_unknown_host_genes_are_left_out_named_and_saved(te_model, cli):
     path = write_fasta("in.fa", LIBRARY)
-    outcome = cli("relabel", path, "--model", te_model.path, "--drop-genes", "--report", "calls.tsv")
-    whole = te_model.relabel(path).fasta
+    outcome = cli("relabel", path, "--model", te_model.path, "--report", "calls.tsv")
+    whole = te_model.relabel(path, drop_genes=False).fasta
     assert outcome.out == whole.replace(write_fasta("gene.fa", LIBRARY[1:2]).read_text(), "") != whole
     assert pd.read_csv("calls.tsv", sep="\t").query("outcome == 'dropped'").name.tolist() == ["gene"]
     assert summary(outcome.err)["Unknown"] == (4, 1)
-    assert "1 likely host gene(s) were left out" in outcome.err
+    assert "1 likely host gene(s) were left out, and saved in in.host-genes.fa: 'gene'." in outcome.err
+    assert Path("in.host-genes.fa").read_text() == Path("gene.fa").read_text() == te_model.relabel(path).genes
+
+
+def test_the_saved_genes_lie_beside_the_output_and_replace_nothing(te_model, cli):
+    command = "relabel", write_fasta("in.fa", LIBRARY), "--model", te_model.path, "--drop-genes"
+    Path("out").mkdir()
+    Path("out/new.host-genes.fa").write_text("mine")
+    for _ in range(2):
+        assert cli(*command, "-o", "out/new.fa.gz").status == 0
+    assert {path.name for path in Path("out").iterdir()} == {"new.fa.gz", "new.host-genes.fa", "new.host-genes-2.fa"}
+    assert Path("out/new.host-genes.fa").read_text() == "mine"
+    assert cli(*command, "--genes", "in.fa").refused("is an input")
+    assert cli(*command, "--genes", "genes.fa").status == 0
+    assert Path("genes.fa").read_text() == Path("out/new.host-genes-2.fa").read_text()
 
 
 @pytest.mark.parametrize("model", ["SINEs", FILES / "format1/pv"])
 def test_relabel_warns_of_a_model_that_cannot_classify_a_library(cli, model):
     outcome = cli("relabel", write_fasta("in.fa", [("a#Unknown", dna(60))]), "--model", model)
     assert (outcome.status, outcome.err.count("cannot classify a repeat library")) == (0, 1)
-
-
-def test_predict_still_defaults_to_sines_and_points_to_tes(cli):
-    outcome = cli("predict", write_fasta("in.fa", [("a", dna(60))]))
-    assert "p_SINE" in outcome.rows[0]
-    assert "--model TEs" in outcome.err

@@ -40,6 +40,6 @@ def test_onnx_runtime_gives_pytorchs_results_at_any_batch_and_length(cli, tmp_pa
 
 def test_mistakes_are_refused(cli, trained, monkeypatch):
     assert cli("export", "--model", trained.path, "-o", trained.path).refused("overwritten")
-    assert cli("export", "-o", "-").refused("model.onnx")
+    assert cli("export", "--model", "SINEs", "-o", "-").refused("model.onnx")
     monkeypatch.setitem(sys.modules, "onnxscript", None)
-    assert cli("export", "-o", "model.onnx").refused("pip install")
+    assert cli("export", "--model", "SINEs", "-o", "model.onnx").refused("pip install")

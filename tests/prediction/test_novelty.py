@@ -10,6 +10,7 @@ from Bio.Seq import reverse_complement
 from samples import dna, library_records, write_fasta
 
 import pvgenome
+from pvgenome.datasets import NO_DIGESTS
 from pvgenome.labels import LabelScheme
 from pvgenome.model import Familiarity, read_archive, write_archive
 from pvgenome.runs import CHECKPOINT_FILE
@@ -141,12 +142,13 @@ def test_the_commands_agree_whatever_the_strand_and_the_other_records(model, mon
     assert model.predict([records[0][1]]).probability[0] == pytest.approx(table.probability[0], abs=1e-5)
     assert model.predict(["N"]).label.tolist() == ["unclassified"]
     classified = (~table.label.isin(["Unknown", "unclassified"])).mean()
+    monkeypatch.setattr(model.network, "learned", NO_DIGESTS)  # so that every record counts
     assert model.evaluate(path)["top_level"]["classified"] == pytest.approx(classified)
 
 
 @pytest.mark.slow
 def test_a_model_file_whose_kmers_do_not_fit_is_refused(model, tmp_path):
-    header, tensors = read_archive(model.path, "pvgenome", "model", 3)
+    header, tensors = read_archive(model.path, "pvgenome", "model", 4)
     gaps = tensors.pop("familiarity.gaps")
     for wrong in ({}, {"familiarity.gaps": gaps.repeat(2)}, {"familiarity.gaps": gaps.float()}):
         write_archive(tmp_path / "model.safetensors", "pvgenome", header, tensors | wrong)

@@ -123,7 +123,7 @@ class TestShippedModel:
 
     def test_it_labels_the_examples_as_their_headers_do(self, model):
         table = model.predict(DATA.parent / "examples/seqs.fasta")
-        assert table.label.tolist() == [id_.split("_")[0] for id_ in table.id]
+        assert table.label.tolist() == ["SINE" if id_.startswith("SINE") else "background" for id_ in table.id]
 
     def test_it_calls_no_random_or_simple_sequence_a_sine(self, model):
         repeats = [

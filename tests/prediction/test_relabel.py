@@ -1,5 +1,7 @@
 """What ``relabel`` writes, given the model's calls."""
 
+import shutil
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -26,8 +28,8 @@ def relabelled(header, call, *, translate=False):
 @pytest.mark.parametrize(
     ("header", "new", "outcome"),
     [
-        ("line#2#chr9", "line#2#chr9#DNA/hAT", "labelled"),
-        ("a#Unknown::chr1:0-60(+) note", "a#DNA/hAT::chr1:0-60(+) note", "labelled"),
+        ("line#2#chr9", "line_2_chr9#DNA/hAT pvgenome=0.90 original_id=line#2#chr9", "labelled"),
+        ("a#Unknown::chr1:0-60(+) note", "a::chr1:0-60(+)#DNA/hAT note", "labelled"),
         ("a#Unknown__unknown", "a#DNA/hAT", "labelled"),
         ("a#NA/NA", "a#DNA/hAT", "labelled"),
         ("a\tTransposable Element\tAlga bona", "a#DNA/hAT\tTransposable Element\tAlga bona", "labelled"),
@@ -74,3 +76,22 @@ def test_a_piece_is_given_before_the_rest_of_the_library_is_read(model, monkeypa
     assert next(pieces).fasta == "".join(records[:2])
     with pytest.raises(pvgenome.InputError, match="'bad'"):
         list(pieces)
+
+
+@pytest.mark.skipif(not shutil.which("makeblastdb"), reason="needs BLAST")
+def test_the_output_is_a_library_that_repeatmaskers_blast_takes(cli, model):
+    long = "scaffold_1234_length_56789_rnd-5_family-1234"
+    ids = [f"{long}5#Unknown", f"{long}6#Unknown", f"{long}7", "a#LTR", "a#LTR", "A#LTR", "é[1]#DNA", "s#1#c#DNA/hAT"]
+    ids += ["#LTR", "b#CLASSII/TIR/HAT/" + "x" * 40, "c#LTR/Gypsy::chr1:0-60(+)", "y" * 46 + "#LTR"]
+    Path("library.fa").write_text("My library\n" + "".join(f">{id_} note\n{BASES}\n" for id_ in ids), "utf-8")
+    command = "relabel", "library.fa", "--model", model.path, "--threshold", 1, "-o", "new.fa", "--report", "calls.tsv"
+    assert cli(*command).status == 0
+    subprocess.run(["makeblastdb", "-dbtype", "nucl", "-parse_seqids", "-in", "new.fa"], check=True)
+    stored = subprocess.check_output(["blastdbcmd", "-db", "new.fa", "-entry", "all", "-outfmt", "%a %t"], text=True)
+    new, descriptions = zip(*(line.split(" ", 1) for line in stored.splitlines()), strict=True)
+    assert list(new) == pd.read_csv("calls.tsv", sep="\t").id.tolist()
+    assert [id_.split("#")[1] for id_ in new[2:]] == [
+        *["Unknown", "LTR", "LTR", "LTR", "DNA", "DNA/hAT", "LTR", "DNA/hAT", "LTR/Gypsy", "LTR"]
+    ]
+    assert descriptions[0] == f"note original_id={ids[0]}"
+    assert [(new[at], descriptions[at]) for at in (3, -1)] == [(ids[3], "note"), (ids[-1], "note")]

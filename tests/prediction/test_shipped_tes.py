@@ -38,12 +38,6 @@ def test_relabel_uses_it_when_no_model_is_named(cli):
     assert "AT1G01300" not in Path("out.fa").read_text()
 
 
-def test_predict_keeps_its_default_and_points_to_it(cli):
-    first_line = cli("predict", FAMILIES).err.splitlines()[0]
-    assert "the shipped SINEs model" in first_line
-    assert "--model TEs" in first_line
-
-
 def test_both_strands_get_the_same_probabilities(model, texts):
     forward, reverse = (model.predict(list(rows)) for rows in (texts.values(), map(reverse_complement, texts.values())))
     np.testing.assert_array_equal(forward.filter(like="p_"), reverse.filter(like="p_"))

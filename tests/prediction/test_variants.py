@@ -1,4 +1,6 @@
 import gzip
+import lzma
+import random
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +19,8 @@ def model():
     return pvgenome.load("SINEs", device="cpu")
 
 
-def vcf(*rows, contig="chr1"):
-    write_fasta("genome.fa", [("chr1", GENOME[:500].lower() + GENOME[500:])])
+def vcf(*rows, contig="chr1", genome=GENOME):
+    write_fasta("genome.fa", [("chr1", genome[:500].lower() + genome[500:])])
     lines = [f"{contig}\t{position}\t.\t{ref}\t{alt}\t.\tPASS\tDP=3\n" for position, ref, alt in rows]
     Path("calls.vcf").write_text(HEADER + "".join(lines))
     return "calls.vcf"
@@ -57,6 +59,59 @@ def test_every_spelling_of_a_change_gives_one_score(model):
     table = model.variants(vcf(*rows, (301, base, f"{base}AA,{new}")), "genome.fa")
     assert table.alt.tolist()[3:] == [f"{base}AA", new]
     assert table.delta_SINE.drop(3).nunique() == 1
+
+
+@pytest.mark.parametrize(
+    ("unit", "copies", "start"), [("TA", 11, 300), ("A", 9, 0), ("CAG", 200, 300), ("GATTC", 2, 9)]
+)
+def test_an_indel_has_one_score_wherever_in_a_repeat_it_is_written(model, unit, copies, start):
+    genome, size = GENOME[:start] + unit * copies + GENOME[start:], len(unit)
+    places = [
+        start,
+        start + size * (copies - 1),
+        *random.Random(0).choices(range(start, start + size * (copies - 1)), k=4),
+    ]
+    deletions = [(at + 1, genome[at : at + size + 1], genome[at + size]) for at in places]
+    insertions = [(at + 1, genome[at], genome[at : at + size] + genome[at]) for at in places]
+    for rows in (deletions, insertions):
+        assert len({genome[: at - 1] + alt + genome[at - 1 + len(ref) :] for at, ref, alt in rows}) == 1
+        deltas = model.variants(vcf(*rows, genome=genome), "genome.fa").delta_SINE
+        assert (deltas.nunique(), deltas.hasnans) == (1, False)
+
+
+@pytest.mark.parametrize(("code", "first", "wrong"), [*zip("RYSWKMBDHV", "ACCAGACAAA", "CAACAGACGT", strict=True)])
+def test_an_iupac_code_matches_the_first_of_its_bases(model, code, first, wrong):
+    rows = [(401, ref, "TT") for ref in (first, code, "N", wrong)]
+    table = model.variants(vcf(*rows, genome=GENOME[:400] + code + GENOME[401:]), "genome.fa")
+    assert table.note.tolist() == ["", "", "", f"REF differs from the genome: it has {code}"]
+    concrete = model.variants(vcf(rows[0], genome=GENOME[:400] + first + GENOME[401:]), "genome.fa")
+    assert table.delta_SINE[0] == pytest.approx(concrete.delta_SINE[0], abs=1e-5)
+
+
+@pytest.mark.parametrize("version", ["4.1", "4.2", "4.4", "4.5"])
+def test_what_htslib_reads_is_read(model, version):
+    import pysam
+
+    base = GENOME[99]
+    expected = model.variants(vcf((100, base, other(base))), "genome.fa").delta_SINE[0]
+    text = Path(vcf((100, base, other(base)), (100, base, f"{base}[HLA-Q*07:03:410[,.{base},<*>"))).read_text()
+    header = f"""{version}
+##PEDIGREE=<Child=c,Mother=m,Father=f>
+##contig=<ID=chr1>
+##INFO=<ID=END,Number=1,Type=Integer,Description="End">
+##INFO=<ID=DP,Number=1,Type=Integer,Description="Depth, or \\"cover\\"">
+##FORMAT=<ID=PSL,Number=P,Type=String,Description="Phase set list">"""
+    Path("calls.vcf").write_text(text.replace("4.2", header))
+    with pysam.VariantFile("calls.vcf") as source, pysam.VariantFile("calls.bcf", "wb", header=source.header) as bcf:
+        for record in source:
+            bcf.write(record)
+    for name in ("calls.vcf", "calls.bcf"):
+        table = model.variants(name, "genome.fa")
+        assert table.delta_SINE[0] == pytest.approx(expected, abs=1e-5)
+        assert table.note.tolist() == ["", *["symbolic allele or breakend"] * 3]
+    Path("calls.bcf").write_bytes(gzip.decompress(Path("calls.bcf").read_bytes())[:-5])
+    with pytest.raises(pvgenome.InputError, match="cut-off BCF"):
+        model.variants("calls.bcf", "genome.fa")
 
 
 def test_at_a_contigs_end_the_window_is_cut(model):
@@ -108,7 +163,7 @@ def test_a_file_as_people_save_it_gives_the_same_table(model):
     text = Path("calls.vcf").read_text()
     samples = text.replace("INFO\n", "INFO\tFORMAT\ta\tb\n").replace("DP=3\n", "DP=3\tGT:X\t0/1:2\t./.\n")
     forms = gzip.compress(text.encode()), text.replace("\n", "\r\n").encode("utf-8-sig"), samples.encode()
-    for content in (*forms, text.replace("\n", "\n\n").encode()):
+    for content in (*forms, text.replace("\n", "\n\n").encode(), lzma.compress(text.encode())):
         Path("saved.vcf").write_bytes(content)
         assert model.variants("saved.vcf", "genome.fa").equals(expected)
     assert model.variants(vcf(), "genome.fa").columns.equals(expected.columns)

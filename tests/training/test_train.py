@@ -94,11 +94,13 @@ def test_the_command_reports_progress_and_a_summary_with_labels_as_text(cli):
 @pytest.mark.slow
 def test_flaws_are_warned_of_and_long_records_are_not_cut_in_silence(cli):
     train_rows = [*motif_rows(range(33)), ("ACGT", "plain")]
-    folder = write_set(Path("set"), train_rows, motif_rows(range(10)), [*motif_rows(range(50, 60)), (dna(40), "new")])
+    folder = write_set(
+        Path("set"), train_rows, motif_rows(range(10)), [*motif_rows(range(50, 60)), (dna(40, 99), "new")]
+    )
     outcome = cli("train", "--dataset", folder, "--epochs", 1, "--set", "window=50", *TINY_FLAGS)
     assert outcome.status == 0
     for phrase in (
-        "10 of 10 valid sequences are shared",
+        "10 of 34 train rows are left out",
         "missing from the train split",
         "longer than the window of 50",
     ):

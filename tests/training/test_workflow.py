@@ -1,6 +1,7 @@
 """Stopping early, fine-tuning, cross-validation and loggers."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -74,7 +75,7 @@ def test_weights_that_do_not_fit_are_refused(cli, trained, motif_set):
 
 def test_a_model_with_tables_keeps_them_and_all_its_classes(cli, te_model):
     records = [
-        (name.replace("DNA/hAT", "DNA/hAT-Ac"), text) for name, text in element_records(80) if "Gene" not in name
+        (name.replace("DNA/hAT", "DNA/hAT-Ac"), text) for name, text in element_records(230)[150:] if "Gene" not in name
     ]
     library = write_fasta("few.fa", records)
     tuned = pvgenome.train(library, init=te_model.path, epochs=1, out="run", **QUIET)
@@ -105,7 +106,7 @@ def test_each_record_is_called_once_by_a_model_that_saw_none_of_its_near_copies(
         )
         assert folds.mcc[fold - 1] == pytest.approx(matthews_corrcoef(own.given, own.label), abs=1e-6)
     assert f"{folds.mcc.std():.3f}" in outcome.out.split("standard deviation")[1]
-    assert find_model(None) == shipped_model("SINEs")
+    assert find_model(None) == shipped_model("TEs")
     assert cli(*command).refused("already holds a run")
     assert cli(*command, "--resume").out == outcome.out
 
@@ -124,6 +125,40 @@ def test_tensorboard_reads_the_scores_of_every_epoch(cli, motif_set):
     logged = {event.step: event.value for event in events.Scalars("valid_mcc")}
     assert logged == pytest.approx(pd.read_csv("run/history.csv", index_col="epoch").valid_mcc.to_dict())
     assert events.Scalars("test_mcc")[0].value == pytest.approx(pvgenome.load("run").info["scores"]["test"])
+
+
+def test_mlflow_reads_the_settings_and_scores_from_the_run_folder(cli, motif_set, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    from mlflow import MlflowClient
+
+    for out in ("a", "my run"):
+        assert not cli(
+            "train", "--dataset", motif_set, "--epochs", 2, "--logger", "mlflow", "--out", out, *TINY_FLAGS
+        ).status
+    client = MlflowClient(f"sqlite:///{Path(shutil.move(out, 'b'), 'mlflow/mlflow.db').resolve()}")
+    (run,) = client.search_runs([client.get_experiment_by_name("pvgenome").experiment_id])
+    assert (run.info.status, run.data.params["training/epochs"]) == ("FINISHED", "2")
+    logged = [metric.value for metric in client.get_metric_history(run.info.run_id, "valid_mcc")]
+    assert logged == pytest.approx(pd.read_csv("b/history.csv").valid_mcc.tolist())
+    assert {path.name for path in Path().iterdir()} == {"a", "b"}
+
+
+def test_each_run_is_its_own_in_wandb_and_the_users_goes_on(motif_set, monkeypatch):
+    for name, value in {"MODE": "offline", "ERROR_REPORTING": "false", "SILENT": "true"}.items():
+        monkeypatch.setenv(f"WANDB_{name}", value)
+    import wandb
+
+    try:
+        with wandb.init(dir="mine") as own:
+            for out in "ab":
+                pvgenome.train(motif_set, overrides=TINY, epochs=1, out=out, logger="wandb", **QUIET)
+            assert (wandb.run, dict(own.config)) == (own, {})
+    finally:
+        wandb.teardown()
+    for out in "ab":
+        (log,) = Path(out).glob("wandb/offline-run-*/*.wandb")
+        assert log.read_bytes().count(b"test_mcc") in (1, 2)  # in the history, and perhaps in the summary
 
 
 def test_any_lightning_logger_serves_and_a_missing_one_names_its_extra(cli, motif_set, monkeypatch):
