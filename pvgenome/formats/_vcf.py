@@ -100,4 +100,4 @@ class _Feed:
             if not line.isspace() and line:
                 if not line.startswith(b"#"):
                     self.places.append(number)
-                inlet.write(line.rstrip(b"\r\n") + b"\n")
+                inlet.write(line.rstrip(b" \r\n") + b"\n")

@@ -163,7 +163,7 @@ def test_a_file_as_people_save_it_gives_the_same_table(model):
     text = Path("calls.vcf").read_text()
     samples = text.replace("INFO\n", "INFO\tFORMAT\ta\tb\n").replace("DP=3\n", "DP=3\tGT:X\t0/1:2\t./.\n")
     forms = gzip.compress(text.encode()), text.replace("\n", "\r\n").encode("utf-8-sig"), samples.encode()
-    for content in (*forms, text.replace("\n", "\n\n").encode(), lzma.compress(text.encode())):
+    for content in (*forms, text.replace("\n", " \n\n").encode(), lzma.compress(text.encode())):
         Path("saved.vcf").write_bytes(content)
         assert model.variants("saved.vcf", "genome.fa").equals(expected)
     assert model.variants(vcf(), "genome.fa").columns.equals(expected.columns)
