@@ -25,12 +25,15 @@ from simulated_genomes import copies_of, simulated
 from te_groups import ORDERS as ELEMENT_ORDERS
 from te_groups import read_corpus, write_fasta
 
-from pvgenome._annotate import Annotation
-from pvgenome.annotation import SCAN_THRESHOLD, Annotator, read_library
+from pvgenome import Annotation
+from pvgenome._choices import REPEAT_THRESHOLD
 from pvgenome.formats import read_contigs, read_records
+from pvgenome.genome._classification import Classifier
+from pvgenome.genome._pipeline import Annotator, find_repeats
+from pvgenome.genome._stages import Stages
 from pvgenome.model import load_model, load_segmenter
-from pvgenome.runs import MODEL_FILE, shipped_model
 from pvgenome.sequence import UNKNOWN, Record, decode, encode
+from pvgenome.stored import MODEL_FILE, shipped_model
 
 SEEDS = 0, 1, 2
 CASES = "in `TEs`", "left out of `TEs`", "with `--library`"
@@ -39,9 +42,9 @@ CASES = "in `TEs`", "left out of `TEs`", "with `--library`"
 def repeats_of(contigs: Iterable[Record], model: Path, segmenter: Path, library: Path | None = None) -> pd.DataFrame:
     """The rows of ``annotate``, with any segmenter."""
     header, network, _ = load_model(model)
-    families = read_library(library, network, header.scheme) if library else None
-    annotator = Annotator(network, header.scheme, load_segmenter(segmenter), families, SCAN_THRESHOLD)
-    return next(annotator.scan(contigs, (1, 1), lambda bases: None)).hits
+    annotator = Annotator(Classifier(network, header.scheme, library), load_segmenter(segmenter), REPEAT_THRESHOLD)
+    with TemporaryDirectory() as scratch:
+        return find_repeats(contigs, annotator, Stages(Path(scratch), lambda *_: lambda _: None)).table
 
 
 def scores(truth: Truth, repeats: pd.DataFrame) -> dict[str, float]:

@@ -20,8 +20,8 @@ from pages import markdown_table
 from simulated_genomes import copies_of, random_codes, simulated
 
 from pvgenome.model import gpu_status
-from pvgenome.runs import METRICS_FILE
 from pvgenome.sequence import Codes, decode
+from pvgenome.stored import METRICS_FILE
 
 CHECKS = {
     "doctor": ["-m", "pvgenome", "doctor"],

@@ -13,11 +13,11 @@ def random_codes(rng: np.random.Generator, length: int, gc: float = 0.4) -> Code
     return np.searchsorted([(1 - gc) / 2, 0.5, (1 + gc) / 2], rng.random(length, np.float32)).astype(np.uint8)
 
 
-def mutated(rng: np.random.Generator, codes: Codes, divergence: float) -> Codes:
-    """A copy on either strand. Over half of its substitutions are transitions, and it has an indel for every 12."""
+def mutated(rng: np.random.Generator, codes: Codes, divergence: float, transitions: int = 3) -> Codes:
+    """A copy on either strand, with so many transitions for 2 transversions, and an indel for 12 substitutions."""
     codes = np.where(codes == UNKNOWN, random_codes(rng, len(codes)), codes)
     places = rng.integers(len(codes), size=rng.poisson(divergence * len(codes)))
-    codes[places] ^= rng.choice(np.array([2, 2, 2, 1, 3], np.uint8), len(places))
+    codes[places] ^= rng.choice(np.array([2] * transitions + [1, 3], np.uint8), len(places))
     copies = np.ones(len(codes), np.int64)
     copies[places[: len(places) // 12]] = rng.choice([0, 0, 0, 2, 2, 4], len(places) // 12)
     codes = codes.repeat(copies)

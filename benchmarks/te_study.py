@@ -22,14 +22,14 @@ from te_groups import FOLDS, ORDERS, SPECIES, read_corpus, training_file
 
 from pvgenome.config import resolve
 from pvgenome.evaluation import labelled_sequences
-from pvgenome.evidence import strongest_support
+from pvgenome.features import strongest_support
 from pvgenome.model import Network, Tracks
 from pvgenome.planning import find_ranks, make_plan
 from pvgenome.sequence import encode, padded
 from pvgenome.training._checkpoint import Checkpoint
-from pvgenome.training._classifier import new_network
+from pvgenome.training._classifier_task import new_network
 from pvgenome.training._copies import prepared_evidence
-from pvgenome.training._evidence import EvidenceTask
+from pvgenome.training._evidence_task import EvidenceTask
 from pvgenome.training._loop import fit
 
 RESULTS = Path(__file__).with_suffix(".csv")

@@ -13,12 +13,19 @@ from pvgenome._openmp import limit_spinning as _limit_spinning
 if TYPE_CHECKING:
     from pvgenome import analysis, geometry, nn, plots
     from pvgenome._model import Model
+    from pvgenome.genome import Annotation, ScanPart
+    from pvgenome.prediction import Relabelled
+    from pvgenome.training import CrossValidation
 
 __version__ = "0.1.0"
 __all__ = [
+    "Annotation",
+    "CrossValidation",
     "InputError",
     "Model",
     "NotFiniteError",
+    "Relabelled",
+    "ScanPart",
     "analysis",
     "build_dataset",
     "cross_validate",
@@ -29,14 +36,21 @@ __all__ = [
     "plots",
     "train",
 ]
+_HOMES = {
+    "Model": "_model",
+    "Annotation": "genome",
+    "ScanPart": "genome",
+    "Relabelled": "prediction",
+    "CrossValidation": "training",
+}
 
 _limit_spinning()
 
 
 def __getattr__(name: str) -> object:
     """The names that need torch are imported on first use."""
-    if name == "Model":
-        return importlib.import_module("pvgenome._model").Model
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"pvgenome.{_HOMES[name]}"), name)
     if name in ("analysis", "geometry", "nn", "plots"):
         return importlib.import_module(f"pvgenome.{name}")
     raise AttributeError(f"module 'pvgenome' has no attribute {name!r}")

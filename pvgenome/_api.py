@@ -43,7 +43,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
         >>> pvgenome.load("SINEs", device="cpu").classes
         ['background', 'SINE']
     """
-    from pvgenome.runs import find_model, shipped_model
+    from pvgenome.stored import find_model, shipped_model
 
     device, path = checked_device(device), find_model(model)
     check_threads(threads)
@@ -154,9 +154,7 @@ def cross_validate(
         folds: The number of folds.
 
     Returns:
-        An object with the ``folder``, which holds a run for each fold, and two tables. ``scores`` has each fold's test
-        scores. ``calls`` has a row for each record: ``id``, the ``given`` class, ``group``, ``fold``, and the
-        ``label``, ``probability`` and ``p_<class>`` from the model that did not see it.
+        The folder of the runs, with each fold's ``scores`` and each record's out-of-fold ``calls``.
 
     Example:
         >>> import pvgenome
@@ -167,7 +165,7 @@ def cross_validate(
     """
     from pvgenome.datasets import Folds
     from pvgenome.planning import find_ranks, make_plan
-    from pvgenome.runs import fold_folder, new_folder
+    from pvgenome.stored import fold_folder, new_folder
 
     device, logger, ranks = checked_device(device), logger and checked_logger(logger), find_ranks(None, None)
     check_threads(threads)

@@ -6,6 +6,8 @@ from pvgenome._errors import InputError, checked_choice
 
 LOGGERS = "tensorboard", "wandb", "mlflow", "csv"
 
+REPEAT_THRESHOLD = 0.5  # the default of scan and annotate
+
 CHARTS = ("pv", "poincare", "hyperboloid", "tangent")
 METHODS = ("ism", "ig")
 
@@ -31,3 +33,10 @@ def checked_logger(name: str) -> str:
     if name != "csv" and not importlib.util.find_spec(name):
         raise InputError(f"The logger {name} needs an extra. Install it with: pip install 'pvgenome[{name}]'")
     return name
+
+
+def checked_threshold(threshold: float) -> float:
+    """A probability."""
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+    return threshold

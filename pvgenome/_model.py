@@ -1,52 +1,26 @@
-"""A trained model."""
+"""A trained model: the documented front of the packages that do its work."""
 
-import logging
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from torch import nn
 
-from pvgenome._annotate import Annotation, AnnotationRun
-from pvgenome._choices import checked_chart, checked_method
-from pvgenome._errors import InputError, checked_shard, unknown
+from pvgenome import evaluation, explain, prediction
+from pvgenome._choices import REPEAT_THRESHOLD, checked_chart, checked_method, checked_threshold
+from pvgenome._errors import InputError, checked_shard
 from pvgenome.analysis import Floats
-from pvgenome.annotation import SCAN_THRESHOLD, Annotator, InputFile, Scanner, ScanPart, hit_table, read_library
-from pvgenome.datasets import Dataset, checked_split, locate
-from pvgenome.evaluation import (
-    Trained,
-    baselines,
-    compared,
-    labelled_sequences,
-    match_classes,
-    predict_split,
-    scoring_data,
-    split_scores,
-)
-from pvgenome.explain import columns, explanations, filter_motifs, meme_text
+from pvgenome.datasets import checked_split, locate
 from pvgenome.labels import TREE_THRESHOLD
-from pvgenome.model import Network, load_model, load_segmenter, model_digest, pick_device
-from pvgenome.prediction import (
-    ReferenceLibrary,
-    Relabelled,
-    SequenceInput,
-    as_contigs,
-    as_records,
-    embedding_tables,
-    evaluation_mode,
-    export,
-    region_tables,
-    relabel,
-    tables,
-    variant_tables,
-    warning_of_duplicates,
-)
-from pvgenome.runs import model_name, shipped_model
+from pvgenome.model import load_model, pick_device
+from pvgenome.prediction import Relabelled, SequenceInput
+from pvgenome.stored import model_name, shipped_model
 
-_log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pvgenome.genome import Annotation, ScanPart
 
 
 class Model:
@@ -68,10 +42,7 @@ class Model:
 
     def __init__(self, path: str | Path, device: str = "auto") -> None:
         self._path = Path(path)
-        self._header, network, locator = load_model(self._path)
-        self._scheme = self._header.scheme
-        self._network = network.to(pick_device(device))
-        self._locator = locator.to(self._network.device) if locator else None
+        self._trained = load_model(self._path, pick_device(device))
 
     @property
     def path(self) -> Path:
@@ -79,8 +50,7 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.path.name
+            >>> pvgenome.load("SINEs").path.name
             'SINEs.safetensors'
         """
         return self._path
@@ -91,11 +61,10 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.classes
+            >>> pvgenome.load("SINEs").classes
             ['background', 'SINE']
         """
-        return list(self._header.classes)
+        return list(self._trained.header.classes)
 
     @property
     def network(self) -> nn.Module:
@@ -111,7 +80,7 @@ class Model:
             >>> model.network.cpu()(one_hot).shape
             torch.Size([3, 2])
         """
-        return self._network
+        return self._trained.network
 
     @property
     def info(self) -> dict[str, Any]:
@@ -126,7 +95,7 @@ class Model:
             >>> model.info["config"]["model"]["strand"], sorted(model.info["scores"])
             ('both', ['test', 'valid'])
         """
-        return self._header.model_dump()
+        return self._trained.header.model_dump()
 
     def predict(
         self,
@@ -184,29 +153,16 @@ class Model:
     ) -> Iterator[pd.DataFrame]:
         """``predict`` in pieces, so that any number of records fits in memory.
 
-        The arguments are those of ``predict``.
-
-        Returns:
-            An iterator over consecutive pieces of the table. The input is read as the pieces are asked for.
+        It takes the arguments of ``predict``, and returns an iterator. The input is read as the pieces are asked for.
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> [len(table) for table in model.predict_chunks(["GATTACA" * 9] * 5000)]
+            >>> [len(table) for table in pvgenome.load("SINEs").predict_chunks(["GATTACA" * 9] * 5000)]
             [4096, 904]
         """
-        threshold = self._scheme.threshold if threshold is None else threshold
-        threshold, shard = _checked(threshold), checked_shard(*shard)
-        predict = partial(
-            tables, self._network, self._scheme, threshold=threshold, shard=shard, reference=self._reference(reference)
+        return prediction.predict(
+            self._trained, sequences, threshold, checked_shard(*shard), regions, reference, coordinates
         )
-        if regions is None:
-            if coordinates is not None:
-                raise InputError("--coordinates is about the file given as --regions. Give that too, or neither.")
-            return predict(as_records(sequences))
-        if not isinstance(sequences, str | Path):
-            raise TypeError("with regions, pass the path of the genome's FASTA file")
-        return region_tables(partial(predict, ids_repeat=True), Path(sequences), Path(regions), coordinates, shard)
 
     def embed(self, sequences: SequenceInput, *, chart: str = "pv") -> pd.DataFrame:
         """Place each record in the hyperbolic space where the network classifies it.
@@ -222,8 +178,7 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.embed(["GATTACA" * 9], chart="poincare").filter(like="poincare_").shape
+            >>> pvgenome.load("SINEs").embed(["GATTACA" * 9], chart="poincare").filter(like="poincare_").shape
             (1, 128)
         """
         return pd.concat(self.embed_chunks(sequences, chart=chart), ignore_index=True)
@@ -231,19 +186,14 @@ class Model:
     def embed_chunks(self, sequences: SequenceInput, *, chart: str = "pv") -> Iterator[pd.DataFrame]:
         """``embed`` in pieces, so that any number of records fits in memory.
 
-        The arguments are those of ``embed``.
-
-        Returns:
-            An iterator over consecutive pieces of the table.
+        It takes the arguments of ``embed``, and returns an iterator. The input is read as the pieces are asked for.
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> next(model.embed_chunks({"a": "GATTACA" * 9})).id.tolist()
+            >>> next(pvgenome.load("SINEs").embed_chunks({"a": "GATTACA" * 9})).id.tolist()
             ['a']
         """
-        chart, records = checked_chart(chart), as_records(sequences)
-        return embedding_tables(self._network, self._scheme, records, self._scheme.threshold, chart)
+        return prediction.embedding_tables(self._trained, prediction.as_records(sequences), checked_chart(chart))
 
     def explain(self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None) -> pd.DataFrame:
         """Score how much each base matters to a class.
@@ -267,32 +217,21 @@ class Model:
             (28, 'SINE', ['G', 'A', 'T'])
         """
         tables = list(self.explain_chunks(sequences, method=method, target=target))
-        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns(checked_method(method)))
+        return pd.concat(tables, ignore_index=True) if tables else explain.no_explanations(checked_method(method))
 
     def explain_chunks(
         self, sequences: SequenceInput, *, method: str = "ism", target: str | None = None
     ) -> Iterator[pd.DataFrame]:
         """``explain`` for one record at a time.
 
-        The arguments are those of ``explain``.
-
-        Returns:
-            An iterator over the table of each record.
+        It takes the arguments of ``explain``, and returns an iterator. The input is read as the pieces are asked for.
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> [len(table) for table in model.explain_chunks(["GATTACA" * 3, "GATTACA" * 4])]
+            >>> [len(table) for table in pvgenome.load("SINEs").explain_chunks(["GATTACA" * 3, "GATTACA" * 4])]
             [21, 28]
         """
-        if target is not None and target not in self.classes:
-            raise InputError(unknown("class", str(target), self.classes))
-        if checked_method(method) == "ig" and self._network.evidence:
-            raise InputError("Look-up tables pass no gradient, so this model has no integrated gradients. Use ism.")
-        records = warning_of_duplicates(as_records(sequences))
-        return self._in_evaluation_mode(
-            explanations(self._network, self.classes, records, checked_method(method), target)
-        )
+        return explain.explanations(self._trained, prediction.as_records(sequences), checked_method(method), target)
 
     def variants(self, vcf: str | Path, genome: str | Path, *, window: int | None = None) -> pd.DataFrame:
         """Score how each variant changes the log-odds of each class.
@@ -325,16 +264,13 @@ class Model:
     ) -> Iterator[pd.DataFrame]:
         """``variants`` in pieces, so that any number of them fits in memory.
 
-        The arguments are those of ``variants``.
-
-        Returns:
-            An iterator over consecutive pieces of the table.
+        It takes the arguments of ``variants``, and returns an iterator. The input is read as the pieces are asked for.
 
         Example:
             >>> import pvgenome
             >>> pieces = pvgenome.load("SINEs").variants_chunks("calls.vcf", "genome.fa")  # nothing is read yet
         """
-        return variant_tables(self._network, self.classes, Path(vcf), Path(genome), window)
+        return prediction.variant_tables(self._trained.network, self.classes, Path(vcf), Path(genome), window)
 
     def motifs(self) -> Floats:
         """The motif that each filter of the first layer matches.
@@ -344,11 +280,10 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.motifs().shape
+            >>> pvgenome.load("SINEs").motifs().shape
             (1024, 27, 4)
         """
-        return filter_motifs(self._network)
+        return explain.filter_motifs(self._trained.network)
 
     def meme(self) -> str:
         """The ``motifs`` as text, for Tomtom and other tools of the MEME Suite.
@@ -358,11 +293,10 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.meme().splitlines()[0]
+            >>> pvgenome.load("SINEs").meme().splitlines()[0]
             'MEME version 4'
         """
-        return meme_text(self.motifs(), both_strands=self._header.config.model.strand == "both")
+        return explain.meme_text(self.motifs(), both_strands=self._trained.network.config.strand == "both")
 
     def export(self, path: str | Path) -> float:
         """Write the network as one ONNX file. This needs the ``onnx`` extra.
@@ -376,16 +310,12 @@ class Model:
 
         Example:
             >>> import pvgenome
-            >>> model = pvgenome.load("SINEs")
-            >>> model.export("sines.onnx") < 1e-3
+            >>> pvgenome.load("SINEs").export("sines.onnx") < 1e-3
             True
         """
-        if self._network.evidence:
-            raise InputError("This model searches look-up tables, which ONNX cannot express. Export another model.")
         if Path(path).exists() and Path(path).samefile(self._path):
             raise InputError(f"{path} is the model itself, and would be overwritten. Choose another name.")
-        with evaluation_mode(self._network):
-            return export(self._network, self._header, Path(path))
+        return prediction.export(self._trained, Path(path))
 
     def relabel(
         self,
@@ -406,10 +336,7 @@ class Model:
             drop_genes: Whether to leave out the Unknown records that are likely host genes.
 
         Returns:
-            An object with ``fasta``, the new library's text; ``genes``, that of the records left out; and ``table``,
-            which has a row for each record: ``name``, the ``old`` and ``new`` label, the model's ``call``, its
-            ``probability``, and the ``outcome``; then the best guess, strand, evidence and family as from ``predict``,
-            a ``note``, and the ``id`` that was written.
+            The new library, the genes that were left out, and a table with a row for each record.
 
         Example:
             >>> import pvgenome
@@ -420,13 +347,10 @@ class Model:
             >>> result.fasta.split()[0], result.table.outcome.tolist()
             ('>family1#Simple_repeat', ['labelled'])
         """
-        pieces = list(
-            self.relabel_chunks(
-                library, threshold=threshold, translate=translate, reference=reference, drop_genes=drop_genes
-            )
+        pieces = self.relabel_chunks(
+            library, threshold=threshold, translate=translate, reference=reference, drop_genes=drop_genes
         )
-        table = pd.concat([piece.table for piece in pieces], ignore_index=True)
-        return Relabelled("".join(piece.fasta for piece in pieces), table, "".join(piece.genes for piece in pieces))
+        return Relabelled.joined(pieces)
 
     def relabel_chunks(
         self,
@@ -439,10 +363,7 @@ class Model:
     ) -> Iterator[Relabelled]:
         """``relabel`` in pieces, so that a library of any size fits in memory.
 
-        The arguments are those of ``relabel``.
-
-        Returns:
-            An iterator over consecutive pieces, each with its ``fasta``, ``genes`` and ``table``.
+        It takes the arguments of ``relabel``, and returns an iterator. The input is read as the pieces are asked for.
 
         Example:
             >>> import pvgenome
@@ -453,14 +374,8 @@ class Model:
             >>> [piece.table.new.tolist() for piece in model.relabel_chunks("families.fa", translate=True)]
             [['LTR/Gypsy']]
         """
-        if not self._scheme.classifies_libraries:
-            _log.warning(
-                "This model cannot classify a repeat library: it knows one kind of element, or gives any DNA a class. "
-                "Use --model TEs."
-            )
-        threshold, families = _checked(threshold), self._reference(reference)
-        predict = partial(tables, self._network, self._scheme, threshold=threshold, reference=families, detailed=True)
-        return relabel(Path(library), predict, translate=translate, drop_genes=drop_genes)
+        predict = prediction.library_predictor(self._trained, checked_threshold(threshold), reference)
+        return prediction.relabel(Path(library), predict, translate=translate, drop_genes=drop_genes)
 
     def annotate(
         self,
@@ -468,7 +383,7 @@ class Model:
         out: str | Path,
         *,
         library: str | Path | None = None,
-        threshold: float = SCAN_THRESHOLD,
+        threshold: float = REPEAT_THRESHOLD,
         resume: bool = False,
         force: bool = False,
         shard: tuple[int, int] = (1, 1),
@@ -487,8 +402,7 @@ class Model:
             progress: Whether to show progress bars in a terminal or notebook.
 
         Returns:
-            An object with the ``folder``, and two tables that it reads from there: ``summary``, and ``repeats``, which
-            is as from ``scan``. For one of several shards, None.
+            The files and their tables or, for one of several shards, None.
 
         Example:
             >>> import pvgenome
@@ -498,17 +412,14 @@ class Model:
               contig  start  end          label
             0   chr1      0  600  Simple_repeat
         """
-        if not self._network.evidence:
-            cure = "Use --model TEs, or one trained with that preset."
-            raise InputError(f"{model_name(self._path)} has no look-up tables, so it cannot annotate a genome. {cure}")
-        families, threshold = None if library is None else Path(library), _checked(threshold)
-        annotator = partial(self._annotator, families, threshold)
-        files = InputFile("genome", Path(genome)), Path(out), InputFile("library", families) if families else None
-        run = AnnotationRun(*files, model_digest(self._header, self._network), threshold, annotator)
-        return run.run(checked_shard(*shard), resume=resume, force=force, progress=progress)
+        from pvgenome.genome import annotate  # numba loads slowly
+
+        paths = Path(genome), Path(out), None if library is None else Path(library)
+        options = checked_threshold(threshold), checked_shard(*shard)
+        return annotate(self._trained, *paths, *options, resume=resume, force=force, progress=progress)
 
     def scan(
-        self, genome: SequenceInput, *, threshold: float = SCAN_THRESHOLD, shard: tuple[int, int] = (1, 1)
+        self, genome: SequenceInput, *, threshold: float = REPEAT_THRESHOLD, shard: tuple[int, int] = (1, 1)
     ) -> pd.DataFrame:
         """Find elements in a genome.
 
@@ -530,14 +441,15 @@ class Model:
               contig label
             0   chr1  SINE
         """
-        hits = [part.hits for part in self.scan_chunks(genome, threshold=threshold, shard=shard)]
-        return pd.concat(hits, ignore_index=True) if hits else hit_table([])
+        from pvgenome.genome import all_hits
+
+        return all_hits(self.scan_chunks(genome, threshold=threshold, shard=shard))
 
     def scan_chunks(
         self,
         genome: SequenceInput,
         *,
-        threshold: float = SCAN_THRESHOLD,
+        threshold: float = REPEAT_THRESHOLD,
         shard: tuple[int, int] = (1, 1),
         advance: Callable[[int], object] = lambda bases: None,
     ) -> Iterator[ScanPart]:
@@ -549,8 +461,7 @@ class Model:
             advance: Called with the number of bases scanned since its last call, for a progress bar.
 
         Returns:
-            An iterator over parts. Each has ``hits``, a table as from ``scan``, and ``track()``, which gives tables of
-            ``contig``, ``start``, ``end`` and ``value``, as in bedGraph.
+            An iterator over consecutive parts of the result.
 
         Example:
             >>> import pvgenome
@@ -559,17 +470,11 @@ class Model:
             >>> len(part.hits), next(part.track()).columns.tolist()
             (0, ['contig', 'start', 'end', 'value'])
         """
-        if not (self._locator or self._network.evidence):
-            raise InputError(
-                f"{model_name(self._path)} has not learned to scan. Train one on a set from `pvgenome data build`, "
-                "on one with a class named 'background', or with --background FASTA, and let the run finish."
-            )
-        index, count = checked_shard(*shard)
-        contigs = as_contigs(genome)
-        if not self._locator:
-            return self._annotator(None, _checked(threshold)).scan(contigs, (index, count), advance)
-        scanner = Scanner(self._locator, self._network, self._scheme, _checked(threshold))
-        return scanner.parts(islice(contigs, index - 1, None, count), advance)
+        from pvgenome.genome import scan
+
+        return scan(
+            self._trained, prediction.as_contigs(genome), checked_threshold(threshold), checked_shard(*shard), advance
+        )
 
     def evaluate(
         self, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
@@ -595,16 +500,10 @@ class Model:
             >>> scores["rows"], scores["accuracy"] > 0.9
             (50, True)
         """
-        split, both_strands = checked_split(split), self._header.config.model.strand == "both"
-        data, (network,) = scoring_data([self._trained], locate(dataset, data_dir), split)
-        rows = labelled_sequences(data, split, match_classes(self._header, data, split))
-        baseline_scores = {}
-        if "valid" in data.splits:
-            baseline_scores = baselines(data, self._scheme, [split], both_strands=both_strands)[split]
-        return split_scores(predict_split(network, self._scheme, rows), self._scheme, rows, baseline_scores)
+        return evaluation.evaluate(self._trained, locate(dataset, data_dir), checked_split(split))
 
     def compare(
-        self, other: "Model", dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
+        self, other: Model, dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None
     ) -> dict[str, Any]:
         """Score this model and another on the same rows, without those that either was trained on.
 
@@ -627,45 +526,14 @@ class Model:
             >>> low <= result["difference"] <= high
             True
         """
-        split = checked_split(split)
-        data, (own, others) = scoring_data([self._trained, other._trained], locate(dataset, data_dir), split)
-        return compared(*self._truth_and_calls(own, data, split), *other._truth_and_calls(others, data, split))
-
-    @property
-    def _trained(self) -> Trained:
-        return Trained(self._header, self._network)
-
-    def _truth_and_calls(self, network: Network, data: Dataset, split: str) -> tuple[Any, Any]:
-        rows = labelled_sequences(data, split, match_classes(self._header, data, split))
-        return rows.truth, predict_split(network, self._scheme, rows).calls
-
-    def _annotator(self, library: Path | None, threshold: float) -> Annotator:
-        families = read_library(library, self._network, self._scheme) if library else None
-        return Annotator(self._network, self._scheme, load_segmenter(), families, threshold)
-
-    def _reference(self, path: str | Path | None) -> ReferenceLibrary | None:
-        return None if path is None else ReferenceLibrary(Path(path), self._scheme)
-
-    def _in_evaluation_mode(self, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        """Compute each piece in evaluation mode. Between pieces, the network is in the caller's mode."""
-        while True:
-            with evaluation_mode(self._network):
-                piece = next(pieces, None)
-            if piece is None:
-                return
-            yield piece
+        return evaluation.compare(self._trained, other._trained, locate(dataset, data_dir), checked_split(split))
 
     def __str__(self) -> str:
-        unfinished = "" if "test" in self._header.scores else f" (epoch {self._header.epoch} of an unfinished run)"
+        header = self._trained.header
+        unfinished = "" if "test" in header.scores else f" (epoch {header.epoch} of an unfinished run)"
         is_tes = self._path == shipped_model("TEs")
-        data = "public repeat libraries of animals, fungi and plants" if is_tes else self._header.data
+        data = "public repeat libraries of animals, fungi and plants" if is_tes else header.data
         return f"{model_name(self._path)}{unfinished}, trained on {data}"
 
     def __repr__(self) -> str:
         return f"<pvgenome.Model: {self}>"
-
-
-def _checked(threshold: float) -> float:
-    if not 0 <= threshold <= 1:
-        raise InputError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
-    return threshold

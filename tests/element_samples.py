@@ -70,7 +70,7 @@ def stored(texts):
 
 
 def table_builder(texts, labels, tops, training=None, threads=1):
-    from pvgenome.evidence import TableBuilder
+    from pvgenome.features import TableBuilder
 
     weights, training = np.ones(len(texts)), len(texts) if training is None else training
     return TableBuilder(stored(texts), training, np.array(labels), weights, np.array(tops), threads, lambda bases: None)

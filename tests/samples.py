@@ -58,6 +58,14 @@ def mutated(text, rate, seed):
     return "".join(rng.choice("ACGT") if rng.random() < rate else base for base in text)
 
 
+def diverged(text, divergence, seed):
+    """A copy in which exactly that fraction of the bases is another."""
+    rng, bases = random.Random(seed), list(text)
+    for at in rng.sample(range(len(text)), round(divergence * len(text))):
+        bases[at] = rng.choice("ACGT".replace(text[at], ""))
+    return "".join(bases)
+
+
 def write_fasta(path, records, width=60):
     lines = (
         f">{name}\n" + "".join(f"{text[at : at + width]}\n" for at in range(0, len(text), width))

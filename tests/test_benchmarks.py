@@ -52,7 +52,7 @@ def test_the_gpu_benchmark_runs_the_command_of_every_goal(cli, motif_set, monkey
         return measure.Cost(0.1, 0)
 
     monkeypatch.setattr(gpu, "measure", run_small)
-    monkeypatch.setattr("pvgenome.training._evidence._FEWEST_STEPS", 3)
+    monkeypatch.setattr("pvgenome.training._evidence_task._FEWEST_STEPS", 3)
     monkeypatch.setattr("pvgenome.training._report.report_page", lambda *_: "")
     corpus = str(write_fasta("library.fa", element_records(150)))
     gpu.main(["--device", "cpu", "--parts", *gpu.GOALS, "--corpus", corpus, "--megabases", "0.02"])

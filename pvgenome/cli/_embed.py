@@ -10,7 +10,6 @@ from pvgenome._choices import CHARTS, checked_chart
 from pvgenome._errors import InputError
 from pvgenome.cli._options import DeviceOption, ModelOption, SequencesArgument, ThreadsOption, check_sequences
 from pvgenome.cli._output import check_outputs, write_bytes, write_tables
-from pvgenome.runs import find_model
 
 _PICTURES = (".png", ".svg", ".pdf", ".html")
 _DIGITS = ".12g"  # points near the rim of the Poincaré ball differ only in their later digits
@@ -44,6 +43,8 @@ def embed(
     threads: ThreadsOption = None,
 ) -> None:
     """Write each sequence's embedding, a point in the model's hyperbolic space."""
+    from pvgenome.stored import find_model
+
     chart, path = checked_chart(chart), find_model(model)
     check_outputs(output, plot, "--plot", inputs=[sequences, path])
     if plot and plot.suffix.lower() not in _PICTURES:

@@ -10,7 +10,6 @@ from pvgenome._errors import InputError
 from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import comparison, report
-from pvgenome.runs import newest_run, shipped_model, shipped_names
 
 
 def evaluate(
@@ -48,6 +47,7 @@ def evaluate(
 ) -> None:
     """Evaluate a model on labelled data: MCC, precision, recall and baselines."""
     from pvgenome.datasets import checked_split, locate
+    from pvgenome.stored import newest_run, shipped_model, shipped_names
 
     split = checked_split(split)
     entry = locate(dataset, data_dir).entry  # refuses a wrong name before torch is imported

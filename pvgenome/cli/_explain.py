@@ -15,7 +15,6 @@ from pvgenome._choices import METHODS, checked_method
 from pvgenome._errors import InputError
 from pvgenome.cli._options import SEQUENCES_HELP, DeviceOption, ModelOption, ThreadsOption, check_sequences
 from pvgenome.cli._output import check_outputs, is_stdout, write_bytes, write_tables, writing
-from pvgenome.runs import find_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +55,8 @@ def explain(
     threads: ThreadsOption = None,
 ) -> None:
     """Score the importance of each base, and export the model's motifs."""
+    from pvgenome.stored import find_model
+
     method, path = checked_method(method), find_model(model)
     if not sequences and (output or plot or not motifs):
         raise InputError("Name a file of sequences to explain. Only --motifs FILE works without one.")

@@ -9,7 +9,6 @@ import typer
 import pvgenome
 from pvgenome._errors import InputError
 from pvgenome.cli._output import check_output, is_stdout, is_stream
-from pvgenome.runs import find_model, newest_run, shipped_names
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +27,8 @@ def export(
     ] = None,
 ) -> None:
     """Export a model to ONNX, for use without PyTorch."""
+    from pvgenome.stored import find_model, newest_run, shipped_names
+
     if model is None and not newest_run():
         names = ", ".join(name for name in shipped_names() if name != "TEs")
         raise InputError(f"Which model? There is no run under ./runs. Give --model a run folder, or one of {names}.")

@@ -22,7 +22,6 @@ from pvgenome.cli._options import (
     parse_shard,
 )
 from pvgenome.cli._output import check_output, write_tables
-from pvgenome.runs import find_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,6 +58,8 @@ def predict(
     threads: ThreadsOption = None,
 ) -> None:
     """Classify sequences, and write a row for each, in the input order."""
+    from pvgenome.stored import find_model
+
     part, path = parse_shard(shard), find_model(model)
     check_output(output, inputs=[sequences, path, regions or path, reference or path])
     if not regions:

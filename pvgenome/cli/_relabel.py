@@ -15,7 +15,6 @@ from pvgenome._errors import listed
 from pvgenome.cli._options import DeviceOption, LibraryModelOption, ReferenceOption, ThreadsOption, TranslateOption
 from pvgenome.cli._output import check_outputs, is_stdout, is_stream, write_tables, writing
 from pvgenome.cli._terminal import table as aligned
-from pvgenome.runs import find_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +54,7 @@ def relabel(
 ) -> None:
     """Classify the Unknown records of a repeat library."""
     from pvgenome._bar import bar
+    from pvgenome.stored import find_model
 
     path = find_model(model)
     inputs = [library, path, reference or path]

@@ -20,11 +20,11 @@ def report(split: str, scores: dict[str, Any]) -> str:
     low, high = scores["mcc_interval"]
     interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
     lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
-    if scores.get("auroc") is not None:  # older runs have none
+    if scores["auroc"] is not None:
         lines.append(f"AUROC {scores['auroc']:.3f}, average precision {scores['average_precision']:.3f} (class means)")
     if scores["baseline_mcc"] is not None:
         lines.append(f"Baseline from length and GC alone: MCC {scores['baseline_mcc']:.3f}")
-    if scores.get("kmer_mcc") is not None:  # a run of format 1 has none
+    if scores["kmer_mcc"] is not None:
         lines.append(f"Baseline from k-mers (6-mer regression): MCC {scores['kmer_mcc']:.3f}")
     if verdict := baseline_verdict(scores):
         lines.append(verdict)

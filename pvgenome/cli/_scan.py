@@ -11,7 +11,6 @@ import pvgenome
 from pvgenome._errors import checked_choice
 from pvgenome.cli._options import DeviceOption, ModelOption, ThreadsOption, parse_shard
 from pvgenome.cli._output import check_outputs, has_suffix, writing
-from pvgenome.runs import find_model
 
 _log = logging.getLogger(__name__)
 
@@ -45,6 +44,7 @@ def scan(
     """Find elements in a genome, and write them as BED or GFF3."""
     from pvgenome._bar import bar
     from pvgenome.formats import GFF3_HEADER, bed, bedgraph, expected_bases, gff3
+    from pvgenome.stored import find_model
 
     form = checked_choice("format", form or ("gff3" if has_suffix(output, "gff3?") else "bed"), ("bed", "gff3"))
     (index, count), path = parse_shard(shard), find_model(model)

@@ -14,7 +14,6 @@ from pvgenome.cli._options import DataDirOption, DeviceOption, ThreadsOption, Tr
 from pvgenome.cli._output import write_stdout
 from pvgenome.cli._report import folds_report, report
 from pvgenome.cli._terminal import printable
-from pvgenome.runs import REPORT_FILE, read_metrics
 
 
 def train(
@@ -84,6 +83,7 @@ def train(
 ) -> None:
     """Train a model, and evaluate its best epoch on the test split."""
     from pvgenome.config import parse_assignments
+    from pvgenome.stored import REPORT_FILE, read_metrics
 
     flags = {"epochs": epochs, "seed": seed, "init": init, "patience": patience, "translate": translate or None}
     overrides = parse_assignments(settings or [])
@@ -102,7 +102,7 @@ def train(
     kept = (
         f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation MCC {metrics['valid']['mcc']:.3f}."
     )
-    page = folder / REPORT_FILE  # which a run of an earlier release lacks
+    page = folder / REPORT_FILE
     report_line = f"Report: {printable(str(page))}\n" if page.exists() else ""
     write_stdout(
         f"{kept}\nModel: {printable(str(model))}.\n\n{report('test', metrics['test'])}\n\n"

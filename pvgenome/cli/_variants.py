@@ -11,7 +11,6 @@ import typer
 import pvgenome
 from pvgenome.cli._options import DeviceOption, ModelOption, TableOutputOption, ThreadsOption
 from pvgenome.cli._output import check_output, write_tables
-from pvgenome.runs import find_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +35,7 @@ def variants(
 ) -> None:
     """Score how each alternative allele changes the log-odds of each class."""
     from pvgenome._bar import bar
+    from pvgenome.stored import find_model
 
     path, outcomes = find_model(model), Counter[str]()
     check_output(output, inputs=[vcf, genome, path])

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+DATA_VERSION = 3  # of the rules by which a new run reads, splits and fingerprints its data
 MAX_CLASSES = 2_000
 MAX_EVIDENCE_LABELS = 127  # nodes in the tree of a model with evidence: what a slot of its k-mer table can name
 
@@ -115,7 +116,7 @@ class TrainingConfig(_Section):
     unfamiliar: Annotated[float, Field(ge=0, lt=0.5)] = 0.0
     translate: bool = False
     literal_labels: bool = False
-    data_version: Annotated[int, Field(ge=1, le=3)] | None = 1  # a stored file without the key has version 1
+    data_version: Annotated[int, Field(ge=1, le=DATA_VERSION)] | None = 1  # a stored file without the key has version 1
     splits_as_given: bool = True
     refit_tables: bool = False
     temperature: Annotated[float, Field(ge=0.01, le=100)] | None = None

@@ -10,9 +10,9 @@ from pvgenome.datasets._folds import Folds
 from pvgenome.datasets._label_checks import check_labels
 from pvgenome.datasets._leakage import NO_DIGESTS, Digests, digests, without_leaks
 from pvgenome.datasets._locate import Source, checked_split, locate
-from pvgenome.datasets._one_file import LabelledFile, label_rules
+from pvgenome.datasets._one_file import LabelledFile
 from pvgenome.datasets._reading import read_dataset
-from pvgenome.datasets._similarity import similar_pairs, similarity_groups
+from pvgenome.datasets._similarity import capped, connected_groups, similar_pairs, similarity_groups
 
 __all__ = [
     "BACKGROUND_FILE",
@@ -29,14 +29,15 @@ __all__ = [
     "announce",
     "audit",
     "build",
+    "capped",
     "check_labels",
     "checked_split",
+    "connected_groups",
     "data_folder",
     "describe",
     "digests",
     "download",
     "elements_and_background",
-    "label_rules",
     "locate",
     "read_dataset",
     "similar_pairs",

@@ -129,10 +129,10 @@ class Dataset:
         rows = self.splits[split]
         return pd.DataFrame({"sequence": map(decode, rows.sequences), "label": map(self.class_name, rows.labels)})
 
-    def fingerprint(self, version: int | None = None) -> str:
+    def fingerprint(self, *, provenance: bool = False) -> str:
         """A hash of the bases and labels in order, which does not depend on how the files were saved.
 
-        From data version 3 on, it covers the records' groups and provenance too.
+        With ``provenance``, it covers that and the records' groups too.
         """
         digest = hashlib.sha256()
         for name, split in self.splits.items():
@@ -140,7 +140,7 @@ class Dataset:
             digest.update(split.labels.codes.astype("<i8").data)
             digest.update(split.sequences.lengths.astype("<i8").data)
             digest.update(split.sequences.codes.data)
-            if version and version >= 3:
+            if provenance:
                 digest.update(np.array(split.groups, "<i8").data)
                 stated = {row: pairs for row, pairs in enumerate(split.stated_provenance()) if pairs}
                 digest.update(json.dumps(stated, sort_keys=True).encode() if stated else b"")

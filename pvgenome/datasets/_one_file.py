@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pvgenome._errors import InputError
 from pvgenome.config import Config
@@ -16,7 +18,7 @@ from pvgenome.datasets._dataset import Dataset, Split
 from pvgenome.datasets._reading import checked_records
 from pvgenome.datasets._similarity import similarity_groups
 from pvgenome.datasets._splitting import assign_splits, groups_by_column
-from pvgenome.labels import DATA_VERSION, LabelRules, LabelScheme, name_and_label, repeat_order
+from pvgenome.labels import LabelRules, LabelScheme, repeat_order
 from pvgenome.sequence import Record, Sequences
 
 _log = logging.getLogger(__name__)
@@ -25,30 +27,30 @@ _log = logging.getLogger(__name__)
 _PART = re.compile(r"[_-](?:LTR|INT|I)(?:[_-].*)?$", re.IGNORECASE)
 
 
-def label_rules(labels: Sequence[str], config: Config) -> LabelRules:
-    """How a run with that config reads these records' labels."""
-    return LabelRules.for_labels(
-        labels,
-        tree=config.model.label_tree,
-        library=bool(config.model.library),
-        translate=config.training.translate,
-        version=config.training.data_version or DATA_VERSION,
-    )
-
-
 @dataclass(frozen=True)
 class LabelledFile:
-    """The records of one file, with their labels as written, and the data version that read them."""
+    """The records of one file, with their labels as written."""
 
     path: Path
     records: list[Record]
-    version: int = DATA_VERSION
+
+    Rules: ClassVar = LabelRules
 
     @classmethod
-    def read(cls, path: Path, version: int | None = None) -> "LabelledFile":
-        """A labelled table or FASTA file, or a folder of classes. The default version is the newest."""
-        version = version or DATA_VERSION
-        return cls(path, list(checked_records(path, version)), version)
+    def read(cls, path: Path) -> "LabelledFile":
+        """A labelled table or FASTA file, or a folder of classes."""
+        return cls(path, list(checked_records(path, cls.Rules)))
+
+    @classmethod
+    def label_rules(cls, labels: Sequence[str], config: Config) -> LabelRules:
+        """How a run with that config reads these records' labels."""
+        tree, library, translate = config.model.label_tree, bool(config.model.library), config.training.translate
+        return cls.Rules.for_labels(labels, tree=tree, library=library, translate=translate)
+
+    @staticmethod
+    def near_copies(sequences: Sequences, names: Sequence[str], orders: Sequence[str]) -> NDArray[np.int64]:
+        """The groups that a split keeps whole."""
+        return similarity_groups(sequences, names, orders)
 
     @property
     def name(self) -> str:
@@ -66,7 +68,7 @@ class LabelledFile:
         return all(record.label == self._name_and_label(record)[1] for record in self.records)
 
     def _name_and_label(self, record: Record) -> tuple[str, str]:
-        return name_and_label(record.id, record.description, self.version)
+        return self.Rules.name_and_label(record.id, record.description)
 
     def whole(self) -> Dataset:
         """All of it as a test split."""
@@ -100,10 +102,8 @@ class LabelledFile:
         if groups is None:
             has_parts = rules.repeats and self.has_labels_in_headers
             stems = [_PART.sub("", self._name_and_label(record)[0]) for record in records] if has_parts else []
-            orders = list(map(repeat_order, labels)) if has_parts and self.version > 1 else []
-            groups = similarity_groups(
-                Sequences(record.codes for record in records), stems, orders, version=self.version
-            )
+            orders = list(map(repeat_order, labels)) if has_parts else []
+            groups = self.near_copies(Sequences(record.codes for record in records), stems, orders)
         splits, sizes = assign_splits(labels, groups), np.bincount(groups)
         how = "the group column" if by_column else "similarity over both strands"
         if set(splits) != set(SPLITS):

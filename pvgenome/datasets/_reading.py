@@ -14,7 +14,7 @@ from pvgenome.datasets._dataset import Dataset, Origin, Split
 from pvgenome.datasets._locate import Source
 from pvgenome.datasets._splitting import groups_by_column, validation_rows
 from pvgenome.formats import class_folder_records, read_records, with_pipe_labels
-from pvgenome.labels import BACKGROUND, DATA_VERSION
+from pvgenome.labels import BACKGROUND, LabelRules
 from pvgenome.sequence import Codes, Record, Sequences
 
 _log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ def _labelled_records(path: Path, *, held_out: bool = False) -> Iterator[Record]
         yield record
 
 
-def checked_records(path: Path, version: int = DATA_VERSION, *, held_out: bool = False) -> Iterator[Record]:
+def checked_records(path: Path, rules: type[LabelRules] = LabelRules, *, held_out: bool = False) -> Iterator[Record]:
     """The records of a labelled file or a folder of classes, within the limits on labels.
 
     A ``held_out`` split is known to have labels, even if it is too small for them to recur.
@@ -88,7 +88,7 @@ def checked_records(path: Path, version: int = DATA_VERSION, *, held_out: bool =
     if path.is_dir():
         records = class_folder_records(path)
     else:
-        records = read_records(path, labelled=True, positional=True, version=version)
+        records = read_records(path, labelled=True, positional=True, rules=rules)
         records = with_pipe_labels(str(path), records, expected=held_out)
     distinct: set[str] = set()
     for record in records:

@@ -4,7 +4,6 @@ A sample of each sequence's k-mers is indexed, and *all* k-mers of every sequenc
 long sequences are sampled, so a short one is compared as precisely in a large set as in a small one.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,7 +11,6 @@ import pandas as pd
 import scipy  # loads its subpackages on first use
 from numpy.typing import NDArray
 
-from pvgenome.labels import DATA_VERSION
 from pvgenome.sequence import Codes, Sequences, canonical, kmers
 
 _Kmers = NDArray[np.uint32]
@@ -30,28 +28,31 @@ _BREAKS_BY_PERIOD = {1: 4, 2: 2, 3: 2, 4: 2, 5: 1, 6: 1}
 _SIMPLE_MARGIN = 4  # k-mers beside a simple one, which are mostly the same bases
 
 
-def similarity_groups(
-    sequences: Sequences, names: Sequence[str] = (), kinds: Sequence[str] = (), *, version: int = DATA_VERSION
-) -> NDArray[np.int64]:
+def similarity_groups(sequences: Sequences, names: Sequence[str] = (), kinds: Sequence[str] = ()) -> NDArray[np.int64]:
     """A group number for each sequence. Near-copies, fragments and equal ``names`` share one, also through a chain.
 
     Two sequences are near-copies if they have 15% of the shorter one's 14-mers in common. K-mers of simple repeats
-    and poly-A tails do not count. ``version`` is the data version, so that a stored run gets its groups back.
+    and poly-A tails do not count. Stored runs get their splits back from this, so its results never change.
 
     Near-copies of different ``kinds`` are not joined, unless they are identical. In a library they are mostly one
     element nested in another, and such links would chain a fifth of a large one into a single group.
     """
+    pairs = similar_pairs(sequences)
+    if kinds:
+        kind = pd.factorize(pd.Series(kinds))[0]
+        pairs = pairs[:, kind[pairs[0]] == kind[pairs[1]]]
+    return connected_groups(sequences, names, pairs)
+
+
+def connected_groups(sequences: Sequences, names: Sequence[str], similar: _Pairs) -> NDArray[np.int64]:
+    """The groups that the ``similar`` pairs (2, pairs), identical sequences and equal ``names`` form."""
     from scipy.sparse.csgraph import connected_components  # loads slowly
 
     keys = [pd.factorize(np.array([hash(canonical(row.tobytes())) for row in sequences]))[0]]
     if names:
         keys.append(pd.factorize(pd.Series(names))[0])
     equal = [np.stack([np.arange(len(key)), np.unique(key, return_index=True)[1][key]]) for key in keys]
-    similar = _similar_pairs_version1(sequences) if version == 1 else [similar_pairs(sequences)]
-    if kinds:
-        kind = pd.factorize(pd.Series(kinds))[0]
-        similar = [pairs[:, kind[pairs[0]] == kind[pairs[1]]] for pairs in similar]
-    pairs = np.concatenate([*equal, *similar], axis=1)
+    pairs = np.concatenate([*equal, similar], axis=1)
     graph = scipy.sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(sequences),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
 
@@ -75,7 +76,7 @@ def _pairs_by_block(sequences: Sequences) -> Iterator[_Pairs]:
         return
     starts = np.flatnonzero(np.r_[True, indexed[1:] != indexed[:-1], True])
     distinct = indexed[starts[:-1]]
-    index = _capped(
+    index = capped(
         scipy.sparse.csr_array((np.ones(len(rows), np.int32), rows, starts), (len(distinct), len(sequences)))
     )
 
@@ -139,7 +140,7 @@ def _sorted_with_rows(rows: list[_Kmers]) -> tuple[_Kmers, NDArray[np.int32]]:
     return (keys >> 32).astype(np.uint32), keys.astype(np.int32)
 
 
-def _capped(index: "scipy.sparse.csr_array") -> "scipy.sparse.csr_array":
+def capped(index: "scipy.sparse.csr_array") -> "scipy.sparse.csr_array":
     """The (k-mers, sequences) index, with only the first sequences of each common k-mer."""
     for kmer in np.flatnonzero(np.diff(index.indptr) > _MOST_SEQUENCES_PER_KMER):
         index.data[index.indptr[kmer] + _MOST_SEQUENCES_PER_KMER : index.indptr[kmer + 1]] = 0
@@ -153,22 +154,3 @@ def _blocks(lengths: NDArray[np.int64]) -> Iterator[range]:
         count = max(int(lengths[start : start + _ROWS_AT_ONCE].cumsum().searchsorted(_BASES_AT_ONCE)), 1)
         yield range(start, start + count)
         start += count
-
-
-def _similar_pairs_version1(sequences: Sequences) -> Iterator[_Pairs]:
-    """Data version 1 thinned the k-mers of all sequences alike above 20 Mb, and counted those of simple repeats."""
-    thinning = min(math.ceil(len(sequences.codes) / 20_000_000), 8)
-    samples = []
-    for row in sequences:
-        found = np.unique(kmers(row, _K, both_strands=True))
-        samples.append(found[(found * _HASH_MULTIPLIER >> 16) % thinning == 0].astype(np.int32))
-    columns, distinct = pd.factorize(np.concatenate(samples))
-    sizes = np.array(list(map(len, samples)))
-    table = scipy.sparse.csr_array(
-        (np.ones(len(columns), np.int32), columns, np.r_[0, sizes.cumsum()]), (len(sizes), len(distinct) + 1)
-    )
-    index = _capped(table.T.tocsr())
-    for start in range(0, len(sequences), _ROWS_AT_ONCE):
-        common = (table[start : start + _ROWS_AT_ONCE] @ index).tocoo()
-        pairs = np.stack([common.row + start, common.col])
-        yield pairs[:, _are_enough(common.data, sizes[pairs].min(0))]

@@ -11,14 +11,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pvgenome.annotation import tracks
 from pvgenome.config import resolve
 from pvgenome.datasets import locate, read_dataset
+from pvgenome.genome import tracks
 from pvgenome.model import Network, Tracks, load_model
 from pvgenome.planning import Ranks
 from pvgenome.prediction import score
-from pvgenome.runs import shipped_model
 from pvgenome.sequence import Codes, Record, padded
+from pvgenome.stored import shipped_model
 from pvgenome.training import Checkpoint, Task, fit, launched
 
 _Values = NDArray[np.float64]

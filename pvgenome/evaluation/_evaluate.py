@@ -20,9 +20,10 @@ from pvgenome.evaluation._metrics import (
     summary,
 )
 from pvgenome.labels import LabelScheme
-from pvgenome.model import Header, Network
+from pvgenome.model import Network
 from pvgenome.prediction import score
 from pvgenome.sequence import UNCLASSIFIED, Codes, Sequences
+from pvgenome.stored import Header
 
 _log = logging.getLogger(__name__)
 

@@ -4,7 +4,6 @@ import copy
 import logging
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,24 +12,16 @@ from pvgenome._errors import InputError
 from pvgenome.datasets import (
     Dataset,
     Digests,
-    LabelledFile,
     Source,
     announce,
     digests,
-    label_rules,
     read_dataset,
     without_leaks,
 )
-from pvgenome.model import Header, Network, provenance, table_builder
+from pvgenome.model import Network, Trained, provenance, table_builder
+from pvgenome.stored import Header, data_fingerprint, file_reader
 
 _log = logging.getLogger(__name__)
-
-
-class Trained(NamedTuple):
-    """A model's header and network."""
-
-    header: Header
-    network: Network
 
 
 def scoring_data(models: list[Trained], source: Source, split: str) -> tuple[Dataset, list[Network]]:
@@ -69,12 +60,12 @@ def as_tested(model: Trained, data: Dataset) -> Network:
 
     The two differ after ``refit_tables``, and then the tables of the training split are built again.
     """
-    header, network = model
+    header, network = model.header, model.network
     config = header.config.training
-    if header.data.fingerprint != data.fingerprint(config.data_version):
+    if header.data.fingerprint != data_fingerprint(data, config):
         return network
     training, replaced = digests(data.splits["train"].sequences), dict[int, object]()
-    learned: Digests = np.union1d(network.learned, training)  # a file of format 3 or earlier does not list them
+    learned: Digests = np.union1d(network.learned, training)  # which not every model file lists
     if network.evidence and config.refit_tables and not config.init and "test" in header.scores:
         _log.info("The model's tables hold every record of this data, so those of the training split are built again.")
         sequences, records = provenance(data, header.scheme)
@@ -91,12 +82,12 @@ def _read(source: Source, headers: list[Header]) -> tuple[Dataset, Header]:
     """The data set, and the header of the model by whose rules it was read."""
     if not source.is_one_file:
         return announce(read_dataset(source), source), headers[0]
-    file = LabelledFile.read(source.files["test"], headers[0].config.training.data_version)
+    file = file_reader(headers[0].config.training).read(source.files["test"])
     fingerprint = file.whole().fingerprint()
     header = next((header for header in headers if header.data.file == fingerprint), headers[0])
-    if header.config.training.data_version != file.version:
-        file = LabelledFile.read(file.path, header.config.training.data_version)
-    rules = label_rules(file.labels, header.config)
+    if type(file) is not (reader := file_reader(header.config.training)):
+        file = reader.read(file.path)
+    rules = file.label_rules(file.labels, header.config)
     if header.data.file == fingerprint:
         data = file.split(rules)
         return announce(data.within(header.scheme) if header.scheme.partial_labels else data, source), header

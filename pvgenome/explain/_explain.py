@@ -5,45 +5,54 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from pvgenome._errors import NotFiniteError
+from pvgenome._errors import InputError, NotFiniteError, unknown
 from pvgenome.analysis import Floats
 from pvgenome.explain._attribution import Integral, integrated_gradients, mutagenesis
-from pvgenome.model import Network
-from pvgenome.prediction import score, window_starts
+from pvgenome.model import Network, Trained
+from pvgenome.prediction import evaluation_mode, score, warning_of_duplicates, window_starts
 from pvgenome.sequence import Codes, Record, canonical, count_known, decode, why_unscorable
 
 _LONGEST = 100_000
 _LONGEST_SEARCH = 2048  # bases. A model with evidence searches all of them again for each substitution
 
 
-def columns(method: str) -> list[str]:
-    """The table's column names."""
-    return ["id", "position", "base", "class", "importance", *("ACGT" if method == "ism" else ""), "note"]
+def explanations(model: Trained, records: Iterable[Record], method: str, target: str | None) -> Iterator[pd.DataFrame]:
+    """A table for each record. Between two of them, the network is in the caller's mode."""
+    network, classes = model.network, model.header.classes
+    if target is not None and target not in classes:
+        raise InputError(unknown("class", str(target), classes))
+    if method == "ig" and network.evidence:
+        raise InputError("Look-up tables pass no gradient, so this model has no integrated gradients. Use ism.")
+    explained = evaluation_mode(network)(_explanation)
+    return (explained(network, classes, record, method, target) for record in warning_of_duplicates(records))
 
 
-def explanations(
-    network: Network, classes: list[str], records: Iterable[Record], method: str, target: str | None
-) -> Iterator[pd.DataFrame]:
-    """A table for each record: one row per base or, if it cannot be explained, a single row with the reason."""
-    for record in records:
-        codes = record.codes
-        too_long = f"too long: explain pieces of up to {_LONGEST:,} bases" * (len(codes) > _LONGEST)
-        if reason := why_unscorable(codes.tobytes()) or too_long:
-            cells = {"position": pd.array([None], "Int64"), "base": "", "class": "", "note": reason}
-        else:
-            scores = score(network, [codes])
-            index = int(scores.calls()[0]) if target is None else classes.index(target)
-            values, warning = (_by_mutagenesis if method == "ism" else _by_integrated_gradients)(network, codes, index)
-            if not np.isfinite(values["importance"]).all():
-                raise NotFiniteError("The network gave an importance that is not finite.")
-            cells = {
-                "position": pd.array(np.arange(1, len(codes) + 1), "Int64"),
-                "base": list(decode(codes)),
-                "class": classes[index],
-                "note": "; ".join(filter(None, [scores.notes[0], warning])),
-                **values,
-            }
-        yield pd.DataFrame({"id": record.id, **cells}).reindex(columns=columns(method))
+def no_explanations(method: str) -> pd.DataFrame:
+    """The table without rows."""
+    changes = "ACGT" if method == "ism" else ""
+    return pd.DataFrame(columns=["id", "position", "base", "class", "importance", *changes, "note"])
+
+
+def _explanation(network: Network, classes: list[str], record: Record, method: str, target: str | None) -> pd.DataFrame:
+    """One row per base or, if the record cannot be explained, a single row with the reason."""
+    codes = record.codes
+    too_long = f"too long: explain pieces of up to {_LONGEST:,} bases" * (len(codes) > _LONGEST)
+    if reason := why_unscorable(codes.tobytes()) or too_long:
+        cells = {"position": pd.array([None], "Int64"), "base": "", "class": "", "note": reason}
+    else:
+        scores = score(network, [codes])
+        index = int(scores.calls()[0]) if target is None else classes.index(target)
+        values, warning = (_by_mutagenesis if method == "ism" else _by_integrated_gradients)(network, codes, index)
+        if not np.isfinite(values["importance"]).all():
+            raise NotFiniteError("The network gave an importance that is not finite.")
+        cells = {
+            "position": pd.array(np.arange(1, len(codes) + 1), "Int64"),
+            "base": list(decode(codes)),
+            "class": classes[index],
+            "note": "; ".join(filter(None, [scores.notes[0], warning])),
+            **values,
+        }
+    return pd.DataFrame({"id": record.id, **cells}).reindex(columns=no_explanations(method).columns)
 
 
 def _by_mutagenesis(network: Network, codes: Codes, target: int) -> tuple[dict[str, Floats], str]:

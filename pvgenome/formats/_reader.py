@@ -9,7 +9,7 @@ from pvgenome._errors import InputError, quoted
 from pvgenome.formats._fasta import fasta_records, trimmed
 from pvgenome.formats._table import holds_dna, named_header, positional_header, table_records
 from pvgenome.formats._text import Line, numbered_lines, source_name
-from pvgenome.labels import DATA_VERSION, name_and_label
+from pvgenome.labels import LabelRules
 from pvgenome.sequence import Record, is_dna
 
 # How far to look for the first record. A title takes far less.
@@ -18,23 +18,28 @@ _MOST_TITLE_CHARACTERS = 1_000_000
 
 
 def read_records(
-    path: Path, *, labelled: bool = False, positional: bool = False, version: int = DATA_VERSION
+    path: Path, *, labelled: bool = False, positional: bool = False, rules: type[LabelRules] = LabelRules
 ) -> Iterator[Record]:
     """Stream the records of a FASTA file or a table, or of standard input for ``-``.
 
-    ``labelled`` takes the labels of FASTA from its headers, as the data ``version`` reads them, and requires a label
+    ``labelled`` takes the labels of FASTA from its headers, as those ``rules`` read them, and requires a label
     in every row of a table.
     ``positional`` also takes TEB's columns: the sequence and then an integer label, under any names.
     """
     with closing(numbered_lines(path)) as lines:
-        yield from parse_lines(source_name(path), lines, labelled=labelled, positional=positional, version=version)
+        yield from parse_lines(source_name(path), lines, labelled=labelled, positional=positional, rules=rules)
 
 
 def parse_lines(
-    name: str, lines: Iterator[Line], *, labelled: bool = False, positional: bool = False, version: int = DATA_VERSION
+    name: str,
+    lines: Iterator[Line],
+    *,
+    labelled: bool = False,
+    positional: bool = False,
+    rules: type[LabelRules] = LabelRules,
 ) -> Iterator[Record]:
     """``read_records`` of the lines of the file that messages call ``name``."""
-    records = _parse(name, _head(lines), lines, version, labelled=labelled, positional=positional)
+    records = _parse(name, _head(lines), lines, rules, labelled=labelled, positional=positional)
     first = next(records, None)
     if first is None:
         raise InputError(f"{name} has a header but no records. Add a row for each sequence.")
@@ -55,7 +60,7 @@ def _head(lines: Iterator[Line]) -> list[Line]:
 
 
 def _parse(
-    name: str, head: list[Line], rest: Iterator[Line], version: int, *, labelled: bool, positional: bool
+    name: str, head: list[Line], rest: Iterator[Line], rules: type[LabelRules], *, labelled: bool, positional: bool
 ) -> Iterator[Record]:
     if not head:
         raise InputError(f"{name} is empty. Give a FASTA file or a table of sequences.")
@@ -76,7 +81,7 @@ def _parse(
     records = fasta_records(name, chain(head[-1:], rest))
     if not labelled:
         return records
-    return (record._replace(label=name_and_label(record.id, record.description, version)[1]) for record in records)
+    return (record._replace(label=rules.name_and_label(record.id, record.description)[1]) for record in records)
 
 
 def _starts_record(line: str) -> bool:

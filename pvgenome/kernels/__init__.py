@@ -7,16 +7,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pvgenome.kernels._compile import Array, compiled, in_threads
     from pvgenome.kernels._look_up import as_codes, pooled_conv
-    from pvgenome.kernels._memory import in_huge_pages, prefetch
     from pvgenome.kernels._planes import plane_map, products_and_lengths
     from pvgenome.kernels._points import exp0, log0, measure, mix
 else:
     _MODULES = {
-        **dict.fromkeys(["Array", "compiled", "in_threads"], "_compile"),
         **dict.fromkeys(["as_codes", "pooled_conv"], "_look_up"),
-        **dict.fromkeys(["in_huge_pages", "prefetch"], "_memory"),
         **dict.fromkeys(["plane_map", "products_and_lengths"], "_planes"),
         **dict.fromkeys(["exp0", "log0", "measure", "mix"], "_points"),
     }
@@ -28,17 +24,12 @@ else:
 
 
 __all__ = [
-    "Array",
     "as_codes",
-    "compiled",
     "exp0",
-    "in_huge_pages",
-    "in_threads",
     "log0",
     "measure",
     "mix",
     "plane_map",
     "pooled_conv",
-    "prefetch",
     "products_and_lengths",
 ]

@@ -2,8 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -11,12 +10,9 @@ import numba
 import torch
 from torch import Tensor
 
-from pvgenome.kernels._cache import cached
-
-Array = Any  # a C-contiguous NumPy array, as numba types it
+from pvgenome.jit import cached
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Result = TypeVar("_Result")
 
 # Not fastmath=True, under which a NaN would pass for a number.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp"}, "error_model": "numpy", "nogil": True}
@@ -70,16 +66,3 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
             dispatcher(parallel=True)(parts, *arrays)
 
     return call
-
-
-def compiled(function: _Function) -> _Function:
-    """A loop over NumPy arrays that is compiled on first use, and that several Python threads can run at once."""
-    return cast(_Function, cached(numba.njit(function, error_model="numpy", nogil=True)))
-
-
-def in_threads(function: Callable[[Any], _Result], items: Sequence[Any], threads: int) -> list[_Result]:
-    """The function of each item, in order. Threads help only with a ``compiled`` function."""
-    if threads == 1 or len(items) < 2:
-        return list(map(function, items))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))

@@ -2,7 +2,8 @@
 
 import math
 
-from pvgenome.kernels._compile import Array, inlined
+from pvgenome.jit import Array
+from pvgenome.kernels._compile import inlined
 from pvgenome.kernels._lanes import LANES, Lanes, copysign, exponent, if_above, load, power_of_two, sqrt, store
 
 _LOG2 = math.log(2)

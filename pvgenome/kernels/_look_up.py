@@ -13,7 +13,8 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pvgenome.kernels._compile import Array, inlined, kernel, part_range, parts_for
+from pvgenome.jit import Array
+from pvgenome.kernels._compile import inlined, kernel, part_range, parts_for
 from pvgenome.kernels._lane_functions import add_to, load_some, store_some
 from pvgenome.kernels._lanes import LANES, if_above, load, splat, store
 

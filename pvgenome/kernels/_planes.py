@@ -8,7 +8,8 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pvgenome.kernels._compile import Array, inlined, kernel, part_range, parts_for
+from pvgenome.jit import Array
+from pvgenome.kernels._compile import inlined, kernel, part_range, parts_for
 from pvgenome.kernels._lane_functions import add_to, asinh, load_some, sinh, store_some, tanh
 from pvgenome.kernels._lanes import LANES, Lanes, if_above, load, splat, total
 

@@ -14,7 +14,8 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from pvgenome.kernels._compile import Array, kernel, part_range, parts_for
+from pvgenome.jit import Array
+from pvgenome.kernels._compile import kernel, part_range, parts_for
 
 _CAP = 40  # float32's bound on the argument of sinh, as the results must fit it
 _TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from pvgenome._errors import listed
-from pvgenome.labels import _version1
 from pvgenome.labels._headers import parse_header
 from pvgenome.labels._paths import BACKGROUND, has_levels
 from pvgenome.labels._scheme import LabelScheme
@@ -15,15 +14,8 @@ from pvgenome.labels._vocabulary import are_repeat_classes, known_part, translat
 
 _log = logging.getLogger(__name__)
 
-DATA_VERSION = 3
-
 _FEWEST_RECORDS = 10
 _NO_FLAT_CLASS = {"", "unknown", "unspecified", "unclassified"}
-
-
-def name_and_label(id_: str, description: str, version: int = DATA_VERSION) -> tuple[str, str]:
-    """The name and label in a FASTA header, as that data version reads them."""
-    return _version1.split_id(id_) if version == 1 else parse_header(id_, description)[:2]
 
 
 @dataclass(frozen=True)
@@ -34,13 +26,21 @@ class LabelRules:
         tree: Whether labels are paths. Flat labels are never split at a slash, or folded.
         repeats: Whether they are classes of repeats.
         translate: Whether to rewrite them in RepeatMasker's names.
-        version: The data version. In version 1, all labels were taken for paths and for classes of repeats.
     """
 
     tree: bool = True
     repeats: bool = True
     translate: bool = False
-    version: int = DATA_VERSION
+
+    @staticmethod
+    def are_repeats(labels: Sequence[str]) -> bool:
+        """Whether the labels are classes of repeats."""
+        return are_repeat_classes(labels)
+
+    @staticmethod
+    def name_and_label(id_: str, description: str) -> tuple[str, str]:
+        """Those in a FASTA header."""
+        return parse_header(id_, description)[:2]
 
     @classmethod
     def for_labels(
@@ -50,22 +50,19 @@ class LabelRules:
         tree: bool | None = None,
         library: bool = False,
         translate: bool = False,
-        version: int = DATA_VERSION,
     ) -> Self:
         """The rules for these records' labels. Unless ``tree`` says otherwise, only repeats form a tree."""
-        repeats = version == 1 or library or translate or are_repeat_classes(labels)
-        return cls(repeats if tree is None else tree, repeats, translate, version)
+        repeats = library or translate or cls.are_repeats(labels)
+        return cls(repeats if tree is None else tree, repeats, translate)
 
     def cleaned(self, labels: Sequence[str]) -> list[str]:
         """What is known of each label, translated if asked. A label that gives no class becomes empty."""
-        if self.translate and self.version > 1:
+        if self.translate:
             warn_of_untranslated(labels)
         cleaned = {label: self._cleaned(label) for label in set(labels)}
         return [cleaned[label] for label in labels]
 
     def _cleaned(self, label: str) -> str:
-        if self.version == 1:
-            return _version1.cleaned(label, translate=self.translate)
         if self.translate:
             return translation(label).name
         if self.tree:
@@ -96,7 +93,5 @@ class LabelRules:
 
     def scheme(self, classes: Sequence[str], *, library: bool) -> LabelScheme:
         """The scheme of a model that is trained on classes which were read by these rules."""
-        if self.version == 1 and self.tree:
-            return LabelScheme.of_older_model(classes, library=library, translated=self.translate)
         tree = self.tree and (library or has_levels(classes))
         return LabelScheme.for_classes(classes, tree=tree, library=library, translated=self.translate)

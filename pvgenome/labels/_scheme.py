@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels, lineage
+from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, lineage
 from pvgenome.labels._superfamilies import superfamily
 from pvgenome.labels._vocabulary import known_part, translation
 
@@ -94,19 +94,6 @@ class LabelScheme(BaseModel):
             threshold=TREE_THRESHOLD if repeats else 0.0,
             non_elements=[name for name in classes if name == BACKGROUND or (repeats and top[name] in _NON_ELEMENTS)],
             reported_as_unknown={name: _NOTES[name] for name in classes if library and name in _NOTES},
-            vocabulary="repeatmasker" if translated else "own",
-        )
-
-    @classmethod
-    def of_older_model(cls, classes: Sequence[str], *, library: bool, translated: bool) -> Self:
-        """The scheme of model formats 1 and 2, where any slash made a tree and only background was no element."""
-        tree, background = library or has_levels(classes), [name for name in classes if name == BACKGROUND]
-        return cls(
-            classes=list(classes),
-            tree=tree,
-            threshold=TREE_THRESHOLD if tree else 0.0,
-            non_elements=background,
-            reported_as_unknown={name: _NOTES[name] for name in background if library},
             vocabulary="repeatmasker" if translated else "own",
         )
 

@@ -1,7 +1,7 @@
 """Translates the labels of repeats to RepeatMasker's names, by the table ``vocabulary.tsv``.
 
 A stored run is resumed by cleaning its labels again. A change to the table that alters a label needs a new data
-version, as in ``_version1.py``.
+version, as in ``stored/_data_version1.py``.
 """
 
 import logging

@@ -2,11 +2,10 @@
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
 from pvgenome.model._device import memory_advice, pick_device, use_threads
-from pvgenome.model._evidence import Tracks
+from pvgenome.model._evidence_search import Tracks
 from pvgenome.model._familiarity import Familiarity
-from pvgenome.model._file import load_model, model_digest, save_model, weights_of
+from pvgenome.model._file import Trained, load_model, model_digest, save_model, weights_of
 from pvgenome.model._gpu import gpu_status, visible_gpus
-from pvgenome.model._header import Header, TrainingData
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 from pvgenome.model._precision import exact_float32, exact_inference
@@ -17,13 +16,12 @@ from pvgenome.model._table_building import provenance, table_builder
 
 __all__ = [
     "Familiarity",
-    "Header",
     "Locator",
     "Network",
     "Segmenter",
     "Substitutions",
     "Tracks",
-    "TrainingData",
+    "Trained",
     "damaged",
     "exact_float32",
     "exact_inference",

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pvgenome.labels import LabelScheme
-from pvgenome.model._header import FamiliarityScale
 from pvgenome.sequence import Codes, Sequences, count_known, kmers
+from pvgenome.stored import FamiliarityScale
 
 _log = logging.getLogger(__name__)
 

@@ -2,27 +2,39 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import torch
 from pydantic import ValidationError
 from torch import Tensor
 
-from pvgenome._shipped import DATA
 from pvgenome.datasets import NO_DIGESTS, Digests
+from pvgenome.labels import LabelScheme
 from pvgenome.model._archive import damaged, digest, read_archive, write_archive
 from pvgenome.model._familiarity import Familiarity
-from pvgenome.model._header import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
+from pvgenome.stored import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header, read_header, unlisted_digests
 
 if TYPE_CHECKING:
-    from pvgenome.evidence import Tables
+    from pvgenome.features import Tables
 
 _KEY = "pvgenome"
 _LOCATOR, _TABLES = "locator.", "tables."
 _TRAINING_KMERS, _LEARNED = "familiarity.gaps", "learned"
+
+
+class Trained(NamedTuple):
+    """What a model file holds."""
+
+    header: Header
+    network: Network
+    locator: Locator | None
+
+    @property
+    def scheme(self) -> LabelScheme:
+        """What its classes mean."""
+        return self.header.scheme
 
 
 def weights_of(network: Network, locator: Locator | None) -> dict[str, Tensor]:
@@ -43,8 +55,9 @@ def save_model(
     write_archive(path, _KEY, header.model_dump(), {**weights, **_tensors(tables), **records})
 
 
-def model_digest(header: Header, network: Network) -> str:
+def model_digest(model: Trained) -> str:
     """A hash of the model as it is in memory, which its file may no longer be."""
+    header, network, _ = model
     tensors = network.state_dict() | _tensors(network.evidence.tables if network.evidence else None)
     return digest({**header.model_dump(), "temperature": network.temperature}, tensors)
 
@@ -53,11 +66,11 @@ def _tensors(tables: "Tables | None") -> dict[str, Tensor]:
     return {_TABLES + name: torch.from_numpy(array) for name, array in (tables.arrays() if tables else {}).items()}
 
 
-def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
-    """The header, and the networks on the CPU in evaluation mode."""
+def load_model(path: Path, device: torch.device | str = "cpu") -> Trained:
+    """The header, and the networks in evaluation mode."""
     document, weights = read_archive(path, _KEY, "model", FORMAT, checked_from=FIRST_FORMAT_WITH_HEADER_CHECKSUM)
     try:
-        header = Header.from_document(document)
+        header = read_header(document)
     except ValidationError as error:
         first = error.errors()[0]
         raise damaged(path, "model", f"in its header, {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -66,12 +79,12 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
     with torch.device("meta"):
         network = Network(header.config.model, len(header.classes), len(header.scheme.nodes))
         locator = Locator(header.locator) if header.locator else None
-    learned = weights.pop(_LEARNED) if _LEARNED in weights else torch.tensor(_shipped_digests(header))
+    learned = weights.pop(_LEARNED) if _LEARNED in weights else torch.tensor(unlisted_digests(header))
     if (learned.dtype, learned.dim()) != (torch.int64, 1):
         raise damaged(path, "model", "the digests of its training records are not a list")
     network.learned = learned.numpy()
     if network.evidence:
-        from pvgenome.evidence import Tables
+        from pvgenome.features import Tables
 
         stored = {name.removeprefix(_TABLES): weights.pop(name) for name in list(weights) if name.startswith(_TABLES)}
         try:
@@ -94,14 +107,7 @@ def load_model(path: Path) -> tuple[Header, Network, Locator | None]:
     if locator:
         own = {name.removeprefix(_LOCATOR): tensor for name, tensor in weights.items() if name.startswith(_LOCATOR)}
         locator.eval().load_state_dict(own, assign=True)
-    return header, network.eval(), locator
-
-
-def _shipped_digests(header: Header) -> Digests:
-    """A file of format 3 or earlier does not say what it learned. For the shipped ones, their data's files do."""
-    stored = {path.stem: path for path in (DATA / "models" / "learned").glob("*.npy")}
-    path = stored.get(header.data.fingerprint[:16])
-    return np.load(path) if path else NO_DIGESTS
+    return Trained(header, network.eval().to(device), locator and locator.to(device))
 
 
 def _layout(tensors: Mapping[str, Tensor]) -> dict[str, tuple[torch.Size, torch.dtype]]:

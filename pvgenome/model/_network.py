@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
-from pvgenome._tracks import BIN_SIZE, LONGEST_COPY
+from pvgenome._track_layout import BIN_SIZE, LONGEST_COPY
 from pvgenome.config import ModelConfig
 from pvgenome.datasets import NO_DIGESTS
-from pvgenome.model._evidence import EvidenceSearch, Tracks
+from pvgenome.model._evidence_search import EvidenceSearch, Tracks
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
 from pvgenome.model._rows import before_end, max_pool, one_hot, pooled_lengths, reverse_complement, zero_padding

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pvgenome import nn as pvnn
 from pvgenome._shipped import DATA
-from pvgenome._tracks import GENOME_BIN_SIZE, GENOME_TRACKS
+from pvgenome._track_layout import GENOME_BIN_SIZE, GENOME_TRACKS
 from pvgenome.model._archive import read_archive, write_archive
 
 SHIPPED_SEGMENTER = DATA / "segmenter.safetensors"

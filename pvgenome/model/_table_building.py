@@ -12,7 +12,7 @@ from pvgenome.labels import LabelScheme
 from pvgenome.sequence import Sequences, why_unscorable
 
 if TYPE_CHECKING:
-    from pvgenome.evidence import TableBuilder
+    from pvgenome.features import TableBuilder
 
 
 def provenance(dataset: Dataset, scheme: LabelScheme) -> tuple[Sequences, pd.DataFrame]:
@@ -34,7 +34,7 @@ def table_builder(
     sequences: Sequences, records: pd.DataFrame, scheme: LabelScheme, advance: Callable[[int], object]
 ) -> "TableBuilder":
     """For the results of ``provenance``. ``advance`` gets numbers that add up to twice the number of bases."""
-    from pvgenome.evidence import TableBuilder  # numba loads slowly
+    from pvgenome.features import TableBuilder  # numba loads slowly
 
     nodes = pd.Index(scheme.nodes)
     labels = nodes.get_indexer(pd.Index(scheme.classes))[records.truth]

@@ -7,28 +7,35 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pvgenome._errors import InputError, listed
-from pvgenome.config import MAX_EVIDENCE_LABELS, Config, TrainingConfig, differences, read_stored, resolve, resumed
+from pvgenome.config import (
+    DATA_VERSION,
+    MAX_EVIDENCE_LABELS,
+    Config,
+    TrainingConfig,
+    differences,
+    read_stored,
+    resolve,
+    resumed,
+)
 from pvgenome.datasets import (
     BACKGROUND_FILE,
     NO_DIGESTS,
     Dataset,
     Digests,
-    LabelledFile,
     Source,
     announce,
     audit,
     check_labels,
-    label_rules,
     locate,
     read_dataset,
     with_background,
     without_leaks,
 )
-from pvgenome.labels import BACKGROUND, DATA_VERSION, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
+from pvgenome.labels import BACKGROUND, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
 from pvgenome.planning._pretrained import Pretrained
 from pvgenome.planning._ranks import Ranks
-from pvgenome.runs import CONFIG_FILE, find_model, newest_unfinished, refuse_if_taken
 from pvgenome.sequence import why_unscorable
+from pvgenome.stored import CONFIG_FILE, data_fingerprint, file_reader, find_model, newest_unfinished, refuse_if_taken
 
 _log = logging.getLogger(__name__)
 
@@ -62,7 +69,7 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """A hash of all that the run reads from its data."""
-        return self.dataset.fingerprint(self.config.training.data_version)
+        return data_fingerprint(self.dataset, self.config.training)
 
     @property
     def inherited(self) -> Digests:
@@ -161,10 +168,10 @@ def _read(
     source: Source, background: str | Path | None, config: Config, *, is_new: bool
 ) -> tuple[Dataset, LabelRules, bool]:
     """The data set, the rules by which its labels were read, and whether it is a repeat library."""
-    checked = is_new and not config.training.literal_labels
+    checked, reader = is_new and not config.training.literal_labels, file_reader(config.training)
     if source.is_one_file:
-        file = LabelledFile.read(source.files["test"], config.training.data_version)
-        rules = label_rules(file.labels, config)
+        file = reader.read(source.files["test"])
+        rules = reader.label_rules(file.labels, config)
         if checked:
             check_labels(source.name, file.labels, repeats=rules.repeats)
         data = file.split(rules)
@@ -174,7 +181,7 @@ def _read(
         raise InputError(f"translate is for one labelled file. Give --translate to the `data build` of {source.name}.")
     else:
         data, is_library = read_dataset(source), False
-        rules, in_headers = label_rules(data.splits["train"].labels.tolist(), config), False
+        rules, in_headers = reader.label_rules(data.splits["train"].labels.tolist(), config), False
         if checked:
             labels = [label for split in data.splits.values() for label in split.labels.tolist()]
             check_labels(source.name, labels, repeats=rules.repeats)

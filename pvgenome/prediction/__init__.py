@@ -1,16 +1,14 @@
 """Scoring records with a trained network: predict, relabel, embed, variants and export. Internal."""
 
-from pvgenome.prediction._details import ReferenceLibrary
 from pvgenome.prediction._embed import embed, embedding_tables
 from pvgenome.prediction._export import export
-from pvgenome.prediction._predict import SequenceInput, as_contigs, as_records, tables, warning_of_duplicates
-from pvgenome.prediction._regions import region_tables
+from pvgenome.prediction._inputs import SequenceInput, as_contigs, as_records
+from pvgenome.prediction._predict import library_predictor, predict, tables, warning_of_duplicates
 from pvgenome.prediction._relabel import Relabelled, relabel
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score, window_starts
 from pvgenome.prediction._variants import variant_tables
 
 __all__ = [
-    "ReferenceLibrary",
     "Relabelled",
     "Scores",
     "SequenceInput",
@@ -21,8 +19,9 @@ __all__ = [
     "embedding_tables",
     "evaluation_mode",
     "export",
+    "library_predictor",
+    "predict",
     "probabilities",
-    "region_tables",
     "relabel",
     "score",
     "tables",

@@ -10,8 +10,8 @@ import torch
 
 from pvgenome.analysis import Floats, point_columns
 from pvgenome.datasets import digests
-from pvgenome.labels import LabelScheme, parse_header
-from pvgenome.model import Network, exact_inference
+from pvgenome.labels import parse_header
+from pvgenome.model import Network, Trained, exact_inference
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
 from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
@@ -38,15 +38,14 @@ def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
     return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), scores
 
 
-def embedding_tables(
-    network: Network, scheme: LabelScheme, records: Iterable[Record], threshold: float, chart: str
-) -> Iterator[pd.DataFrame]:
+def embedding_tables(model: Trained, records: Iterable[Record], chart: str) -> Iterator[pd.DataFrame]:
     """A row for each record, in order."""
+    network, scheme = model.network, model.scheme
     c, pieces, unfamiliar = network.embedding_c(), chunks(warning_of_duplicates(records)), Unfamiliar()
     learned = 0
     for chunk in chain([next(pieces, [])], pieces):
         x, scores = embed(network, [record.codes for record in chunk])
-        labels, probabilities, notes, _ = calls(scheme, scores, threshold)
+        labels, probabilities, notes, _ = calls(scheme, scores, scheme.threshold)
         learned += int(np.isin(digests(record.codes for record in chunk), network.learned).sum())
         about = {
             "id": [record.id for record in chunk],

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError
-from pvgenome.model import Header, Network, one_hot
+from pvgenome.model import Network, Trained, one_hot
 
 _OPSET = 18
 _TOLERANCE = 1e-4
@@ -39,8 +39,11 @@ class _Exported(nn.Module):
         return logits, logits.softmax(-1), points
 
 
-def export(network: Network, header: Header, path: Path) -> float:
+def export(model: Trained, path: Path) -> float:
     """Write the file, and give the largest difference between its logits and PyTorch's on random DNA."""
+    network, header = model.network, model.header
+    if network.evidence:
+        raise InputError("This model searches look-up tables, which ONNX cannot express. Export another model.")
     if not all(map(importlib.util.find_spec, ("onnx", "onnxscript", "onnxruntime"))):
         raise InputError("Export needs the extra 'onnx': pip install onnx onnxscript onnxruntime")
     module, window = _Exported(network).eval(), network.window
@@ -57,15 +60,15 @@ def export(network: Network, header: Header, path: Path) -> float:
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
-    graph = model.graph
+    proto = program.model_proto
+    graph = proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
         del part.metadata_props[:]  # stack traces, which hold this machine's paths
     facts = {"classes": header.classes, "window": window, "curvature": 0.0 - network.embedding_c()}
     for key, value in (facts | {"pvgenome": header.model_dump()}).items():
-        model.metadata_props.add(key=key, value=json.dumps(value, ensure_ascii=False))
+        proto.metadata_props.add(key=key, value=json.dumps(value, ensure_ascii=False))
 
-    content = model.SerializeToString()
+    content = proto.SerializeToString()
     difference, largest = _difference(module.network, content)
     if not difference <= _TOLERANCE * max(largest, 1):
         problem = f"ONNX Runtime's logits differ from PyTorch's by up to {difference:.1e} on random DNA"

@@ -3,28 +3,28 @@
 import logging
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 import torch
-from Bio.Seq import Seq
-from Bio.SeqRecord import SeqRecord
 from numpy.typing import NDArray
 
-from pvgenome.formats import read_contigs, read_records
+from pvgenome._choices import checked_threshold
+from pvgenome._errors import InputError
 from pvgenome.labels import Calls, LabelScheme
-from pvgenome.model import Network
-from pvgenome.prediction._details import DETAIL_COLUMNS, ReferenceLibrary, details
+from pvgenome.model import Network, Trained
+from pvgenome.prediction._details import DETAIL_COLUMNS, details
+from pvgenome.prediction._inputs import SequenceInput, as_records
 from pvgenome.prediction._novelty import Unfamiliar
+from pvgenome.prediction._reference import Reference
+from pvgenome.prediction._regions import region_tables
 from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, probabilities, score
-from pvgenome.sequence import UNCLASSIFIED, Record, is_dna, make_record, with_gaps_as_unknown
-
-SequenceInput = str | Path | Mapping[str, str | Seq] | Iterable[str | Seq | SeqRecord]
+from pvgenome.sequence import UNCLASSIFIED, Record
 
 _log = logging.getLogger(__name__)
 
@@ -33,33 +33,39 @@ _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
 
 
-def as_records(sequences: SequenceInput) -> Iterator[Record]:
-    """The records of a path, of one sequence, of sequences by id, or of a series of sequences or SeqRecords."""
-    return read_records(Path(sequences)) if _is_path(sequences) else _given_records(sequences, str)
+def predict(
+    model: Trained,
+    sequences: SequenceInput,
+    threshold: float | None,
+    shard: tuple[int, int],
+    regions: str | Path | None,
+    reference: str | Path | None,
+    coordinates: str | None,
+) -> Iterator[pd.DataFrame]:
+    """The ``tables`` of the sequences or, if there are ``regions``, of those intervals of a genome."""
+    threshold = checked_threshold(model.scheme.threshold if threshold is None else threshold)
+    families = None if reference is None else Reference(Path(reference), model.scheme)
+    of_records = partial(tables, model.network, model.scheme, threshold=threshold, shard=shard, reference=families)
+    if regions is None:
+        if coordinates is not None:
+            raise InputError("--coordinates is about the file given as --regions. Give that too, or neither.")
+        return of_records(as_records(sequences))
+    if not isinstance(sequences, str | Path):
+        raise TypeError("with regions, pass the path of the genome's FASTA file")
+    return region_tables(partial(of_records, ids_repeat=True), Path(sequences), Path(regions), coordinates, shard)
 
 
-def as_contigs(genome: SequenceInput) -> Iterator[Record]:
-    """The same for a genome, in which a gap keeps its position."""
-    return read_contigs(Path(genome)) if _is_path(genome) else _given_records(genome, with_gaps_as_unknown)
-
-
-def _is_path(sequences: SequenceInput) -> TypeGuard[str | Path]:
-    return isinstance(sequences, Path) or (isinstance(sequences, str) and not is_dna(sequences))
-
-
-def _given_records(sequences: SequenceInput, tidied: Callable[[str], str]) -> Iterator[Record]:
-    assert not isinstance(sequences, Path)
-    if isinstance(sequences, str | Seq | SeqRecord):
-        sequences = [sequences]
-    if isinstance(sequences, pd.DataFrame):
-        raise TypeError("pass the table's column of sequences, or a dict of them by id, not the whole table")
-    named = sequences.items() if isinstance(sequences, Mapping) else ((None, item) for item in sequences)
-    for number, (id_, item) in enumerate(named, start=1):
-        if isinstance(item, SeqRecord):
-            id_, item = id_ or item.id, item.seq
-        if not isinstance(item, str | Seq):
-            raise TypeError(f"sequence {number} is a {type(item).__name__}, not text, a Seq or a SeqRecord")
-        yield make_record(f"Sequence {number}", str(number if id_ is None else id_), tidied(str(item)))
+def library_predictor(
+    model: Trained, threshold: float, reference: str | Path | None
+) -> Callable[[Iterable[Record]], Iterator[pd.DataFrame]]:
+    """What gives ``relabel`` the ``tables`` of a library's records."""
+    if not model.scheme.classifies_libraries:
+        _log.warning(
+            "This model cannot classify a repeat library: it knows one kind of element, or gives any DNA a class. "
+            "Use --model TEs."
+        )
+    families = None if reference is None else Reference(Path(reference), model.scheme)
+    return partial(tables, model.network, model.scheme, threshold=threshold, reference=families, detailed=True)
 
 
 def columns(classes: list[str]) -> list[str]:
@@ -73,7 +79,7 @@ def tables(
     records: Iterable[Record],
     threshold: float,
     shard: tuple[int, int] = (1, 1),
-    reference: ReferenceLibrary | None = None,
+    reference: Reference | None = None,
     *,
     detailed: bool = False,
     ids_repeat: bool = False,
@@ -87,15 +93,13 @@ def tables(
     detailed = detailed or network.evidence is not None or reference is not None
     records = records if ids_repeat else warning_of_duplicates(records)
     for chunk, scores in _scored(network, chunks(islice(records, shard[0] - 1, None, shard[1]))):
-        scores, matches = reference.apply(chunk, scores) if reference else (scores, None)
+        scores, hits = reference.apply(chunk, scores) if reference else (scores, {})
         called = calls(scheme, scores, threshold)
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
         values = [ids, lengths, called.labels, called.probabilities, *scores.probabilities.T, called.notes]
         table = pd.DataFrame(dict(zip(names, values, strict=True)))
         if detailed:
-            table = table.join(
-                details(scheme, chunk, scores, called, (reference, matches) if reference and matches else None)
-            )
+            table = table.join(details(scheme, chunk, scores, called, reference, hits))
         unfamiliar.count(scheme, table)
         yield table
     unfamiliar.warn()

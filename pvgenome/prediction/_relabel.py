@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -40,11 +40,25 @@ class Relabelled:
             ``best_guess``, ``best_guess_probability``, ``strand``, ``evidence``, ``evidence_start``, ``evidence_end``,
             ``family``, ``note``, and the record's ``id`` as it is written.
         genes: The records that were left out as likely host genes, as FASTA.
+
+    Example:
+        >>> import pvgenome
+        >>> with open("families.fa", "w") as file:
+        ...     print(">family1#Unknown", "TTAGGG" * 50, sep="\\n", file=file)
+        >>> result = pvgenome.load("TEs").relabel("families.fa")
+        >>> result.table.id.tolist(), result.genes
+        (['family1#Simple_repeat'], '')
     """
 
     fasta: str
     table: pd.DataFrame
     genes: str
+
+    @classmethod
+    def joined(cls, pieces: Iterable[Self]) -> Self:
+        """The whole of which those are the pieces."""
+        fastas, tables, genes = zip(*((piece.fasta, piece.table, piece.genes) for piece in pieces), strict=True)
+        return cls("".join(fastas), pd.concat(tables, ignore_index=True), "".join(genes))
 
 
 def relabel(

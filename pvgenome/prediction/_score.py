@@ -122,7 +122,7 @@ class Tiles:
 
     def record_matches(self, matches: NDArray[np.float32]) -> NDArray[np.float32]:
         """Each record's best matches, in its own coordinates, from those of the distinct windows."""
-        from pvgenome.evidence import best_of_windows
+        from pvgenome.features import best_of_windows
 
         origins = np.array(self._origins, np.int64).reshape(-1, 3)
         windows = matches[self._places.astype(np.int64)]

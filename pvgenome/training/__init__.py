@@ -1,7 +1,7 @@
 """The training loop and its tasks; the only package that imports Lightning. Internal.
 
-``_loop`` has the loop and the ``Task`` interface, ``_classifier`` and ``_locator`` the tasks, and ``_run`` the run
-that trains them in turn and fills a folder.
+``_loop`` has the loop and the ``Task`` interface, the ``_task`` modules the tasks, and ``_run`` the run
+that trains a model's networks in turn and fills a folder.
 """
 
 from pvgenome.training._checkpoint import Checkpoint
@@ -10,14 +10,18 @@ from pvgenome.training._loop import Task, fit
 from pvgenome.training._pretrained import read_pretrained
 from pvgenome.training._processes import launched
 from pvgenome.training._run import run_training
+from pvgenome.training._segmenter_task import Examples, segmenter_examples, train_segmenter
 
 __all__ = [
     "Checkpoint",
     "CrossValidation",
+    "Examples",
     "Task",
     "cross_validation",
     "fit",
     "launched",
     "read_pretrained",
     "run_training",
+    "segmenter_examples",
+    "train_segmenter",
 ]

@@ -19,9 +19,9 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._bar import bar
-from pvgenome._tracks import LONGEST_COPY
+from pvgenome._track_layout import LONGEST_COPY
 from pvgenome.config import TrainingConfig
-from pvgenome.evidence import Tables, search
+from pvgenome.features import Tables, search
 from pvgenome.labels import LabelScheme
 from pvgenome.model import provenance, read_archive, table_builder, write_archive
 from pvgenome.planning import Plan

@@ -10,12 +10,13 @@ import pandas as pd
 
 from pvgenome._atomic import write_atomically
 from pvgenome.datasets import Folds, digests
-from pvgenome.evaluation import Trained, as_tested
+from pvgenome.evaluation import as_tested
 from pvgenome.formats import table_text
+from pvgenome.model import Trained
 from pvgenome.planning import Plan
 from pvgenome.prediction import tables
-from pvgenome.runs import fold_folder, read_metrics
 from pvgenome.sequence import Record
+from pvgenome.stored import fold_folder, read_metrics
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +24,19 @@ _SCORES = "rows", "mcc", "accuracy", "auroc", "average_precision", "kmer_mcc"
 
 
 class CrossValidation(NamedTuple):
-    """The ``folder``, and the two tables that were written there."""
+    """The result of ``cross_validate``.
+
+    Attributes:
+        folder: It holds a run for each fold, and the two tables.
+        scores: Each fold's test scores.
+        calls: A row for each record: ``id``, the ``given`` class, ``group``, ``fold``, and the ``label``,
+            ``probability`` and ``p_<class>`` from the model that did not see it.
+
+    Example:
+        >>> import pvgenome
+        >>> pvgenome.CrossValidation._fields
+        ('folder', 'scores', 'calls')
+    """
 
     folder: Path
     scores: pd.DataFrame
@@ -43,7 +56,7 @@ def cross_validation(plan: Plan, folds: Folds, folder: Path, train: Callable[[Pl
         rows = dataset.splits["test"].sequences
         new = np.flatnonzero(np.isin(digests(rows), digests(own_plan.dataset.splits["test"].sequences)))
         records = (Record(str(row), rows[row]) for row in new.tolist())
-        called = pd.concat(tables(as_tested(model, own_plan.dataset), model.header.scheme, records, threshold=0))
+        called = pd.concat(tables(as_tested(model, own_plan.dataset), model.scheme, records, threshold=0))
         calls.append(own.join(called.filter(regex="^(label$|probability$|p_)").set_axis(own.index[new])))
     result = CrossValidation(
         folder, pd.DataFrame(scores).astype(dict.fromkeys(_SCORES[1:], float)), pd.concat(calls).sort_index()

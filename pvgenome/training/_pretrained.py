@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from pvgenome._errors import InputError
 from pvgenome.model import Network, load_model
 from pvgenome.planning import Plan, Pretrained
-from pvgenome.runs import model_name
+from pvgenome.stored import model_name
 
 if TYPE_CHECKING:
-    from pvgenome.evidence import Tables
+    from pvgenome.features import Tables
 
 _log = logging.getLogger(__name__)
 

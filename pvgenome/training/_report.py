@@ -12,10 +12,11 @@ from pvgenome import plots
 from pvgenome.analysis import project
 from pvgenome.config import to_yaml
 from pvgenome.evaluation import LabelledSequences, Predictions, labelled_sequences
-from pvgenome.model import Network, TrainingData
+from pvgenome.model import Network
 from pvgenome.planning import Plan
 from pvgenome.plots import Number, html_image, html_table
 from pvgenome.prediction import embed
+from pvgenome.stored import TrainingData
 from pvgenome.training._findings import findings
 
 _PLOTTED_ROWS, _LISTED_CONFUSIONS, _LISTED_RECORDS = 5000, 10, 1000

@@ -25,10 +25,8 @@ from pvgenome.evaluation import baselines, chance_verdict, labelled_sequences, p
 from pvgenome.formats import table_text
 from pvgenome.model import (
     Familiarity,
-    Header,
     Locator,
     Network,
-    TrainingData,
     memory_advice,
     pick_device,
     save_model,
@@ -36,7 +34,7 @@ from pvgenome.model import (
     weights_of,
 )
 from pvgenome.planning import Plan, refuse_other_config, why_no_locator
-from pvgenome.runs import (
+from pvgenome.stored import (
     CHECKPOINT_FILE,
     CONFIG_FILE,
     EVIDENCE_FILE,
@@ -46,22 +44,24 @@ from pvgenome.runs import (
     MODEL_FILE,
     REPORT_FILE,
     SPLIT_FILE,
+    Header,
+    TrainingData,
     locked,
     new_folder,
     write_metrics,
 )
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
-from pvgenome.training._classifier import ClassifierTask, best_temperature, new_network
-from pvgenome.training._locator import LocatorTask
+from pvgenome.training._classifier_task import ClassifierTask, best_temperature, new_network
+from pvgenome.training._locator_task import LocatorTask
 from pvgenome.training._loggers import opened_logger
 from pvgenome.training._loop import Task, fit
 from pvgenome.training._pretrained import inherit_weights
 from pvgenome.training._processes import launched
 
 if TYPE_CHECKING:
-    from pvgenome.evidence import Tables
-    from pvgenome.training._evidence import EvidenceTask
+    from pvgenome.features import Tables
+    from pvgenome.training._evidence_task import EvidenceTask
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def classifier_task(
     tables = inherit_weights(network, plan) if plan.pretrained else None
     if plan.config.model.evidence:
         from pvgenome.training._copies import inherited_evidence, prepared_evidence  # numba loads slowly
-        from pvgenome.training._evidence import EvidenceTask
+        from pvgenome.training._evidence_task import EvidenceTask
 
         path = folder / EVIDENCE_FILE if folder else None
         evidence = inherited_evidence(plan, tables) if tables else prepared_evidence(plan, path, progress=progress)

@@ -51,7 +51,7 @@ def test_no_run_takes_over_relabel_or_annotate(cli, own_run):
 
 
 def test_evaluate_takes_the_shipped_model_of_its_data_set(cli, monkeypatch):
-    monkeypatch.setattr("pvgenome._model.baselines", lambda data, scheme, splits, **_: {splits[0]: {}})
+    monkeypatch.setattr("pvgenome.evaluation._scoring.baselines", lambda data, scheme, splits, **_: {splits[0]: {}})
     for name in ("SINEs", "SINE-families"):
         outcome = cli("evaluate", "--dataset", name, "--json")
         assert (f"the shipped {name} model" in outcome.err, json.loads(outcome.out)["mcc"] > 0.9) == (True, True)

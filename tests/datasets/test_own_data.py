@@ -23,7 +23,7 @@ import pvgenome
 from pvgenome import InputError
 from pvgenome.datasets._one_file import LabelledFile
 from pvgenome.labels import LabelRules
-from pvgenome.training._classifier import class_weights
+from pvgenome.training._classifier_task import class_weights
 
 
 def split_of(path, *, translate=False):

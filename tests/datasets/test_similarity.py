@@ -26,14 +26,15 @@ def test_short_near_copies_are_found_when_long_sequences_are_only_sampled(monkey
     assert groups_of(texts) == [2 * seed + group for seed in range(30) for group in (0, 0, 0, 1, 1)]
 
 
-def test_simple_repeats_and_tails_link_nothing():
+def test_simple_repeats_and_tails_link_nothing(monkeypatch):
     rng, texts = random.Random(0), []
     for seed in range(40):
         unit = rng.choice(["A", "CA", "TTAGGG"])
         repeat = "".join(rng.choice("ACGT") if rng.random() < 0.03 else base for base in unit * (300 // len(unit)))
         texts.append(dna(25, seed) + repeat)
     assert len(set(groups_of(texts))) >= 36
-    assert len(set(groups_of(texts, version=1))) <= 10
+    monkeypatch.setattr("pvgenome.datasets._similarity._are_simple", lambda kmers: kmers < 0)
+    assert len(set(groups_of(texts))) <= 10
 
 
 def test_a_chain_makes_one_group_but_pairs_only_its_links():

@@ -8,7 +8,7 @@ from scipy.stats import bootstrap
 from sklearn.metrics import average_precision_score, matthews_corrcoef, roc_auc_score
 
 import pvgenome
-from pvgenome.evaluation import compared
+from pvgenome.evaluation._evaluate import compared
 
 
 def test_auroc_and_average_precision_are_those_of_scikit_learn():

@@ -12,7 +12,7 @@ from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets import locate, read_dataset
 from pvgenome.evaluation import _baseline, _discriminant, baseline_verdict
 from pvgenome.labels import LabelScheme
-from pvgenome.runs import read_metrics
+from pvgenome.stored import read_metrics
 
 
 def test_the_discriminant_is_scikit_learns(monkeypatch):

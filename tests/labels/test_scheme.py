@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pvgenome.labels import LabelScheme
+from pvgenome.stored._data_version1 import earlier_scheme
 
 CLASSES = ["LTR", "LTR/Gypsy", "DNA/hAT", "RC/Helitron", "tRNA", "Satellite/centr", "Gene", "background"]
 LIBRARY = LabelScheme.for_classes(CLASSES, tree=True, library=True)
@@ -43,9 +44,9 @@ def test_a_library_model_reports_genes_and_background_as_unknown_and_says_why():
 
 
 def test_older_models_keep_their_rules():
-    older = LabelScheme.of_older_model(CLASSES, library=True, translated=False)
+    older = earlier_scheme(CLASSES, library=True, translated=False)
     assert older.calls(np.eye(8)[6:]).labels.tolist() == ["Gene", "Unknown"]
-    slashed = LabelScheme.of_older_model(["CD4+/CD8+", "CD4+/CD25+", "background"], library=False, translated=False)
+    slashed = earlier_scheme(["CD4+/CD8+", "CD4+/CD25+", "background"], library=False, translated=False)
     assert slashed.calls(np.array([[0.5, 0.4, 0.1], [0, 0, 1]])).labels.tolist() == ["CD4+", "background"]
 
 

@@ -13,7 +13,7 @@ import pvgenome
 from pvgenome import InputError, NotFiniteError
 from pvgenome.model._archive import read_archive, write_archive
 from pvgenome.model._file import load_model, save_model
-from pvgenome.model._header import FORMAT
+from pvgenome.stored._header import FORMAT
 
 
 @pytest.mark.parametrize("name", sorted(str(path.parent.relative_to(FILES)) for path in FILES.glob("*/*/model.*")))

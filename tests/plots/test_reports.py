@@ -9,7 +9,7 @@ import pytest
 from samples import MARKUP, TINY, motif_rows, write_set, write_table
 
 import pvgenome
-from pvgenome.annotation import densities, summary, with_orders
+from pvgenome.genome._summary import densities, summary, with_orders
 from pvgenome.plots import repeats_page
 
 

@@ -13,11 +13,11 @@ from samples import FILES, dna, write_fasta
 
 import pvgenome
 from pvgenome import InputError
-from pvgenome.evidence import strongest_support
+from pvgenome.features import strongest_support
 from pvgenome.model import read_archive, write_archive
-from pvgenome.model._header import FORMAT
 from pvgenome.prediction import score
 from pvgenome.sequence import encode
+from pvgenome.stored._header import FORMAT
 
 NEW = {label: element(label, f"new {label}") for label in LABELS}
 COPIA, GYPSY, HAT, GENE, _ = NEW.values()
@@ -30,7 +30,7 @@ def probabilities(table):
 def support(model, texts, order):
     """The evidence for that order, whatever the network makes of it."""
     matches = score(model.network, list(map(encode, texts))).matches
-    return strongest_support(matches, np.full(len(matches), model._scheme.nodes.index(order)))
+    return strongest_support(matches, np.full(len(matches), model._trained.scheme.nodes.index(order)))
 
 
 def test_new_members_of_each_family_are_named_with_their_evidence(te_model):

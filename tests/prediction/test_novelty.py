@@ -13,8 +13,8 @@ import pvgenome
 from pvgenome.datasets import NO_DIGESTS
 from pvgenome.labels import LabelScheme
 from pvgenome.model import Familiarity, read_archive, write_archive
-from pvgenome.runs import CHECKPOINT_FILE
 from pvgenome.sequence import Sequences, encode
+from pvgenome.stored import CHECKPOINT_FILE
 
 CLASSES = ["DNA/a", "DNA/b", "DNA/c", "DNA/d", "DNA/e", "DNA/f", "LTR/Copia", "background"]
 SCHEME = LabelScheme.for_classes(CLASSES, tree=True, library=True)

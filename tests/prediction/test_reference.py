@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from Bio.Seq import reverse_complement
 from element_samples import STOPS, element, homologue, protein
-from samples import dna, library_records, mutated, write_fasta, write_table
+from samples import diverged, dna, library_records, mutated, write_fasta, write_table
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +38,13 @@ def test_a_match_names_its_family_and_gives_its_class(te_model, own):
     assert table.strand.tolist() == ["+", "-", "-", "+"]
     assert table.evidence_start.tolist() == pytest.approx([101, 51, 91, 31], abs=40)
     assert table.evidence_end.tolist() == pytest.approx([800, 750, 690, 630], abs=40)
+
+
+def test_an_old_copy_finds_its_family(te_model):
+    families = {str(number): dna(800, f"family{number}") for number in range(100)}
+    own = write_fasta("own.fa", [(f"{name}#DNA/hAT", family) for name, family in families.items()])
+    table = te_model.predict([diverged(family, 0.25, name) for name, family in families.items()], reference=own)
+    assert table.family.tolist() == list(families)
 
 
 def test_a_record_without_a_match_is_left_as_it_was(te_model, own):
@@ -103,5 +110,5 @@ def test_the_reference_is_never_overwritten(te_model, cli, own, command):
 
 
 def test_a_genome_is_no_reference(te_model, cli, own, monkeypatch):
-    monkeypatch.setattr("pvgenome.prediction._details._LARGEST_REFERENCE", 1000)
+    monkeypatch.setattr("pvgenome.library._library._MOST_BASES", 1000)
     assert cli("predict", own, "--model", te_model.path, "--reference", own).refused("not a genome")

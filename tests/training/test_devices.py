@@ -17,18 +17,18 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import pvgenome
-from pvgenome._tracks import GENOME_TRACKS
+from pvgenome._track_layout import GENOME_TRACKS
 from pvgenome.config._resolve import resolve
 from pvgenome.evaluation._evaluate import LabelledSequences
 from pvgenome.model import Segmenter
-from pvgenome.model._evidence import Tracks
+from pvgenome.model._evidence_search import Tracks
 from pvgenome.model._network import Network
 from pvgenome.prediction import score
 from pvgenome.sequence._alphabet import encode
 from pvgenome.sequence._store import Sequences
 from pvgenome.training._batches import Batches
-from pvgenome.training._classifier import ClassifierTask
-from pvgenome.training._locator import LocatorTask
+from pvgenome.training._classifier_task import ClassifierTask
+from pvgenome.training._locator_task import LocatorTask
 from pvgenome.training._loop import BatchLoss
 
 

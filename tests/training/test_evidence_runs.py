@@ -25,7 +25,7 @@ QUICK = [*SMALL_FLAGS, "--epochs", "1", "--out", "run"]
 
 @pytest.fixture
 def few_steps(monkeypatch):
-    monkeypatch.setattr("pvgenome.training._evidence._FEWEST_STEPS", 3)
+    monkeypatch.setattr("pvgenome.training._evidence_task._FEWEST_STEPS", 3)
     monkeypatch.setattr("pvgenome.training._report.report_page", lambda *_: "")
 
 

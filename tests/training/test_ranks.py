@@ -163,6 +163,7 @@ for name in names:
     gradients = (torch.autograd.grad(y, x, to)[0][mine] for y, to in ((want, upstream), (got, upstream[mine])))
     torch.testing.assert_close((got, part.state_dict()), (want[mine], whole.state_dict()))
     torch.testing.assert_close(*gradients)
+torch.distributed.destroy_process_group()
 """
 
 

@@ -11,7 +11,7 @@ from samples import TINY, TINY_FLAGS, dna, motif_rows, with_motif, write_motif_s
 
 import pvgenome
 from pvgenome.config._resolve import resolve
-from pvgenome.runs._folder import new_folder
+from pvgenome.stored._run_folder import new_folder
 from pvgenome.training._optimizer import learning_rate
 
 

@@ -12,7 +12,7 @@ from samples import TINY, TINY_FLAGS, dna, motif_rows, mutated, write_fasta, wri
 from sklearn.metrics import matthews_corrcoef
 
 import pvgenome
-from pvgenome.runs import find_model, shipped_model
+from pvgenome.stored import find_model, shipped_model
 
 pytestmark = pytest.mark.slow
 

@@ -1,0 +1,86 @@
+"""Finds anchors: stretches without gaps that a query shares with the targets, grown from spaced seeds."""
+
+import math
+
+import numpy as np
+
+from pvgenome.align._extension import extend_without_gaps
+from pvgenome.align._index import SeedIndex, bucket_sizes, seed_index
+from pvgenome.align._scores import SCORES, bias_of_stretches
+from pvgenome.jit import Array, as_table, compiled, prefetch
+
+AT, PLACE, LENGTH, SCORE = range(4)  # an anchor's fields: its start in the query and in the row of targets, and so on
+
+_WINDOW = 32  # bases, of two bits each, that are compared at once
+_SEED = "11T10010T1011T011"  # 1 must match, T may be a transition, and 0 is free
+_SEED_MASK = np.uint64(int("".join({"1": "3", "T": "1", "0": "0"}[place] for place in _SEED), 4) << 12)
+_MOST_DIFFERENT_BITS = 14  # of a window's 64, for its seed to be extended. A transition changes one
+_SEED_BITS = int(_SEED_MASK).bit_count()
+_LARGEST_BUCKET = 48  # beyond twice the mean
+_MOST_INDEXED = 16_000_000  # seeds. Of larger targets, only every nth is indexed
+_X_DROP, _LEAST_SCORE = 30, 80
+_DIAGONALS = 2**14
+_AHEAD = 16  # bases, by which a bucket is fetched before it is needed
+
+
+def index_seeds(masked: Array) -> SeedIndex:
+    """The index of a row of targets. It takes 12 bytes a base, and at most 200 MB."""
+    step = math.ceil(len(masked) / _MOST_INDEXED)
+    count = len(masked) // step
+    bits, largest = min(count.bit_length(), _SEED_BITS + 2), _LARGEST_BUCKET + (2 * count >> _SEED_BITS)
+    windows, buckets = _windows(masked, bits)
+    for skipped in range(1, step):
+        buckets[skipped::step] = -1
+    return seed_index(windows, buckets, bucket_sizes(buckets, 1 << bits).clip(max=largest))
+
+
+@compiled
+def _windows(codes: Array, bits: int) -> tuple[Array, Array]:
+    """The window that ends at each base, and the bucket of its seed, or -1 if the seed has an unknown base."""
+    windows, buckets = np.empty(len(codes), np.uint64), np.empty(len(codes), np.int32)
+    window, unknown = np.uint64(0), ~np.uint64(0)
+    for at in range(len(codes)):
+        window = window << np.uint64(2) | np.uint64(codes[at] & 3)
+        unknown = unknown << np.uint64(2) | np.uint64(codes[at] >> 2)
+        mixed = (window & _SEED_MASK) * np.uint64(0x9E3779B97F4A7C15)
+        windows[at], buckets[at] = window, -1 if unknown & _SEED_MASK else np.int64(mixed >> np.uint64(64 - bits))
+    return windows, buckets
+
+
+@compiled
+def _bit_count(bits: np.uint64) -> int:
+    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
+    bits = (bits & np.uint64(0x3333333333333333)) + (bits >> np.uint64(2) & np.uint64(0x3333333333333333))
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56))
+
+
+@compiled
+def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
+    """(anchors, 4). Both sequences have their edges, and unknown bases in place of simple repeats."""
+    offsets, windows, places = index
+    own_windows, buckets = _windows(query, round(np.log2(len(offsets) - 1)))
+    diagonals, reached, found = np.zeros(_DIAGONALS, np.int32), np.zeros(_DIAGONALS, np.int32), []
+    for last, bucket in enumerate(buckets):
+        if last + 2 * _AHEAD < len(buckets):
+            prefetch(offsets, buckets[last + 2 * _AHEAD])
+            prefetch(windows, offsets[max(buckets[last + _AHEAD], 0)])
+        if bucket < 0:
+            continue
+        for entry in range(np.uint64(offsets[bucket]), np.uint64(offsets[bucket + 1])):
+            different = own_windows[last] ^ windows[entry]
+            if (different & _SEED_MASK != 0) | (_bit_count(different) > _MOST_DIFFERENT_BITS):
+                continue
+            at, place = last - _WINDOW // 2, places[entry] - _WINDOW // 2
+            slot = (place - at) & (_DIAGONALS - 1)
+            if diagonals[slot] == place - at and reached[slot] > at:
+                continue
+            right, after = extend_without_gaps(query, targets, SCORES, at, place, 1, _X_DROP)
+            left, before = extend_without_gaps(query, targets, SCORES, at - 1, place - 1, -1, _X_DROP)
+            diagonals[slot], reached[slot] = place - at, at + after
+            score = left + right
+            if score >= _LEAST_SCORE:
+                score -= bias_of_stretches(query[at - before : at + after], targets[place - before : place + after])
+            if score >= _LEAST_SCORE:
+                found.append((at - before, place - before, before + after, score))
+    return as_table(found, 4)

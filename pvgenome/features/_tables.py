@@ -1,0 +1,74 @@
+"""The look-up tables of one model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pvgenome.align import BOUNDARY, FRAME_EDGE, STATES, ProfileIndex, profile_index, profile_starts
+from pvgenome.features._kmers import chance_rates, largest_label
+from pvgenome.jit import Array, in_huge_pages
+
+_TYPES = {"kmers": np.int16, "states": np.uint8, "scores": np.int8, "votes": np.uint8, "tops": np.int64}
+
+
+@dataclass(frozen=True)
+class Tables:
+    """What a model knows of its training records. A *label* is the index of a node in its tree of labels.
+
+    Attributes:
+        kmers: (slots), the hashed table of DNA k-mers.
+        states: (columns), the protein profiles end to end.
+        scores: (states, 16), the score of each residue group in each state.
+        votes: (profiles, labels), the fraction of each profile's members that have each label, out of 255.
+        tops: (labels), each label's top-level ancestor.
+    """
+
+    kmers: Array
+    states: Array
+    scores: Array
+    votes: Array
+    tops: Array
+
+    @cached_property
+    def index(self) -> ProfileIndex:
+        """The seed index of the profiles, which is made on first use and never stored."""
+        return profile_index(self.states, self.scores)
+
+    @cached_property
+    def starts(self) -> Array:
+        """The column before each profile."""
+        return profile_starts(self.states)
+
+    @cached_property
+    def chance_rates(self) -> Array:
+        """(labels), the fraction of random k-mers that get each label."""
+        return chance_rates(self.kmers, len(self.tops))
+
+    def arrays(self) -> dict[str, Array]:
+        """The arrays to store, in types that safetensors has."""
+        return {name: getattr(self, name).view(kind) for name, kind in _TYPES.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], labels: int) -> Self:
+        """The inverse of ``arrays``. Compiled loops check no bounds, so whatever they rely on is checked here."""
+        if {name: array.dtype for name, array in arrays.items()} != _TYPES:
+            raise ValueError("a table is missing, or has the wrong type")
+        tables = cls(**{**arrays, "kmers": in_huge_pages(arrays["kmers"].view(np.uint16))})
+        if not (
+            tables.kmers.ndim == tables.states.ndim == 1
+            and 0 < len(tables.kmers) < 2**31
+            and 0 < len(tables.states) < 2**30
+            and tables.scores.shape == (STATES, 16)
+            and tables.votes.shape == (len(tables.starts), labels)
+            and tables.tops.shape == (labels,)
+        ):
+            raise ValueError("its tables have the wrong shapes")
+        stops = np.r_[tables.scores[BOUNDARY], tables.scores[:, FRAME_EDGE]] == -128
+        if not (stops.all() and tables.states[0] == tables.states[-1] == BOUNDARY):
+            raise ValueError("its profiles have no ends")
+        if largest_label(tables.kmers) >= labels or not np.isin(tables.tops, range(labels)).all():
+            raise ValueError("its tables name labels that it does not have")
+        return tables

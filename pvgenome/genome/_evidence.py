@@ -1,0 +1,243 @@
+"""Joins all evidence for a stretch of a genome into tracks, which have a value for each bin of bases."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
+from pvgenome._track_layout import GENOME_TRACKS
+from pvgenome.align import Aligner
+from pvgenome.features import KMER_SIZE, Tables, genome_hits
+from pvgenome.genome._copy_number import COPY_TRACKS, KmerCounts
+from pvgenome.jit import Array, compiled
+from pvgenome.labels import LabelScheme
+from pvgenome.library import Library
+from pvgenome.model import Network
+from pvgenome.sequence import UNKNOWN, Codes
+from pvgenome.structure import (
+    LONGEST_SIMPLE_UNIT,
+    inverted_repeats,
+    tandem_arrays,
+    tandem_repeats,
+    without_simple_repeats,
+)
+
+(
+    KNOWN,
+    GC,
+    CPG,
+    PERIODICITY,
+    ORF_LENGTH,
+    SIMPLE,
+    TANDEM,
+    INVERTED,
+    ELEMENT_KMERS,
+    ADJACENT_KMERS,
+    ELEMENT_RUN,
+    HOST_KMERS,
+    HOST_RUN,
+    ELEMENT_PROTEIN,
+    PROTEIN_DENSITY,
+    PROTEIN_DEPTH,
+    HOST_PROTEIN,
+    FAMILY_COVER,
+    FAMILY_BITS,
+    FAMILY_DENSITY,
+) = range(len(GENOME_TRACKS) - COPY_TRACKS)
+START, END, FAMILY, STRAND, BITS = range(5)  # the fields of an alignment to the library
+
+_LEAST_BITS = 9  # of such an alignment, beyond what chance gives at one base
+_SMALLEST_LIBRARY = 2**20  # a smaller one counts as this large, so that its weakest hits are no weaker
+_KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
+_MOST_BITS_PER_BIN = 24
+_LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
+_LONGEST_CODING_ARRAY, _FLANK_BINS = 8000, 6
+
+
+class Evidence(NamedTuple):
+    """What is known of a stretch.
+
+    Attributes:
+        tracks: (bins, ``GENOME_TRACKS``), with values from 0 to about 1.
+        label_bits: (bins, labels), the log-odds that a bin belongs to each label, by DNA and protein.
+        alignments: (hits, 5), weakest first: to the library, with the bits beyond what chance gives at one base.
+        tandem_repeats: As from ``tandem_repeats``.
+    """
+
+    tracks: Array
+    label_bits: Array
+    alignments: Array
+    tandem_repeats: Array
+
+    def satellites(self) -> Array:
+        """(arrays, 3), as from ``tandem_arrays``, without those that are likely the repeated domain of a protein.
+
+        A short unit often lacks a stop codon by chance, so the open reading frame must go on beyond the array.
+        """
+        arrays = tandem_arrays(self.tandem_repeats, False)
+        firsts, lasts = arrays[:, 0] // BIN, -(-arrays[:, 1] // BIN)
+        in_frame = self.tracks[:, ORF_LENGTH] >= _LONG_FRAME
+        sums = np.append(0, in_frame.cumsum())
+        beyond = in_frame.take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip").any(0)
+        coding = beyond & (2 * (sums[lasts] - sums[firsts]) > lasts - firsts)
+        return np.asarray(arrays[~coding | (arrays[:, 1] - arrays[:, 0] > _LONGEST_CODING_ARRAY)])
+
+
+@dataclass(frozen=True)
+class GenomeSearch:
+    """The three sources of evidence: a model's tables, the genome's own k-mers, and perhaps a library.
+
+    ``elements`` (labels) says which of the tables' labels are transposable elements.
+    """
+
+    tables: Tables
+    elements: Array
+    counts: KmerCounts
+    families: Aligner | None
+
+    @classmethod
+    def of(cls, network: Network, scheme: LabelScheme, counts: KmerCounts, library: Library | None) -> Self:
+        """With the tables of that network."""
+        assert network.evidence is not None
+        elements = np.array(list(map(scheme.is_element, scheme.nodes)))
+        return cls(network.evidence.tables, elements, counts, library.aligner if library else None)
+
+    def __call__(self, codes: Codes) -> Evidence:
+        """Search a whole number of bins."""
+        masked, tables = without_simple_repeats(codes), self.tables
+        tracks = np.zeros((len(codes) // BIN, len(GENOME_TRACKS)), np.float32)
+        hits, repeats = genome_hits(tables, masked), tandem_repeats(codes)
+        alignments = self._alignments(codes, masked)
+        _composition_tracks(codes, tracks)
+        _structure_tracks(hits.frames, repeats, inverted_repeats(masked), tracks)
+        label_bits = _kmer_tracks(hits.kmer_labels, tables.tops, self.elements, self._bits_per_kmer, tracks)
+        _protein_tracks(hits.proteins, tables.votes, self._element_votes, tracks, label_bits)
+        _family_tracks(alignments, tracks)
+        self.counts.tracks(masked, BIN, tracks[:, -COPY_TRACKS:])
+        return Evidence(tracks, label_bits, alignments, repeats)
+
+    def _alignments(self, codes: Codes, masked: Codes) -> Array:
+        rows = []
+        if self.families:
+            places = max(self.families.size, _SMALLEST_LIBRARY)
+            hits = self.families.align(codes, masked, evalue=len(codes) * self.families.size / places / 2**_LEAST_BITS)
+            rows = [(hit.start, hit.end, hit.target, hit.strand, hit.bits - math.log2(places)) for hit in hits[::-1]]
+        return np.array(rows, np.int64).reshape(-1, 5)
+
+    @cached_property
+    def _bits_per_kmer(self) -> Array:
+        """For each label; a k-mer says more for a label that has few. Those of an order include its superfamilies'."""
+        rates, tops = self.tables.chance_rates, self.tables.tops
+        rates = np.where(tops == np.arange(len(tops)), np.bincount(tops, rates, len(tops)), rates)
+        return np.log2(1 + _KMER_RATE / rates.clip(2e-5)).astype(np.float32)
+
+    @cached_property
+    def _element_votes(self) -> Array:
+        """For each profile, the fraction of its members that are elements."""
+        orders = self.elements & (self.tables.tops == np.arange(len(self.elements)))
+        return (self.tables.votes[:, orders].sum(1) / 255).astype(np.float32)
+
+
+@compiled
+def _cover(track: Array, start: int, end: int, value: float) -> None:
+    """Raise each bin to ``value`` times the fraction of it that the span covers."""
+    for bin_ in range(start // BIN, (end - 1) // BIN + 1):
+        track[bin_] = max(track[bin_], value * (min(end, (bin_ + 1) * BIN) - max(start, bin_ * BIN)) / BIN)
+
+
+@compiled
+def _composition_tracks(codes: Array, out: Array) -> None:
+    """Periodicity is how unevenly each base lies on the three codon positions, in a bin and its two neighbours."""
+    counts = np.zeros((len(out) + 2, 3, 5), np.int32)
+    for bin_ in range(len(out)):
+        phase, cpg = bin_ * BIN % 3, 0
+        for at in range(bin_ * BIN, (bin_ + 1) * BIN):
+            counts[bin_ + 1, phase, codes[at]] += 1
+            phase, cpg = 0 if phase == 2 else phase + 1, cpg + ((codes[at] == 2) & (codes[at - 1] == 1))
+        out[bin_, CPG] = cpg / 4
+    for bin_ in range(len(out)):
+        unknown, gc, spread = 0, 0, 0.0
+        for phase in range(3):
+            unknown += counts[bin_ + 1, phase, UNKNOWN]
+            gc += counts[bin_ + 1, phase, 1] + counts[bin_ + 1, phase, 2]
+        for base in range(4):
+            total, squares = 0, 0
+            for phase in range(3):
+                count = counts[bin_, phase, base] + counts[bin_ + 1, phase, base] + counts[bin_ + 2, phase, base]
+                total, squares = total + count, squares + count**2
+            spread += (3 * squares - total**2) / (total + 3)
+        out[bin_, KNOWN], out[bin_, GC] = 1 - unknown / BIN, 3 * (gc - 0.4 * (BIN - unknown)) / BIN
+        out[bin_, PERIODICITY] = min(spread / 20, 2) * (unknown < BIN)
+
+
+@compiled
+def _structure_tracks(frames: Array, direct: Array, inverted: Array, out: Array) -> None:
+    for start, end in frames:
+        _cover(out[:, ORF_LENGTH], start, end, np.log2((end - start) / 96) / 4)
+    for start, end, period in direct:
+        track = out[:, SIMPLE if period <= LONGEST_SIMPLE_UNIT else TANDEM]
+        _cover(track, start - period, end - period, 1.0)
+        _cover(track, start, end, 1.0)
+    for start, end, score in inverted:
+        _cover(out[:, INVERTED], start, end, min(np.log2(score / 11) / 2, 1.0))
+
+
+@compiled
+def _kmer_tracks(found: Array, tops: Array, elements: Array, bits_per_kmer: Array, out: Array) -> Array:
+    """Return the log-odds of each bin and label. A k-mer that overlaps the one before it adds little."""
+    bits, last = np.zeros((len(out), len(tops)), np.float32), np.full(len(tops), -KMER_SIZE)
+    for at, own in enumerate(found):
+        if own < 0:
+            continue
+        bin_ = (at - KMER_SIZE // 2) // BIN
+        for level in range(1 + (tops[own] != own)):
+            label = tops[own] if level else own
+            distance, last[label] = min(at - last[label], KMER_SIZE), at
+            bits[bin_, label] += bits_per_kmer[label] * (0.25 + 0.75 * distance / KMER_SIZE)
+        out[bin_, ELEMENT_KMERS if elements[own] else HOST_KMERS] += distance / KMER_SIZE / 2
+        out[bin_, ADJACENT_KMERS] += elements[own] * (distance < KMER_SIZE) / 4
+
+    # The best run of each label through each bin: what comes before it, and then what comes after.
+    before, run = np.empty_like(bits), np.zeros(len(tops), np.float32)
+    for bin_ in range(len(out)):
+        loss, kept = np.float32(_KMER_RATE * BIN / np.log(2)), np.float32(out[bin_, KNOWN] > 0)
+        for label in range(len(tops)):
+            bits[bin_, label] = min(bits[bin_, label] - loss, np.float32(_MOST_BITS_PER_BIN))
+            before[bin_, label], run[label] = run[label], kept * min(max(run[label] + bits[bin_, label], 0), 30)
+    run[:] = 0
+    for bin_ in range(len(out) - 1, -1, -1):
+        element, host, kept = np.float32(0), np.float32(0), np.float32(out[bin_, KNOWN] > 0)
+        for label in range(len(tops)):
+            through = min(before[bin_, label], run[label]) + (before[bin_, label] + run[label]) / 4 + bits[bin_, label]
+            element, host = max(element, through * elements[label]), max(host, through * (not elements[label]))
+            run[label] = kept * min(max(run[label] + bits[bin_, label], 0), 30)
+        out[bin_, ELEMENT_RUN], out[bin_, HOST_RUN] = kept * element / 40, kept * host / 40
+        out[bin_, ADJACENT_KMERS] = np.sqrt(out[bin_, ADJACENT_KMERS])
+    return bits
+
+
+@compiled
+def _protein_tracks(proteins: Array, votes: Array, element_votes: Array, out: Array, label_bits: Array) -> None:
+    """The best alignment over a bin adds its share of bits to the labels that its profile votes for."""
+    for start, end, _, profile, bits in proteins:
+        strength, element = np.log2(bits / 22) / 3, element_votes[profile]
+        _cover(out[:, ELEMENT_PROTEIN], start, end, strength * element)
+        _cover(out[:, HOST_PROTEIN], start, end, strength * (1 - element))
+        _cover(out[:, PROTEIN_DENSITY], start, end, element * (bits - 22) / (end - start) * 2)
+        for bin_ in range(start // BIN, (end - 1) // BIN + 1):
+            if not out[bin_, PROTEIN_DEPTH]:
+                for label in range(votes.shape[1]):
+                    label_bits[bin_, label] += (bits - 22) * BIN / (end - start + BIN) * votes[profile, label] / 255
+            out[bin_, PROTEIN_DEPTH] = min(out[bin_, PROTEIN_DEPTH] + 0.25, 1)
+
+
+@compiled
+def _family_tracks(alignments: Array, out: Array) -> None:
+    for alignment in alignments:
+        start, end, bits = alignment[START], alignment[END], alignment[BITS]
+        _cover(out[:, FAMILY_COVER], start, end, min(bits / 30, 1.0))
+        _cover(out[:, FAMILY_BITS], start, end, min(np.log2(bits / 8) / 5, 1.5))
+        _cover(out[:, FAMILY_DENSITY], start, end, bits / (end - start))

@@ -1,0 +1,115 @@
+"""Finds the bins that are repeat, and cuts them into segments, each of one family or of one label's evidence."""
+
+import numpy as np
+import torch
+
+from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
+from pvgenome.genome._evidence import BITS, END, FAMILY, START, STRAND, Evidence
+from pvgenome.jit import Array, compiled
+from pvgenome.model import Segmenter, exact_inference
+
+_LEAST_FAMILY_BITS = 20  # beyond chance, before a family's name is given
+_SWITCH_BITS = 30  # that it costs to change the label within a run of bins
+_EDGE_POWER, _PEAK_POWER = 4 / 3, 1 / 2  # which make 0.4 and 0.71 of a threshold of 0.5
+_FEWEST_BINS, _FEWEST_BINS_BESIDE_FAMILY = 2, 6
+_OUTSIDE = -(2**30)  # the state of a bin that is no repeat
+_SNAP = 40  # an edge moves to the end of its family's alignment, if that is no more bases away
+
+
+def detect(evidence: Evidence, gaps: Array, segmenter: Segmenter) -> Array:
+    """The probability that each bin is part of an element, which is 0 in the bins ``gaps``."""
+    with exact_inference():
+        logits = segmenter(torch.from_numpy(evidence.tracks).unsqueeze(0).to(next(segmenter.parameters()).device))
+    return logits[0].sigmoid().cpu().numpy() * ~gaps
+
+
+def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: Array) -> Array:
+    """(segments, 4) in order, and without overlaps: start, end, family or -1, and the family's strand or 0.
+
+    Each bin gets a *state*: twice its family, plus 1 on the other strand; or without one, a negative label.
+    """
+    leaves = np.setdiff1d(np.arange(len(tops)), tops[tops != np.arange(len(tops))])
+    alignments = evidence.alignments[evidence.alignments[:, BITS] >= _LEAST_FAMILY_BITS]
+    best = _best_alignments(alignments, len(probabilities))
+    inside = _repeat_bins(probabilities, threshold)
+    states = np.pad(_states(inside, evidence.label_bits, leaves, tops, best), 1, constant_values=_OUTSIDE)
+
+    cuts, around = np.flatnonzero(np.diff(states)), np.pad(probabilities, 2)
+    before, after, around = states[cuts], states[cuts + 1], around[cuts + np.arange(4)[:, None]]
+    edges = cuts * BIN + (after == _OUTSIDE) * _overhang(*around[:3]) - (before == _OUTSIDE) * _overhang(*around[:0:-1])
+    for state, bins, field in ((after, cuts % len(best), START), (before, cuts - 1, END)):
+        snaps = (state >= 0) & (best[bins, BITS] > 0) & (abs(best[bins, field] - cuts * BIN) <= _SNAP)
+        edges[snaps] = best[bins[snaps], field]
+    edges, state = np.maximum.accumulate(edges.clip(0, len(best) * BIN)), after[:-1]
+    found = np.stack([edges[:-1], edges[1:], (state // 2).clip(-1), (1 - 2 * (state % 2)) * (state >= 0)], axis=1)
+    return found[(state != _OUTSIDE) & (edges[:-1] < edges[1:])]
+
+
+def _repeat_bins(probabilities: Array, threshold: float) -> Array:
+    """Hysteresis: a run goes on a little below the threshold, but it must reach well above it somewhere."""
+    inside = (probabilities >= threshold**_EDGE_POWER) & (probabilities > 0)
+    runs = np.cumsum(~inside)
+    reached = np.bincount(runs, probabilities >= threshold**_PEAK_POWER) > 0
+    return inside & reached[runs]
+
+
+def _overhang(inner: Array, edge: Array, outer: Array) -> Array:
+    """How many bases a run reaches beyond its edge bin, given the probabilities of that and of its neighbours."""
+    return (BIN * ((edge + outer) / np.maximum(inner, edge).clip(1e-6) - 1).clip(-0.45, 0.45)).astype(np.int64)
+
+
+@compiled
+def _best_alignments(alignments: Array, bins: int) -> Array:
+    """(bins, 5): the last, and so strongest, alignment over the middle of each bin, or zeros."""
+    best = np.zeros((bins, alignments.shape[1]), np.int64)
+    for alignment in alignments:
+        for bin_ in range((alignment[START] + BIN // 2) // BIN, (alignment[END] + BIN // 2) // BIN):
+            for field in range(len(alignment)):
+                best[bin_, field] = alignment[field]
+    return best
+
+
+@compiled
+def _states(inside: Array, bits: Array, leaves: Array, tops: Array, best: Array) -> Array:
+    states, first = np.full(len(inside), _OUTSIDE), 0
+    for last in range(len(inside) + 1):
+        if last < len(inside) and inside[last]:
+            continue
+        if last - first >= _FEWEST_BINS or (last > first and best[first, BITS]):
+            for bin_, label in enumerate(_best_labels(bits[first:last], leaves, tops), first):
+                states[bin_] = 2 * best[bin_, FAMILY] + (best[bin_, STRAND] < 0) if best[bin_, BITS] else -1 - label
+            _absorb_short_runs(states[first:last])
+        first = last + 1
+    return states
+
+
+@compiled
+def _best_labels(bits: Array, leaves: Array, tops: Array) -> Array:
+    """Viterbi's path through the leaves of the tree. Evidence for an order counts half for each leaf under it."""
+    scores, best = np.zeros(len(leaves), np.float32), np.zeros(len(bits) + 1, np.int64)
+    switched = np.zeros((len(bits), len(leaves)), np.bool_)
+    for bin_ in range(len(bits)):
+        fresh = scores[best[bin_]] - _SWITCH_BITS
+        for state, leaf in enumerate(leaves):
+            switched[bin_, state], of_order = fresh > scores[state], bits[bin_, tops[leaf]]
+            scores[state] = max(scores[state], fresh) + max(bits[bin_, leaf], min(of_order, of_order / 2))
+        best[bin_ + 1] = scores.argmax()
+    path, state = np.empty(len(bits), np.int64), best[-1]
+    for bin_ in range(len(bits) - 1, -1, -1):
+        path[bin_], state = state, best[bin_] if switched[bin_, state] else state
+    return path
+
+
+@compiled
+def _absorb_short_runs(states: Array) -> None:
+    """Give each the state of the run before it, or else of the one after."""
+    start = 0
+    for end in range(1, len(states) + 1):
+        if end < len(states) and states[end] == states[start]:
+            continue
+        neighbour = states[start - 1] if start else states[min(end, len(states) - 1)]
+        short = end - start < (_FEWEST_BINS_BESIDE_FAMILY if states[start] < 0 <= neighbour else _FEWEST_BINS)
+        if short:
+            states[start:end] = neighbour
+        if start or not short:
+            start = end
