@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from graphs import TABLES, Table
+from pages import abridged
 from papers import hgcn, pvnn
 from papers.graph import read_graph
 from papers.image_training import HEADS
@@ -142,7 +143,7 @@ def test_the_docs_tables_are_those_of_the_results_file():
     for name, (task, models, sets, protocols, (epochs, patience)) in tables.items():
         entries = product(sets, protocols, models)
         cells = [Cell(task, on, model, way, f"{data[on]} {epochs}/{patience}") for on, way, model in entries]
-        assert f"<!-- {name} -->\n{Results(file).table(cells, 5)}\n<!-- end -->" in page
+        assert f"<!-- {name} -->\n{abridged(name, Results(file).table(cells, 5))}\n<!-- end -->" in page
 
 
 @pytest.mark.slow

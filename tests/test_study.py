@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from pages import abridged, markdown_table, show_tables
 from samples import TINY, dna, motif_rows, write_motif_set, write_set, write_table
 from scipy.stats import ttest_rel
 from sklearn.metrics import matthews_corrcoef
@@ -93,7 +94,17 @@ def test_the_docs_tables_are_those_of_the_results_file():
     printed = dict(part.strip().split("\n\n") for part in tables.split("## ")[1:])
     assert {"gue", "geometry", "tenth", "dimensions", "ablation", "presets"} <= set(printed)
     for name, table in printed.items():
-        assert f"<!-- {name} -->\n{table}\n<!-- end -->" in text
+        assert f"<!-- {name} -->\n{abridged(name, table)}\n<!-- end -->" in text
+
+
+def test_a_page_gets_fewer_columns_than_are_printed(capsys):
+    table = markdown_table(["data", "test", "CPU s", "diverged"], [["a", "1.0", "9", ""], ["", "2.0", "8", "1"]])
+    page = Path("page.md")
+    page.write_text("".join(f"<!-- {name} -->\n<!-- end -->\n" for name in ("geometry", "tenth", "other")))
+    show_tables({"geometry": table, "tenth": "Not run.", "other": table}, page)
+    assert capsys.readouterr().out.count(table) == 2
+    short = markdown_table(["data", "test", "diverged"], [["a", "1.0", ""], ["", "2.0", "1"]])
+    assert all(f"-->\n{shown}\n<!--" in page.read_text() for shown in (short, "Not run.", table))
 
 
 @pytest.mark.parametrize(("arguments", "phrase"), [(["gu"], "Choose from gue"), (["--gue", "."], "no train.csv")])
