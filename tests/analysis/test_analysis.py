@@ -98,7 +98,7 @@ def test_delta_is_the_four_point_condition():
 def test_a_line_is_a_tree_and_its_shuffled_control_is_not(c):
     line = analysis.hyperbolicity(np.outer(np.linspace(-2, 2, 60), [1, 2, 1]), c, samples=3)
     assert line.delta < 1e-9
-    assert line.control > 0.1
+    assert line.control > 0.25
     noise = analysis.hyperbolicity(cloud(300, 8, scale=0.5), c, size=80)
     assert noise.delta == pytest.approx(noise.control, abs=0.05)
 

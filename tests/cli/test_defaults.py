@@ -54,7 +54,8 @@ def test_evaluate_takes_the_shipped_model_of_its_data_set(cli, monkeypatch):
     monkeypatch.setattr("pvgenome._model.baselines", lambda data, scheme, splits, **_: {splits[0]: {}})
     for name in ("SINEs", "SINE-families"):
         outcome = cli("evaluate", "--dataset", name, "--json")
-        assert (f"the shipped {name} model" in outcome.err, json.loads(outcome.out)["mcc"] > 0.9) == (True, True)
+        assert f"the shipped {name} model" in outcome.err
+        assert json.loads(outcome.out)["mcc"] == pytest.approx(pvgenome.load(name).info["scores"]["test"], abs=0.002)
     for path in write_set(Path("downloads"), *[[(dna(50), 1)]] * 3).glob("*.csv"):
         path.rename(path.with_stem(f"{path.stem}_lines"))
     assert cli("evaluate", "--dataset", "LINEs").refused("No shipped model", "--model")

@@ -86,8 +86,18 @@ def test_a_rare_class_weighs_more_and_is_found():
     assert weights[1] / weights[0] == pytest.approx(4)
     rows = [row for n, row in enumerate(motif_rows(range(1200))) if row[1] == "plain" or n % 12 == 1]
     table = write_table(Path("rows.csv"), [(*row, n) for n, row in enumerate(rows)], "sequence,label,group")
-    model = pvgenome.train(table, overrides=TINY, epochs=6, progress=False)
-    assert json.loads(model.path.with_name("metrics.json").read_text())["test"]["classes"]["motif"]["recall"] > 0.7
+    model = pvgenome.train(table, overrides=TINY, epochs=6, progress=False, report=False)
+    assert json.loads(model.path.with_name("metrics.json").read_text())["test"]["classes"]["motif"]["recall"] > 0.85
+
+
+@pytest.mark.slow
+def test_classes_that_weigh_the_same_get_even_odds_where_nothing_tells_them_apart():
+    """A motif is found without the weights too. Here, the rare class would then get under 0.2."""
+    rows = [(dna(30, n), "common" if n % 10 else "rare", n) for n in range(900)]
+    table = write_table(Path("rows.csv"), rows, "sequence,label,group")
+    settings = TINY | {"balance": 1, "temperature": 1}
+    model = pvgenome.train(table, overrides=settings, epochs=1, progress=False, report=False)
+    assert model.predict([dna(30, n) for n in range(1000, 1050)]).p_rare.mean() == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.slow

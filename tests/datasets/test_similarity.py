@@ -32,8 +32,8 @@ def test_simple_repeats_and_tails_link_nothing():
         unit = rng.choice(["A", "CA", "TTAGGG"])
         repeat = "".join(rng.choice("ACGT") if rng.random() < 0.03 else base for base in unit * (300 // len(unit)))
         texts.append(dna(25, seed) + repeat)
-    assert len(set(groups_of(texts))) >= 36
-    assert len(set(groups_of(texts, version=1))) <= 10
+    assert len(set(groups_of(texts))) == 40
+    assert len(set(groups_of(texts, version=1))) <= 3
 
 
 def test_a_chain_makes_one_group_but_pairs_only_its_links():

@@ -28,14 +28,19 @@ def test_the_paired_interval_is_that_of_scipy_however_each_model_numbers_the_cla
     first = np.where(rng.random(400) < 0.3, rng.integers(3, size=400), truth)
     second = np.where(rng.random(400) < 0.1, rng.integers(3, size=400), first)
 
+    def mcc(*labels):
+        """scikit-learn's is too slow for the resamples that tell a 95% interval from a 90% one."""
+        true, called = (np.bincount(own) / 400 for own in labels)
+        return (np.equal(*labels).mean() - true @ called) / np.sqrt((1 - true @ true) * (1 - called @ called))
+
     def difference(truth, first, second):
-        return matthews_corrcoef(truth, first) - matthews_corrcoef(truth, second)
+        return mcc(truth, first) - mcc(truth, second)
 
     found = compared(truth, first, 2 - truth, 2 - second)
-    options = {"paired": True, "vectorized": False, "n_resamples": 400, "method": "percentile", "random_state": 0}
+    options = {"paired": True, "vectorized": False, "n_resamples": 5000, "method": "percentile", "random_state": 0}
     expected = bootstrap((truth, first, second), difference, **options).confidence_interval
-    assert found["difference"] == pytest.approx(difference(truth, first, second))
-    assert found["difference_interval"] == pytest.approx(list(expected), abs=0.008)
+    assert found["difference"] == pytest.approx(matthews_corrcoef(truth, first) - matthews_corrcoef(truth, second))
+    assert found["difference_interval"] == pytest.approx(list(expected), abs=0.005)
     assert found["only_this_right"] - found["only_other_right"] == (first == truth).sum() - (second == truth).sum()
 
 

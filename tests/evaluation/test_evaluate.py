@@ -28,7 +28,7 @@ def test_the_score_is_that_of_predict_and_what_the_model_cannot_know_counts_as_a
 def test_classes_are_matched_by_name_and_not_by_position(trained):
     scores = trained.evaluate(write_table(Path("mine.csv"), motif_rows(range(3000, 3040, 2))))
     assert (scores["classes"]["motif"]["rows"], scores["classes"]["motif"]["recall"]) == (0, None)
-    assert scores["classes"]["plain"]["recall"] > 0.8
+    assert scores["classes"]["plain"]["recall"] >= 0.9
 
 
 @pytest.mark.slow

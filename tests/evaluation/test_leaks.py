@@ -63,7 +63,7 @@ def test_refitted_tables_never_score_their_own_data(refitted, library, split, st
     model = pvgenome.load("model")
     assert model.evaluate(library, split=split) == metrics(refitted)[split]
     assert model.compare(refitted, library, split=split)["other_mcc"] == pytest.approx(metrics(refitted)[split]["mcc"])
-    assert (model.predict(library).evidence == "DNA").mean() > 0.9  # it has its own tables back
+    assert (model.predict(library).evidence == "DNA").all()  # it has its own tables back
 
 
 def test_training_records_in_any_other_file_count_only_as_the_training_split(cli, trained):

@@ -28,5 +28,5 @@ def test_precision_recall_and_the_interval_equal_those_from_the_rows():
     classes = summary(confusion, list("abc"), {})["classes"].values()
     precision, recall, _, rows = precision_recall_fscore_support(truth, calls)
     assert [list(scores.values()) for scores in classes] == pytest.approx(np.array([precision, recall, rows]).T)
-    resampled = [matthews_corrcoef(truth[i], calls[i]) for i in rng.integers(400, size=(400, 400))]
-    assert mcc_interval(confusion) == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.012)
+    resampled = [mcc(confusion_matrix(truth[i], calls[i], 3)) for i in rng.integers(400, size=(10_000, 400))]
+    assert mcc_interval(confusion) == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.005)

@@ -41,9 +41,9 @@ def test_mutagenesis_is_tangermemes(path):
     model, sequence = pvgenome.load(path), dna(20, 1) + "N" + dna(19, 2)
     table, settings = model.explain(sequence, target=model.classes[1]), {"device": "cpu", "batch_size": 128}
     before, after = saturation_mutagenesis(model.network, onehot(sequence), raw_outputs=True, **settings)
-    np.testing.assert_allclose(table[list("ACGT")].T, after[0, ..., 1] - before[0, 1], atol=1e-4)
+    np.testing.assert_allclose(table[list("ACGT")].T, after[0, ..., 1] - before[0, 1], atol=1e-5)
     theirs = saturation_mutagenesis(model.network, onehot(sequence), target=1, **settings)[0].sum(0)
-    np.testing.assert_allclose(table["importance"].drop(20), np.delete(theirs.numpy(), 20), atol=1e-4)
+    np.testing.assert_allclose(table["importance"].drop(20), np.delete(theirs.numpy(), 20), atol=1e-5)
 
 
 @each_model(DIFFERENTIABLE)
@@ -56,6 +56,21 @@ def test_integrated_gradients_sum_to_the_change_in_the_logit(path):
     assert table["importance"][30:32].tolist() == [0, 0]
     assert set(table["note"]) == {""}
     assert all(weight.grad is None for weight in model.network.parameters())
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(strict=True, raises=TimeoutError, reason="a piece with a jump in it is halved for ever")
+def test_integrated_gradients_end_where_the_logit_jumps():
+    """fc_radius makes it jump where the first feature leaves 0. With the test above's sequence, none does."""
+    model, calls = pvgenome.load(FILES / "format3/busemann"), []
+
+    def count(*_):
+        calls.append(None)
+        if len(calls) > 600:
+            raise TimeoutError
+
+    model.network.head.register_forward_hook(count)
+    assert len(model.explain(dna(57, 5), method="ig")) == 57
 
 
 def test_an_integral_that_stays_incomplete_says_so(trained, monkeypatch):
@@ -79,7 +94,7 @@ def test_a_long_record_is_explained_whole_on_either_strand(trained, method):
     one, other = (trained.explain(text, method=method, target="motif") for text in texts)
     assert 139 <= one["importance"].idxmax() < 139 + len(MOTIF)
     assert one["note"][0].startswith("tiled")
-    np.testing.assert_allclose(one["importance"], other["importance"][::-1], atol=1e-3)
+    np.testing.assert_allclose(one["importance"], other["importance"][::-1], atol=1e-5)
 
 
 def test_the_command_writes_a_table_and_a_logo_for_each_record(cli, trained, tmp_path):

@@ -52,7 +52,7 @@ def test_a_built_set_has_the_bases_of_its_sources(genomes):
 
 def test_scan(scanner, genomes):
     expected = scanner.scan(genomes[0])
-    assert expected.start.tolist() == pytest.approx([row[1] for row in ROWS], abs=40)
+    assert [*expected.start, *expected.end] == pytest.approx([row[end] for end in (1, 2) for row in ROWS], abs=30)
     for genome in (genomes[1], {"chr1": PLAIN.replace("N", "-")}):
         pd.testing.assert_frame_equal(scanner.scan(genome), expected, atol=1e-5)
 

@@ -20,9 +20,8 @@ from pvgenome.model._header import FORMAT
 def test_a_stored_model_still_gives_its_predictions(name):
     """The files in ``files/format*`` stand for what users have stored. Never make them anew."""
     folder = FILES / name
-    want = pd.read_csv(folder / "predictions.tsv", sep="\t", dtype={"id": str, "label": str})
-    got = pvgenome.load(folder, device="cpu").predict(FILES / "format1/sequences.fa")
-    got, want = (table.filter(regex="^(id|length|label|probability|p_.*)$") for table in (got, want))
+    pvgenome.load(folder, device="cpu").predict(FILES / "format1/sequences.fa").to_csv("got.tsv", sep="\t", index=False)
+    got, want = (pd.read_csv(path, sep="\t").drop(columns="note") for path in ("got.tsv", folder / "predictions.tsv"))
     pd.testing.assert_frame_equal(got, want, atol=2e-5, check_dtype=False)
 
 

@@ -126,7 +126,7 @@ def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
         layer.z.mul_(50)
     x = 1e7 * torch.randn(4, 3)
     x[0, 0] = torch.nan
-    assert_close(switched(layer)(x), layer(x), rtol=1e-3, atol=0, equal_nan=True)
+    assert_close(switched(layer)(x), layer(x), rtol=1e-4, atol=0, equal_nan=True)
     assert switched(nn.GyroBatchNorm(3))(x).isnan().all()
 
 
@@ -154,7 +154,7 @@ def test_whole_networks(preset, changes, training, padded):
     network, codes = network_of(preset, changes), torch.randint(5, (6, 40), dtype=torch.uint8)
     lengths = torch.tensor([40, 20, 33, 27, 40, 39]) if padded else None
     network(codes, lengths)
-    agree(network.train(training), codes, lambda network, x: network(x, lengths), 1e-4, 5e-3)
+    agree(network.train(training), codes, lambda network, x: network(x, lengths), 1e-4)
 
 
 @pytest.mark.parametrize("shape", [(), (2, 1, 3), (0,)])
@@ -186,7 +186,7 @@ def test_one_and_several_threads_agree():
         results.append((logits, torch.autograd.grad(logits.square().mean(), list(network.parameters()))))
         assert torch.get_num_threads() == count
     torch.set_num_threads(threads)
-    assert_close(*results, rtol=1e-3, atol=1e-4)
+    assert_close(*results, rtol=1e-4, atol=2e-5)
 
 
 def test_codes_one_hot_and_soft_input_give_what_plain_pytorch_does():

@@ -18,7 +18,7 @@ from pvgenome.model import Locator, Network, one_hot
 
 both_paths = pytest.mark.parametrize("fused", [True, False], ids=["fused", "plain"])
 CODES = torch.randint(4, (4, 40), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
-CLOSE = {"rtol": 1e-3, "atol": 1e-4}
+CLOSE = {"rtol": 1e-4, "atol": 2e-5}
 
 
 def build(preset="default", fused=True, **changes):
@@ -171,7 +171,7 @@ def test_tangermemes_deep_lift_sums_to_the_change_in_the_logit(fused):
         return ((multipliers * (x[:2] - x[2:])).sum((1, 2)) - (logits[:2] - logits[2:])).abs().max()
 
     assert error(kinds) < 1e-5
-    assert error(kinds[1:]) > 1e-4
+    assert error(kinds[1:]) > 0.05
 
 
 def test_with_fused_off_the_weights_have_second_derivatives():
@@ -185,7 +185,7 @@ def test_with_fused_off_the_weights_have_second_derivatives():
 
     reference = copy.deepcopy(network).double()
     expected = second_derivative(reference, reference.blocks[0].conv.z)
-    assert_close(second_derivative(network, weights), expected, rtol=1e-2, atol=1e-3 * expected.abs().max())
+    assert_close(second_derivative(network, weights), expected, rtol=0, atol=1e-4 * expected.abs().max())
 
 
 @pytest.mark.slow

@@ -41,6 +41,9 @@ def used(preset, changes):
     network = build(preset, changes).double().requires_grad_(False)
     for parameter in network.parameters():
         parameter += 0.3 * torch.randn_like(parameter) * (parameter.dim() < 2)
+    for layer in network.modules():
+        if hasattr(layer, "momentum"):
+            layer.momentum = 1.0  # after a tenth of the way, the Busemann preset gives every row the same logits
     network(*batch(TEXTS))
     return network.eval()
 
@@ -52,7 +55,7 @@ def test_a_row_depends_neither_on_its_batch_nor_on_its_padding(preset, changes):
     x, lengths = batch(TEXTS)
     x[1, :, 20:] = 1
     assert_close(network(x, lengths), alone)
-    assert (alone[0] - alone[1]).abs().max() > 1e-5
+    assert (alone[0] - alone[1]).abs().max() > 1e-3
 
 
 @pytest.mark.parametrize(("preset", "changes"), VARIANTS)
@@ -64,7 +67,7 @@ def test_padding_stays_out_of_the_training_statistics(preset, changes):
 
 def test_unknown_bases_are_not_taken_for_padding():
     logits = used("default", {})(*batch([dna(30), dna(30) + "N" * 20]))
-    assert (logits[0] - logits[1]).abs().max() > 1e-4
+    assert (logits[0] - logits[1]).abs().max() > 1e-2
 
 
 @pytest.mark.parametrize("strand", ["both", "forward"])

@@ -123,7 +123,9 @@ def test_a_busemann_logit_stays_within_the_distance_for_a_point_along_its_direct
     head.log_alpha.zero_()
     logits = head(length * functional.normalize(head.v)).diagonal()
     assert logits.isfinite().all()
-    assert logits.max() <= math.asinh(length) + 0.2
+    assert logits.max() <= math.asinh(length) + 1e-3
+    if length <= 1e2:  # farther out, float32's one inner product cancels: at 1e4, a logit is up to 4 too low
+        assert logits.min() >= math.asinh(length) - 0.05
 
 
 def test_residual_blocks_join_the_shortcut_and_the_body():

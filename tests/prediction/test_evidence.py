@@ -40,8 +40,8 @@ def test_new_members_of_each_family_are_named_with_their_evidence(te_model):
     assert table.evidence.tolist() == ["protein"] * 4 + ["DNA", "composition", "composition"]
     assert table.strand.tolist() == ["+"] * 4 + [""] * 3
     assert table.note["Gene"] == "likely host gene"
-    assert table.evidence_start[:4].tolist() == pytest.approx([61] * 4, abs=30)
-    assert table.evidence_end[:4].tolist() == pytest.approx([540] * 4, abs=30)
+    assert table.evidence_start[:4].tolist() == pytest.approx([61] * 4, abs=6)
+    assert table.evidence_end[:4].tolist() == pytest.approx([540] * 4, abs=12)
     assert table.loc["random", ["evidence_start", "evidence_end"]].tolist() == [1, 600]
 
 
@@ -67,8 +67,8 @@ def test_the_other_strand_has_the_same_probabilities_and_mirrored_evidence(te_mo
     for strand, rows in ((1, texts[:6]), (-1, map(reverse_complement, texts[:6]))):
         found = support(te_model, rows, "DNA")
         assert found.strand.tolist() == [strand] * 6
-        for place, start, end in zip(places, found.start, found.end, strict=True):
-            assert place[strand < 0] - 30 <= start < end - 200 <= place[strand < 0] + 310
+        starts = np.array([place[strand < 0] for place in places])
+        assert [*found.start, *found.end] == pytest.approx([*starts, *(starts + 480)], abs=12)
 
 
 def test_a_record_depends_neither_on_the_others_nor_on_the_threads(te_model):
@@ -90,7 +90,7 @@ def test_records_of_any_length_get_a_row(te_model):
     assert table[:2][["best_guess_probability", "evidence_start", "evidence_end"]].isna().all(axis=None)
     assert probabilities(table[2:]).sum(1) == pytest.approx(1)
     found = support(te_model, [long], "LTR")
-    assert [*found.start, *found.end] == pytest.approx([30_060, 30_540], abs=30)
+    assert [*found.start, *found.end] == pytest.approx([30_060, 30_540], abs=12)
 
 
 @pytest.mark.parametrize("reference", [False, True])
@@ -130,8 +130,9 @@ def test_export_is_refused(te_model, cli):
 def test_a_model_of_your_own_scans_a_genome(te_model, cli):
     genome = write_fasta("genome.fa", [("chr", dna(3000, 1) + COPIA + dna(3000, 2))])
     hits = [line.split("\t") for line in cli("scan", genome, "--model", te_model.path).out.splitlines()]
-    assert hits
-    assert all(2800 < int(start) < int(end) < 3200 + len(COPIA) for _, start, end, *_ in hits)
+    ((_, start, end, label, *_),) = hits
+    assert label == "LTR/Copia"
+    assert (int(start), int(end)) == pytest.approx((3000, 3000 + len(COPIA)), abs=64)
 
 
 def test_a_call_under_a_partial_label_is_right_and_one_above_a_full_label_is_not(te_model):
@@ -143,7 +144,7 @@ def test_a_call_under_a_partial_label_is_right_and_one_above_a_full_label_is_not
 def test_evaluating_on_the_training_file_repeats_the_runs_scores_though_the_tables_were_refitted(te_model):
     metrics = json.loads(te_model.path.with_name("metrics.json").read_text())
     assert te_model.evaluate(te_model.path.parents[1] / "library.fa") == metrics["test"]
-    assert metrics["test"]["accuracy"] > 0.9
+    assert metrics["test"]["accuracy"] > 0.95
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,14 @@ COPIA, GYPSY, HELITRON = (text for _, text in library_records(3, seed=5))
 def test_a_library_model_knows_new_records_and_calls_random_dna_unknown(librarian):
     assert librarian.predict([COPIA, GYPSY, HELITRON]).label.tolist() == ["LTR/Copia", "LTR/Gypsy", "DNAnona/Helitron"]
     table = librarian.predict([dna(330, seed) for seed in range(100)])
-    assert (table.label == "Unknown").mean() >= 0.9
+    assert (table.label == "Unknown").mean() >= 0.95
     assert table.note.str.contains("background").any()
 
 
 def test_evaluate_takes_the_held_out_part_of_the_training_file_and_all_of_another(librarian):
     metrics = json.loads(librarian.path.with_name("metrics.json").read_text())
     assert librarian.evaluate(librarian.path.parents[1] / "library.fa", split="valid") == metrics["valid"]
-    assert metrics["test"]["kmer_mcc"] > 0.8
+    assert metrics["test"]["kmer_mcc"] > 0.95
     other = write_fasta("other.fa", [("a#LTR/Copia/Ale", COPIA), ("b#LTR/Gypsy?", GYPSY), ("c#Unknown", HELITRON)])
     scores = librarian.evaluate(other)
     assert (scores["rows"], scores["accuracy"]) == (2, 1)

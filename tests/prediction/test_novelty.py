@@ -115,6 +115,7 @@ def test_foreign_records_get_a_note_a_lower_probability_and_one_warning(model, c
     plain.network.familiarity = None
     table, before = model.predict(foreign, threshold=0), plain.predict(foreign, threshold=0)
     lowered = table.note.str.contains(NOTE) & (before.label != "Unknown")
+    assert table.note.str.contains(NOTE).all()
     assert lowered.sum() >= 10
     assert (table.probability < before.probability)[lowered].all()
     assert model.predict(own).equals(plain.predict(own))

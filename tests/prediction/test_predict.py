@@ -72,7 +72,8 @@ def test_a_long_record_is_the_mean_of_windows_that_cover_every_base(trained):
     text = dna(200, 4)
     planted = [text[:at] + MOTIF + text[at + len(MOTIF) :] for at in (0, 94, 188)]
     scores = trained.predict([text, *planted, reverse_complement(planted[0])]).p_motif
-    assert (scores[1:] > scores[0] + 0.05).all()
+    # An end lies in one of the four windows, and the middle in two.
+    assert (scores[1:4] - scores[0]).tolist() == pytest.approx([0.25, 0.5, 0.25], abs=0.05)
     assert scores[4] == pytest.approx(scores[1], abs=1e-6)
 
 

@@ -49,9 +49,10 @@ def test_an_old_copy_without_its_ends_keeps_its_class(model, texts):
 
 
 def test_an_element_is_found_in_fifty_kilobases(model, texts):
-    (row,) = model.predict([dna(30_000, 1) + texts["ATCOPIA78"] + dna(15_000, 2)]).itertuples()
-    assert row.best_guess == "LTR/Copia"
-    assert 30_000 < row.evidence_start < row.evidence_end <= 30_000 + len(texts["ATCOPIA78"])
+    alone, row = model.predict([texts["ATCOPIA78"], dna(30_000, 1) + texts["ATCOPIA78"] + dna(15_000, 2)]).itertuples()
+    assert row.label == "LTR/Copia"
+    assert alone.evidence_end - alone.evidence_start > 1000
+    assert (row.evidence_start - 30_000, row.evidence_end - 30_000) == (alone.evidence_start, alone.evidence_end)
 
 
 @pytest.mark.parametrize("length", [300, 3000, 50_000])
@@ -63,7 +64,7 @@ def test_tandem_repeats_are_named(model, length):
 def test_random_dna_stays_unknown(model):
     rng = random.Random(0)
     labels = model.predict([dna(round(50 * 200 ** rng.random()), seed) for seed in range(200)]).label
-    assert (labels == "Unknown").mean() >= 0.95
+    assert (labels == "Unknown").mean() >= 0.98
 
 
 def test_the_file_is_small_enough_for_a_wheel(model):

@@ -76,7 +76,7 @@ def test_decoys_are_background_and_a_third_of_them_repeats():
     decoys = [codes for codes, truth in epoch([dna(90)] * 2000, decoys=0.2) if truth == 0]
     assert len(decoys) == pytest.approx(400, abs=60)
     repeats = [any((codes[period:] == codes[:-period]).all() for period in range(1, 7)) for codes in decoys]
-    assert np.mean(repeats) == pytest.approx(1 / 3, abs=0.1)
+    assert np.mean(repeats) == pytest.approx(1 / 3, abs=0.06)
     assert np.bincount(np.concatenate(decoys), minlength=UNKNOWN + 1) / (90 * len(decoys)) == pytest.approx(
         [0.25, 0.25, 0.25, 0.25, 0], abs=0.03
     )

@@ -18,17 +18,30 @@ RUNS = [
 ]
 
 
+@pytest.fixture
+def gc_set(motif_set, tmp_path):
+    """One class has only G and C. Any working network learns that in three epochs, as it does not a motif."""
+    (folder := tmp_path / "set").mkdir()
+    for path in motif_set.glob("*.csv"):
+        rows = pd.read_csv(path)
+        rows.loc[rows.label == "motif", "sequence"] = rows.sequence.str.translate(str.maketrans("AT", "GC"))
+        rows.to_csv(folder / path.name, index=False)
+    return folder
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("settings", RUNS, ids=" ".join)
-def test_a_choice_goes_through_the_same_commands(cli, motif_set, settings):
+def test_a_choice_goes_through_the_same_commands(cli, gc_set, settings, request):
     flags = [part for setting in [*settings, "widths=[8,8]"] for part in ("--set", setting)]
-    assert cli("train", "--dataset", motif_set, "--epochs", 3, "--out", "run", *TINY_FLAGS, *flags).status == 0
+    assert cli("train", "--dataset", gc_set, "--epochs", 3, "--out", "run", *TINY_FLAGS, *flags).status == 0
     history = pd.read_csv("run/history.csv")
-    assert history.train_loss.iloc[-1] < history.train_loss.iloc[0]
     model = pvgenome.load("run")
-    assert model.evaluate(motif_set, split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
+    assert model.evaluate(gc_set, split="valid")["mcc"] == pytest.approx(history.valid_mcc.max())
     # The fused float32 path of prediction agrees with the trained layers in plain float64.
     reference = pvgenome.load("run").network.double()
     reference.fused = False
     want = reference(onehot(dna(50)).double()).softmax(-1)[0].tolist()
-    assert model.predict([dna(50)]).filter(regex="^p_").iloc[0].tolist() == pytest.approx(want, abs=1e-4)
+    assert model.predict([dna(50)]).filter(regex="^p_").iloc[0].tolist() == pytest.approx(want, abs=1e-5)
+    if {"conv=busemann", "activation=inner"} <= set(settings):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="a Busemann convolution's inner ReLU starts dead"))
+    assert history.valid_mcc.max() > 0.9

@@ -166,7 +166,7 @@ def test_a_network_compiles_to_one_graph(preset):
     codes, lengths, _ = batches[0]
     torch.compiler.reset()
     compiled = torch.compile(network.forward, backend="eager", fullgraph=True)
-    assert_close(compiled(codes, lengths), network(codes, lengths), rtol=1e-3, atol=1e-4)
+    assert_close(compiled(codes, lengths), network(codes, lengths), rtol=1e-4, atol=1e-5)
 
 
 @pytest.mark.parametrize("preset", ["default", "euclidean"])
@@ -178,7 +178,7 @@ def test_bfloat16_changes_only_the_convolutions_and_only_in_training(preset):
     assert torch.equal(half.eval()(*batch), full.eval()(*batch))
     rough, exact = half.train()(*batch), full.train()(*batch)
     assert rough.dtype == torch.float32
-    assert 1e-5 < (rough - exact).abs().max() < 0.1 * exact.abs().max()
+    assert 1e-5 < (rough - exact).abs().max() < 0.03 * exact.abs().max()
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_resumed_run_reads_its_evidence_back_and_ends_with_the_same_files(te_m
 
 def test_a_partial_label_teaches_the_order_without_becoming_a_rival_class(te_model):
     table = te_model.predict(NEW[:2])
-    assert (table.p_LTR < 0.1).all()
+    assert (table.p_LTR < 1e-3).all()
     assert table.label.tolist() == ["LTR/Copia", "LTR/Gypsy"]
 
 

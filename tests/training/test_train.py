@@ -25,7 +25,8 @@ def test_a_run_learns_moves_its_curvature_and_keeps_its_best_epoch(trained):
     history, metrics = pd.read_csv(folder / "history.csv"), json.loads((folder / "metrics.json").read_text())
     assert list(history.columns) == ["epoch", "train_loss", "valid_loss", "valid_mcc", "curvature"]
     assert history.epoch.tolist() == list(range(1, 9))
-    assert metrics["test"]["mcc"] > 0.8 > metrics["test"]["baseline_mcc"] + 0.4
+    assert metrics["test"]["mcc"] > 0.9
+    assert metrics["test"]["baseline_mcc"] < 0.2
     assert metrics["valid"]["mcc"] == pytest.approx(history.valid_mcc.max())
     assert metrics["curvature"]["curvature"] == pytest.approx(history.curvature[metrics["best_epoch"] - 1])
     assert abs(history.curvature.iloc[-1] + 0.5) > 0.005
@@ -61,7 +62,7 @@ def test_the_same_seed_gives_the_same_file_and_leaves_the_process_as_it_was(moti
 @pytest.mark.slow
 def test_other_networks_learn(motif_set, preset, changes, epochs):
     model = pvgenome.train(motif_set, config=preset, overrides=changes, epochs=epochs, progress=False)
-    assert model.info["scores"]["test"] > 0.7
+    assert model.info["scores"]["test"] > 0.85
 
 
 @pytest.mark.slow
@@ -73,7 +74,7 @@ def test_the_paper_preset_learns_a_motif_at_a_fixed_place():
         ]
 
     folder = write_set(Path("set"), rows(range(1, 1000)), rows(range(1000, 1100)), rows(range(1100, 1200)))
-    assert pvgenome.train(folder, config="paper", epochs=4, progress=False).info["scores"]["test"] > 0.8
+    assert pvgenome.train(folder, config="paper", epochs=4, progress=False).info["scores"]["test"] > 0.85
 
 
 @pytest.mark.slow
@@ -132,7 +133,8 @@ def test_the_schedules():
     paper = resolve("paper", {}).training
     rates = [learning_rate(paper, epoch * 10, 1000) for epoch in (0, 59, 60, 84, 85, 99)]
     assert rates == pytest.approx([1e-4, 1e-4, 1e-5, 1e-5, 1e-6, 1e-6])
-    cycle = [learning_rate(resolve("default", {"learning_rate": 1}).training, step, 1000) for step in range(1000)]
+    default = resolve("default", {"learning_rate": 1}).training
+    cycle = [learning_rate(default, step, 1000) for step in range(1000)]
     assert (cycle[0], max(cycle), cycle[-1]) == pytest.approx((0, 1, 0), abs=0.005)
 
 

@@ -64,7 +64,7 @@ def test_fine_tuning_beats_a_fresh_start_on_few_records(trained):
     data = write_motif_set(Path("few"), train=16)
     tuned = pvgenome.train(data, init=trained.path, epochs=2, out="tuned", **QUIET)
     fresh = pvgenome.train(data, overrides=TINY, epochs=2, out="fresh", **QUIET)
-    assert tuned.compare(fresh, data)["difference_interval"][0] > 0
+    assert tuned.compare(fresh, data)["difference_interval"][0] > 0.4
 
 
 def test_weights_that_do_not_fit_are_refused(cli, trained, motif_set):
@@ -179,4 +179,4 @@ def test_a_given_temperature_divides_the_logits(motif_set):
 
 def test_a_busemann_fc_layer_learns_behind_dropout_and_a_relu(motif_set):
     settings = TINY | {"fc": "busemann", "fc_activation": "relu", "fc_width": 32, "dropout": 0.3}
-    assert pvgenome.train(motif_set, overrides=settings, epochs=10, out="run", **QUIET).info["scores"]["test"] > 0.8
+    assert pvgenome.train(motif_set, overrides=settings, epochs=10, out="run", **QUIET).info["scores"]["test"] > 0.85
