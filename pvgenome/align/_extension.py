@@ -90,8 +90,8 @@ def _fill(
         column = first
         while True:
             cell = np.uint64(column)
-            above = np.int64(best[cell])
-            insertion = max(np.int64(inserting[cell]), above - GAP_OPEN)
+            above = best[cell]
+            insertion = max(inserting[cell], above - GAP_OPEN)
             flags = _INSERTION_GOES_ON * (insertion > above - GAP_OPEN)
             insertion -= GAP_EXTEND
             opened = max(diagonal, insertion)

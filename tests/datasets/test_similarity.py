@@ -32,9 +32,9 @@ def test_simple_repeats_and_tails_link_nothing(monkeypatch):
         unit = rng.choice(["A", "CA", "TTAGGG"])
         repeat = "".join(rng.choice("ACGT") if rng.random() < 0.03 else base for base in unit * (300 // len(unit)))
         texts.append(dna(25, seed) + repeat)
-    assert len(set(groups_of(texts))) >= 36
+    assert len(set(groups_of(texts))) == 40
     monkeypatch.setattr("pvgenome.datasets._similarity._are_simple", lambda kmers: kmers < 0)
-    assert len(set(groups_of(texts))) <= 10
+    assert len(set(groups_of(texts))) <= 3
 
 
 def test_a_chain_makes_one_group_but_pairs_only_its_links():
