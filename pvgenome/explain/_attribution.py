@@ -62,13 +62,13 @@ def integrated_gradients(network: Network, codes: Codes, target: int) -> Integra
     with exact_inference():
         path = _Path(network, codes, target)
         pieces = {span: path.integral(*span) for span in pairwise(np.linspace(0, 1, _FIRST_PIECES + 1).tolist())}
-        while True:
-            whole = Integral.total(pieces.values())
-            if len(pieces) >= _MOST_PIECES or sum(piece.error for piece in pieces.values()) <= whole.tolerance:
-                return whole
+        for _ in range(_MOST_PIECES - _FIRST_PIECES):  # a piece in which the logit jumps keeps its error, however small
+            if sum(piece.error for piece in pieces.values()) <= Integral.total(pieces.values()).tolerance:
+                break
             start, end = max(pieces, key=lambda span: pieces[span].error)
             del pieces[start, end]
             pieces |= {span: path.integral(*span) for span in pairwise([start, (start + end) / 2, end])}
+        return Integral.total(pieces.values())
 
 
 class _Path:

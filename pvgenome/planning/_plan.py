@@ -118,6 +118,12 @@ def make_plan(
     pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
     if pretrained and not (preset or stored):
         config = resolve(pretrained.preset(), overrides)
+    model = config.model
+    if not stored and (model.conv, model.activation, model.nonlinearity) == ("busemann", "inner", "relu"):
+        raise InputError(
+            "A Busemann convolution's outputs all start negative, so with a ReLU inside it nothing can be learned. "
+            "Set activation=direct, or nonlinearity=tanh."
+        )
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 

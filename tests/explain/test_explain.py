@@ -59,7 +59,6 @@ def test_integrated_gradients_sum_to_the_change_in_the_logit(path):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, raises=TimeoutError, reason="a piece with a jump in it is halved for ever")
 def test_integrated_gradients_end_where_the_logit_jumps():
     """fc_radius makes it jump where the first feature leaves 0. With the test above's sequence, none does."""
     model, calls = pvgenome.load(FILES / "format3/busemann"), []
@@ -70,7 +69,7 @@ def test_integrated_gradients_end_where_the_logit_jumps():
             raise TimeoutError
 
     model.network.head.register_forward_hook(count)
-    assert len(model.explain(dna(57, 5), method="ig")) == 57
+    assert model.explain(dna(57, 5), method="ig").note[0].startswith("inexact")
 
 
 def test_an_integral_that_stays_incomplete_says_so(trained, monkeypatch):

@@ -31,8 +31,11 @@ def gc_set(motif_set, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("settings", RUNS, ids=" ".join)
-def test_a_choice_goes_through_the_same_commands(cli, gc_set, settings, request):
+def test_a_choice_goes_through_the_same_commands(cli, gc_set, settings):
     flags = [part for setting in [*settings, "widths=[8,8]"] for part in ("--set", setting)]
+    if {"conv=busemann", "activation=inner"} <= set(settings):
+        assert cli("train", "--dataset", gc_set, *TINY_FLAGS, *flags).refused("ReLU", "nonlinearity=tanh")
+        flags += ["--set", "nonlinearity=tanh"]
     assert cli("train", "--dataset", gc_set, "--epochs", 3, "--out", "run", *TINY_FLAGS, *flags).status == 0
     history = pd.read_csv("run/history.csv")
     model = pvgenome.load("run")
@@ -42,6 +45,4 @@ def test_a_choice_goes_through_the_same_commands(cli, gc_set, settings, request)
     reference.fused = False
     want = reference(onehot(dna(50)).double()).softmax(-1)[0].tolist()
     assert model.predict([dna(50)]).filter(regex="^p_").iloc[0].tolist() == pytest.approx(want, abs=1e-5)
-    if {"conv=busemann", "activation=inner"} <= set(settings):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="a Busemann convolution's inner ReLU starts dead"))
     assert history.valid_mcc.max() > 0.9
