@@ -35,7 +35,7 @@ def test_the_example_of_the_measures_runs():
     names = {}
     exec(re.search(r"```python\n(.*?)```", page("looking-inside.md"), re.DOTALL)[1], names)
     nearest = names["evidence"].query("rank == 1")["label"].to_numpy()
-    assert (nearest == names["rows"]["label"][:100]).mean() > 0.8
+    assert (nearest == names["rows"]["label"][:100]).mean() > 0.9
     assert Path("map.png").exists()
 
 

@@ -95,7 +95,7 @@ def test_a_distant_homologue_is_found_for_its_own_label_on_its_strand(builder):
     tables, text = builder.tables(np.ones(53, bool)), dna(488) + member(1, "new", radical=0.3) + dna(88, 1)
     found = support(tables, [text, reverse_complement(text), text, dna(1200, 99)], [1, 1, 0, 1])
     assert (found.kind.tolist(), found.strand.tolist()) == (["protein", "protein", "", ""], [1, -1, 0, 0])
-    assert [*found.start[:2], *found.end[:2]] == pytest.approx([500, 100, 1100, 700], abs=45)
+    assert [*found.start[:2], *found.end[:2]] == pytest.approx([500, 100, 1100, 700], abs=15)
 
 
 def test_a_protein_of_one_or_two_records_leaves_no_profile(builder):

@@ -81,7 +81,7 @@ def result(model, genome):
 def test_an_element_is_one_row_with_its_class_and_strand(result):
     row = at(result.repeats, "chr1", SPACER + 2500)
     assert (row.label, row.strand, row.family) == ("LTR/Copia", "+", "")
-    assert (row.start, row.end) == pytest.approx((SPACER, SPACER + len(COPIA)), abs=100)
+    assert (row.start, row.end) == pytest.approx((SPACER, SPACER + len(COPIA)), abs=64)
 
 
 def test_neighbours_and_nested_elements_have_rows_of_their_own(result):
@@ -90,9 +90,8 @@ def test_neighbours_and_nested_elements_have_rows_of_their_own(result):
     rows = [at(repeats, "chr1", place) for place in places]
     assert [row.label for row in rows] == ["DNA/hAT", "LINE/L1", "LTR/Copia", "DNA/hAT", "LTR/Copia"]
     assert [row.strand for row in rows] == ["-", "-", "+", "-", "+"]
-    # The model knows this hAT only by its transposase, which ends 1 kb before it does. The cut may fall in between.
-    assert rows[3].start == pytest.approx(second + 2500, abs=200)
-    assert -1100 < rows[3].end - (second + 2500 + len(HAT)) < 200
+    # The model knows this hAT only by its transposase, which ends at base 2,200 of 3,331. So does its row.
+    assert (rows[3].start, rows[3].end) == pytest.approx((second + 2500, second + 2500 + 2300), abs=64)
     assert (rows[2].end, rows[4].start) == (rows[3].start, rows[3].end)
 
 
@@ -115,10 +114,12 @@ def test_a_new_family_is_found_by_its_copies_and_a_gene_family_is_not(result):
     masked = records(result.folder / "masked.fa")
     lower = {name: np.array([base.islower() for base in text]) for name, text in masked.items()}
     copies = np.concatenate([np.arange(600) + start_of("chr2", piece) for piece in range(20)])
-    assert lower["chr2"][copies].mean() > 0.9
+    assert lower["chr2"][copies].mean() > 0.95
     assert np.delete(lower["chr2"], copies).mean() < 0.01
-    assert (result.repeats.query("contig == 'chr2'").label == "Unknown").mean() > 0.7
-    assert lower["chr;3"].sum() < 0.05 * 12 * len(GENE)  # the first bases of a few copies are masked
+    assert result.repeats.query("contig == 'chr2'").label.tolist() == ["Unknown"] * 20
+    genes = np.array([lower["chr;3"][start_of("chr;3", piece) :][: len(GENE)] for piece in range(12)])
+    assert genes.any(1).sum() <= 3  # their copy number outweighs the rest where no protein profile reaches
+    assert genes.mean(1).max() < 0.25
 
 
 def test_the_files_agree(result):
@@ -177,7 +178,15 @@ def test_a_library_names_families_and_classifies_its_unknown_ones(cli, genome):
     assert (rare.start, rare.end) == pytest.approx((start := start_of("chr;3", 12), start + len(RARE)), abs=15)
     copia = at(repeats, "chr1", SPACER + 2500)
     assert (copia.family, copia.label) == ("onsen", "LTR/Copia")
-    assert (copia.start, copia.end) == pytest.approx((SPACER, SPACER + len(COPIA)), abs=10)
+    assert (copia.start, copia.end) == pytest.approx((SPACER, SPACER + len(COPIA)), abs=2)
+
+
+def test_with_their_families_nested_elements_are_cut_at_their_ends(model, genome):
+    repeats, start = model.annotate(genome, "out", library=EXAMPLES / "families.fa").repeats, start_of("chr1", 2)
+    rows = repeats.query("contig == 'chr1'")[3:6]
+    assert rows.family.tolist() == ["ATCOPIA78", "TAG2", "ATCOPIA78"]
+    ends = np.cumsum([start, 2500, len(HAT), len(COPIA) - 2500])
+    assert [*rows.start, rows.end.iloc[-1]] == pytest.approx(ends, abs=10)
 
 
 def test_a_copy_with_a_long_deletion_and_insertion_is_one_row_with_its_ends(model):
@@ -263,6 +272,6 @@ def test_the_example_workflow_runs(model):
     command = [sys.executable, "-m", "snakemake", "--profile", "slurm", "--executor", "local", "--cores", "2"]
     subprocess.run([*command, "--retries", "0", "--set-threads", "shard=1"], cwd=folder, env=environment, check=True)
     plain, with_library = (pvgenome.Annotation(path) for path in sorted(folder.glob("results/*")))
-    assert 12 < plain.summary.percent.sum() < 35  # TAIR10 has elements on 23% of this piece
+    assert 14 < plain.summary.percent.sum() < 23  # TAIR10 has elements on 23% of this piece, many of them decayed
     assert {"LTR", "LINE", "DNA", "RC"} <= set(plain.summary.order)
     assert "ATREP3" in set(with_library.repeats.family)

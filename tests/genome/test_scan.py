@@ -125,4 +125,4 @@ def test_the_shipped_model_finds_sines_in_flanking_dna_and_nothing_in_simple_rep
     genome = "".join(dna(900, n) + "CA" * 80 + "A" * 120 + dna(400, -n) + sine for n, sine in enumerate(sines, 1))
     hits = pvgenome.load("SINEs").scan(genome)
     ends = np.cumsum([1580 + len(sine) for sine in sines])
-    assert hits.end.tolist() == pytest.approx(ends.tolist(), abs=60)
+    assert hits.end.tolist() == pytest.approx(ends.tolist(), abs=40)

@@ -36,8 +36,8 @@ def test_a_match_names_its_family_and_gives_its_class(te_model, own):
     assert table.label.tolist() == ["DNA/hAT", "DNA/hAT", "LTR/Gypsy", "LTR/Gypsy"]
     assert table.evidence.tolist() == ["reference DNA"] * 2 + ["reference protein"] * 2
     assert table.strand.tolist() == ["+", "-", "-", "+"]
-    assert table.evidence_start.tolist() == pytest.approx([101, 51, 91, 31], abs=40)
-    assert table.evidence_end.tolist() == pytest.approx([800, 750, 690, 630], abs=40)
+    assert table.evidence_start.tolist() == pytest.approx([101, 51, 91, 31], abs=12)
+    assert table.evidence_end.tolist() == pytest.approx([800, 750, 690, 630], abs=12)
 
 
 def test_an_old_copy_finds_its_family(te_model):
