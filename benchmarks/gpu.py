@@ -1,4 +1,4 @@
-"""Checks a GPU, and times four whole commands on it beside their goals for an H100. Run it alone.
+"""Checks a GPU, and times four whole commands on it. Run it alone.
 
 python benchmarks/gpu.py --corpus tes.fa
 
@@ -28,12 +28,7 @@ CHECKS = {
     "tests": ["-m", "pytest", "-m", "gpu"],
     "layers": ["benchmarks/speed.py", "--device", "cuda", "--parts", "layers"],
 }
-GOALS = {
-    "sines": "30 s, with an MCC within 0.01 of the CPU's",
-    "predict": "200 Mb a second",
-    "annotate": "50 Mb a second",
-    "tes": "300 s",
-}
+JOBS = "sines", "predict", "annotate", "tes"
 RECORD_LENGTH, CONTIG_LENGTH, FAMILIES = 500, 10**7, 2000
 
 Rows = Iterator[tuple[str, str]]
@@ -89,12 +84,12 @@ class Bench:
 
 
 def main(arguments: list[str]) -> None:
-    """Print the checks' own output, and then a table of the goals."""
+    """Print the checks' own output, and then a table of the jobs."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--parts", nargs="+", choices=[*CHECKS, *GOALS], default=[*CHECKS, *GOALS])
+    parser.add_argument("--parts", nargs="+", choices=[*CHECKS, *JOBS], default=[*CHECKS, *JOBS])
     parser.add_argument("--corpus", type=Path, help="the file that data/build_tes.py wrote, for the part tes")
     parser.add_argument("--megabases", type=float, default=1000, help="of the input of predict and annotate")
-    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="for the goals")
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="for the jobs")
     options = parser.parse_args(arguments)
     if options.device == "cuda" and not (status := gpu_status()).usable:
         sys.exit(status.problem or "No GPU is visible.")
@@ -105,10 +100,10 @@ def main(arguments: list[str]) -> None:
     try:
         with TemporaryDirectory() as scratch:
             bench = Bench(options, Path(scratch))
-            for part in (part for part in GOALS if part in options.parts):
-                rows.extend([*row, "" if index else GOALS[part]] for index, row in enumerate(getattr(bench, part)()))
+            for part in (part for part in JOBS if part in options.parts):
+                rows.extend(map(list, getattr(bench, part)()))
     finally:  # a command that fails does not cost the earlier ones' results
-        print(markdown_table(["job", "measured", "goal on an H100"], rows))
+        print(markdown_table(["job", "measured"], rows))
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
 

@@ -40,7 +40,7 @@ def test_the_speed_benchmark_times_three_networks_for_every_preset_and_task():
 
 
 @pytest.mark.slow
-def test_the_gpu_benchmark_runs_the_command_of_every_goal(cli, motif_set, monkeypatch, capfd):
+def test_the_gpu_benchmark_runs_the_command_of_every_job(cli, motif_set, monkeypatch, capfd):
     """On the CPU, with small networks, and with a clock on which every command takes 0.1 s."""
     commands = []
 
@@ -55,7 +55,7 @@ def test_the_gpu_benchmark_runs_the_command_of_every_goal(cli, motif_set, monkey
     monkeypatch.setattr("pvgenome.training._evidence_task._FEWEST_STEPS", 3)
     monkeypatch.setattr("pvgenome.training._report.report_page", lambda *_: "")
     corpus = str(write_fasta("library.fa", element_records(150)))
-    gpu.main(["--device", "cpu", "--parts", *gpu.GOALS, "--corpus", corpus, "--megabases", "0.02"])
+    gpu.main(["--device", "cpu", "--parts", *gpu.JOBS, "--corpus", corpus, "--megabases", "0.02"])
     rows = [line.split(" | ") for line in capfd.readouterr().out.splitlines()[2:]]
     assert commands == ["train", "predict", "predict", "annotate", "annotate", "train"]
     assert [row[1].partition(",")[0] for row in rows] == ["0 s", "0.2 Mb a second", "0.2 Mb a second", "0 s"]

@@ -47,7 +47,7 @@ def train(
         ),
     ] = None,
     patience: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Stop after N epochs without a better validation MCC.")
+        int | None, typer.Option(min=1, metavar="N", help="Stop after N epochs without a better validation score.")
     ] = None,
     folds: Annotated[
         int | None,

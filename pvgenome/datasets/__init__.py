@@ -12,7 +12,7 @@ from pvgenome.datasets._leakage import NO_DIGESTS, Digests, digests, without_lea
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile
 from pvgenome.datasets._reading import read_dataset
-from pvgenome.datasets._similarity import capped, connected_groups, similar_pairs, similarity_groups
+from pvgenome.datasets._similarity import capped, connected_groups, similar_pairs
 
 __all__ = [
     "BACKGROUND_FILE",
@@ -41,7 +41,6 @@ __all__ = [
     "locate",
     "read_dataset",
     "similar_pairs",
-    "similarity_groups",
     "teb_state",
     "with_background",
     "without_leaks",

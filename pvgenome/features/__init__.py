@@ -4,17 +4,15 @@ The loops are compiled by numba, so only models with evidence import this packag
 """
 
 from pvgenome.features._builder import TableBuilder
-from pvgenome.features._genome_search import GenomeHits, genome_hits
+from pvgenome.features._genome_search import genome_hits
 from pvgenome.features._kmers import K as KMER_SIZE
 from pvgenome.features._record_search import Found, search
-from pvgenome.features._support import Support, best_of_windows, strongest_support
+from pvgenome.features._support import best_of_windows, strongest_support
 from pvgenome.features._tables import Tables
 
 __all__ = [
     "KMER_SIZE",
     "Found",
-    "GenomeHits",
-    "Support",
     "TableBuilder",
     "Tables",
     "best_of_windows",

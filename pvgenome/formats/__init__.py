@@ -1,6 +1,6 @@
 """Reading and writing files, one module for each format. No torch. Internal."""
 
-from pvgenome.formats._annotation import Annotation, read_annotation, read_intervals
+from pvgenome.formats._annotation import Annotation, read_annotation
 from pvgenome.formats._cells import cell_text, table_text
 from pvgenome.formats._class_folders import (
     COMPRESSION_SUFFIX,
@@ -44,7 +44,6 @@ __all__ = [
     "read_alleles",
     "read_annotation",
     "read_contigs",
-    "read_intervals",
     "read_records",
     "soft_masked",
     "source_name",

@@ -64,11 +64,6 @@ def read_annotation(path: Path, *, class_from: str | None = None, coordinates: s
     return Annotation(intervals, f"{summary} starts.", finder.name_source)
 
 
-def read_intervals(path: Path) -> Iterator[Interval]:
-    """The intervals of ``read_annotation``, in order."""
-    yield from read_annotation(path).intervals
-
-
 def _layout_and_lines(source: str, numbered: Iterable[Line]) -> tuple[Layout, list[Line]]:
     """The layout, and the lines that must be intervals: those below any title and header, without comments."""
     layout, above, titles, lines = None, list[str](), list[Line](), list[Line]()

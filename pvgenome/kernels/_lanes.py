@@ -114,12 +114,6 @@ def power_of_two(typing: Any, a: Any) -> Any:
 
 
 @intrinsic
-def lane(typing: Any, a: Any, index: Any) -> Any:
-    """One lane's number."""
-    return types.float32(a, index), lambda context, builder, signature, values: builder.extract_element(*values)
-
-
-@intrinsic
 def total(typing: Any, a: Any) -> Any:
     """The sum of the lanes."""
 

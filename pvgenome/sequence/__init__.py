@@ -1,7 +1,6 @@
 """DNA in memory: the alphabet, records, k-mers and shuffles. No torch. Internal."""
 
 from pvgenome.sequence._alphabet import (
-    NOT_DNA,
     UNKNOWN,
     Codes,
     canonical,
@@ -36,7 +35,6 @@ __all__ = [
     "MAX_HEADER_LENGTH",
     "MAX_RECORD_LENGTH",
     "MIN_KNOWN_BASES",
-    "NOT_DNA",
     "RECORD_TOO_LONG",
     "UNCLASSIFIED",
     "UNKNOWN",

@@ -3,7 +3,7 @@ import random
 from Bio.Seq import reverse_complement
 from samples import dna
 
-from pvgenome.datasets import similar_pairs, similarity_groups
+from pvgenome.datasets._similarity import similar_pairs, similarity_groups
 from pvgenome.sequence import Sequences, encode
 
 

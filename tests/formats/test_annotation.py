@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pvgenome import InputError
-from pvgenome.formats import GFF3_HEADER, bed, gff3, read_annotation, read_intervals
+from pvgenome.formats import GFF3_HEADER, bed, gff3, read_annotation
 
 
 class Repeat(NamedTuple):
@@ -139,7 +139,9 @@ def expected(label=lambda repeat: repeat.label):
 def test_every_format_gives_the_places_strands_and_classes(dialect):
     path = written(*WITH_CLASSES[dialect])
     assert elements(path) == expected()
-    assert [(row.contig, row.start, row.end) for row in read_intervals(path)] == [repeat[:3] for repeat in REPEATS]
+    assert [(row.contig, row.start, row.end) for row in read_annotation(path).intervals] == [
+        repeat[:3] for repeat in REPEATS
+    ]
 
 
 @pytest.mark.parametrize("dialect", WITH_CLASSES)
@@ -250,7 +252,7 @@ def test_blocks_are_placed_on_the_contig(separator):
         "c|100|300|one|0|+|100|300|0|1|200|0",
         "c|0|900|joined#LINE/L1|0|+|100|300|0|5|100,30,7,40,600|-1,100,-1,260,-1|7",
     ]
-    intervals = list(read_intervals(saved("\n".join(lines).replace("|", separator))))
+    intervals = read_annotation(saved("\n".join(lines).replace("|", separator))).intervals
     assert [row.blocks for row in intervals] == [((100, 130), (260, 300)), (), ((100, 130), (260, 300))]
     assert {(row.start, row.end) for row in intervals} == {(100, 300)}
 
