@@ -36,7 +36,7 @@ class Aligner:
         self._index = index_seeds(self._row.masked)
         self.size = len(self._row.codes)  # the number of places at which a base of a query could align
 
-    def align(self, query: Codes, masked: Codes, *, evalue: float = 1e-3, depth: int = 3) -> list[Hit]:
+    def align(self, query: Codes, masked: Codes, *, evalue: float = 1e-3, depth: int = 2) -> list[Hit]:
         """The hits up to that E-value, best first. Where many overlap in the query, about ``depth`` are aligned."""
         row, space = Row(with_edges(query), with_edges(masked)), max(len(query), 1) * self.size
         if not len(anchors := find_anchors(row.masked, self._row.masked, self._index)):

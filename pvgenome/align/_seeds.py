@@ -20,7 +20,7 @@ _LARGEST_BUCKET = 48  # beyond twice the mean
 _MOST_INDEXED = 16_000_000  # seeds. Of larger targets, only every nth is indexed
 _X_DROP, _LEAST_SCORE = 30, 80
 _DIAGONALS = 2**14
-_AHEAD = 16  # bases, by which a bucket is fetched before it is needed
+_AHEAD, _LINES = 16, 3  # so many bases before it is needed, so many cache lines of a bucket are fetched
 
 
 def index_seeds(masked: Array) -> SeedIndex:
@@ -64,7 +64,8 @@ def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
     for last, bucket in enumerate(buckets):
         if last + 2 * _AHEAD < len(buckets):
             prefetch(offsets, buckets[last + 2 * _AHEAD])
-            prefetch(windows, offsets[max(buckets[last + _AHEAD], 0)])
+            for line in range(_LINES):
+                prefetch(windows, offsets[max(buckets[last + _AHEAD], 0)] + 8 * line)
         if bucket < 0:
             continue
         for entry in range(np.uint64(offsets[bucket]), np.uint64(offsets[bucket + 1])):
