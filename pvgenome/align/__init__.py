@@ -4,7 +4,7 @@ No torch. The loops are compiled by numba, so this package and those built on it
 """
 
 from pvgenome.align._aligner import Aligner
-from pvgenome.align._extension import extend_without_gaps
+from pvgenome.align._extension import extend_without_gaps, stretch_around
 from pvgenome.align._hit import Hit
 from pvgenome.align._profiles import (
     BLANK,
@@ -59,6 +59,7 @@ __all__ = [
     "profile_starts",
     "score_matrix",
     "single_sequence_profiles",
+    "stretch_around",
     "substitutions",
     "translate",
     "with_edges",

@@ -31,6 +31,14 @@ def extend_without_gaps(
     return best, best_taken
 
 
+@compiled
+def stretch_around(query: Array, target: Array, scores: Array, at: int, place: int, drop: int) -> tuple[int, int, int]:
+    """The score of ``extend_without_gaps`` both ways, and its numbers of pairs before that one and from it on."""
+    right, after = extend_without_gaps(query, target, scores, at, place, 1, drop)
+    left, before = extend_without_gaps(query, target, scores, at - 1, place - 1, -1, drop)
+    return left + right, before, after
+
+
 class Matrix(NamedTuple):
     """Room for dynamic programming. A row is a base of the query, and holds only the cells that were computed.
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pvgenome.align._extension import extend_without_gaps
+from pvgenome.align._extension import stretch_around
 from pvgenome.align._index import SeedIndex, bucket_sizes, seed_index
 from pvgenome.align._translation import STOP, base_span
 from pvgenome.jit import Array, compiled, prefetch
@@ -115,11 +115,10 @@ def _alignments(residues: Array, index: ProfileIndex, least_bits: int) -> Array:
             slot = (column - at) & (_DIAGONALS - 1)
             if diagonals[slot] == column - at and reached[slot] > at:
                 continue
-            right, after = extend_without_gaps(residues, states, scores, at, column, 1, _X_DROP)
-            left, before = extend_without_gaps(residues, states, scores, at - 1, column - 1, -1, _X_DROP)
+            score, before, after = stretch_around(residues, states, scores, at, column, _X_DROP)
             diagonals[slot], reached[slot] = column - at, at + after
-            if left + right >= least_bits * UNITS_PER_BIT:
-                found.append((at - before, column - before, before + after, left + right))
+            if score >= least_bits * UNITS_PER_BIT:
+                found.append((at - before, column - before, before + after, score))
     table = np.empty((len(found), 4), np.int32)
     for row, alignment in enumerate(found):
         table[row] = alignment

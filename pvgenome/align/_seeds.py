@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pvgenome.align._extension import extend_without_gaps
+from pvgenome.align._extension import stretch_around
 from pvgenome.align._index import SeedIndex, bucket_sizes, seed_index
 from pvgenome.align._scores import SCORES, bias_of_stretches
 from pvgenome.jit import Array, as_table, compiled, prefetch
@@ -76,10 +76,8 @@ def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
             slot = (place - at) & (_DIAGONALS - 1)
             if diagonals[slot] == place - at and reached[slot] > at:
                 continue
-            right, after = extend_without_gaps(query, targets, SCORES, at, place, 1, _X_DROP)
-            left, before = extend_without_gaps(query, targets, SCORES, at - 1, place - 1, -1, _X_DROP)
+            score, before, after = stretch_around(query, targets, SCORES, at, place, _X_DROP)
             diagonals[slot], reached[slot] = place - at, at + after
-            score = left + right
             if score >= _LEAST_SCORE:
                 score -= bias_of_stretches(query[at - before : at + after], targets[place - before : place + after])
             if score >= _LEAST_SCORE:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pvgenome.align import BARRIER, extend_without_gaps, score_matrix, with_edges
+from pvgenome.align import BARRIER, score_matrix, stretch_around, with_edges
 from pvgenome.jit import Array, as_table, compiled
 from pvgenome.sequence import UNKNOWN
 
@@ -56,9 +56,8 @@ def tandem_repeats(codes: Array) -> Array:
         simple = period <= LONGEST_SIMPLE_UNIT
         if period > _LONGEST_UNIT or at < (simple_reached if simple else reached):
             continue
-        right, after = extend_without_gaps(row, row, SELF_SCORES, at + 1, at + 1 - period, 1, SELF_X_DROP)
-        left, before = extend_without_gaps(row, row, SELF_SCORES, at, at - period, -1, SELF_X_DROP)
-        if left + right >= (_LEAST_SIMPLE_SCORE if simple else _LEAST_SCORE):
+        score, before, after = stretch_around(row, row, SELF_SCORES, at + 1, at + 1 - period, SELF_X_DROP)
+        if score >= (_LEAST_SIMPLE_SCORE if simple else _LEAST_SCORE):
             found.append((at - before, at + after, np.int64(period)))
             reached, simple_reached = max(reached, at + after), at + after if simple else simple_reached
     return as_table(found, 3)
