@@ -32,6 +32,7 @@ from pvgenome.sequence import UNKNOWN
 _X_DROP, _TRIAL_X_DROP = 115, 40
 _SURE_SCORE = 130  # a weaker alignment must first reach this with the smaller drop, as few chance anchors do
 _TRIMMED = 24  # bases at each end of an anchor, which may have run on past a gap and are aligned again
+_MOST_TRIES = 12  # alignments over one place. A tandem array has a chain on every diagonal
 _BIN = 16  # bases, for the count of the alignments over each part of the query
 
 
@@ -62,7 +63,8 @@ def align_chains(
 
     The arguments after the sequences are from ``chains``. One that ``depth`` better alignments cover is not aligned.
     """
-    matrix, cover, found = new_matrix(), np.zeros(len(query.codes) // _BIN + 1, np.int32), []
+    matrix, found = new_matrix(), []
+    cover, tries = np.zeros((2, len(query.codes) // _BIN + 1), np.int32)
     operations = np.empty(4 * len(query.codes) + 2**18, np.uint8)
     passed = np.full(len(query.codes) // 2 + 64, -1)  # a hash table of the stretches that alignments have taken
     for chain in range(len(starts) - 1):
@@ -70,7 +72,8 @@ def align_chains(
         while first < end:
             last = anchors[end - 1]
             inner = min(anchors[first, AT] + _BIN, last[AT] + last[LENGTH] // 2) // _BIN
-            if cover[inner : max((last[AT] + last[LENGTH]) // _BIN, inner + 1)].min() >= depth:
+            outer = max((last[AT] + last[LENGTH]) // _BIN, inner + 1)
+            if cover[inner:outer].min() >= depth or tries[inner:outer].mean() >= _MOST_TRIES:
                 break
             middle = anchors[first, LENGTH] // 2
             key = _stretch(anchors[first, AT] + middle, anchors[first, PLACE] + middle)
@@ -85,6 +88,7 @@ def align_chains(
             path = operations[:count]
             _mark(passed, at, place, path)
             own = _measure(query, targets, at, place, path)
+            tries[at // _BIN : own.end // _BIN + 1] += 1
             if own.bias * count > _X_DROP:
                 at, place, path = _without_chance_ends(query.codes, targets.codes, at, place, path, own.bias)
                 own = _measure(query, targets, at, place, path)

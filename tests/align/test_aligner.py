@@ -86,6 +86,14 @@ def test_each_copy_and_each_side_of_a_long_insertion_is_a_hit():
     )
 
 
+def test_a_tandem_array_is_covered_without_a_hit_on_every_diagonal():
+    found, covered = hits(dna(20) * 2500, [dna(20) * 100]), np.zeros(50_000, bool)
+    for hit in found:
+        covered[hit.start : hit.end] = True
+    assert covered.all()
+    assert len(found) < 2500 / 4
+
+
 def test_the_nearest_of_many_relatives_comes_first():
     relatives = [diverged(FAMILIES[1], 0.05, seed) for seed in range(40)]
     assert [hits(diverged(relatives[own], 0.1, "copy"), relatives)[0].target for own in (0, 17, 39)] == [0, 17, 39]
