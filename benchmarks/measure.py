@@ -1,6 +1,5 @@
 """What the benchmarks share: timing, and random DNA. Peak memory is in the unit that Linux gives."""
 
-import os
 import random
 import statistics
 import subprocess
@@ -8,6 +7,14 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
+
+# A child's peak starts at its parent's, so the command is started by a small process, which prints that peak.
+_LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class Cost(NamedTuple):
@@ -19,13 +26,11 @@ class Cost(NamedTuple):
 
 def measure(*arguments: object) -> Cost:
     """The cost of ``pvgenome <arguments>``, whose output goes to stderr."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "pvgenome", *map(str, arguments)], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "pvgenome", *map(str, arguments)]
+    start, process = time.perf_counter(), subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if process.returncode:
         sys.exit(process.returncode)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(time.perf_counter() - start, int(process.stdout) * 1024 / 1e6)
 
 
 def interleaved(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:

@@ -56,7 +56,7 @@ def test_the_gpu_benchmark_runs_the_command_of_every_job(cli, motif_set, monkeyp
     monkeypatch.setattr("pvgenome.training._report.report_page", lambda *_: "")
     corpus = str(write_fasta("library.fa", element_records(150)))
     gpu.main(["--device", "cpu", "--parts", *gpu.JOBS, "--corpus", corpus, "--megabases", "0.02"])
-    rows = [line.split(" | ") for line in capfd.readouterr().out.splitlines()[2:]]
+    rows = [line.strip("| ").split(" | ") for line in capfd.readouterr().out.splitlines()[2:]]
     assert commands == ["train", "predict", "predict", "annotate", "annotate", "train"]
     assert [row[1].partition(",")[0] for row in rows] == ["0 s", "0.2 Mb a second", "0.2 Mb a second", "0 s"]
 
