@@ -37,11 +37,11 @@ def trained(dataset: Path, run: Path, **settings: object) -> pvgenome.Model:
 
 
 def predicted(model: pvgenome.Model, records: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """The records with the model's ``call``, its ``called_order``, ``probability`` and ``evidence``."""
+    """The records with the model's ``call``, its ``called_order``, ``probability``, ``evidence`` and ``note``."""
     table = model.predict(records.sequence.tolist(), **options).set_axis(records.index)
     calls = table.label.replace("unclassified", "Unknown")
-    return records.assign(
-        call=calls, called_order=calls.str.split("/").str[0], probability=table.probability, evidence=table.evidence
+    return records.assign(call=calls, called_order=calls.str.split("/").str[0]).join(
+        table[["probability", "evidence", "note"]]
     )
 
 

@@ -69,11 +69,25 @@ def stored(texts):
     return Sequences(encode(text) for text in texts)
 
 
-def table_builder(texts, labels, tops, training=None, threads=1):
-    from pvgenome.features import TableBuilder
+def table_builder(texts, labels, tops, training=None, threads=1, oriented=False, domains=""):
+    from pvgenome.features import Known, TableBuilder
 
-    weights, training = np.ones(len(texts)), len(texts) if training is None else training
-    return TableBuilder(stored(texts), training, np.array(labels), weights, np.array(tops), threads, lambda bases: None)
+    count = len(texts)
+    known = Known(np.array(labels), np.ones(count), np.full(count, oriented), np.full(count, domains, object))
+    return TableBuilder(stored(texts), count if training is None else training, known, np.array(tops), threads, int)
+
+
+def searched(tables, texts, gapped=True):
+    from pvgenome.features import search
+
+    rows = stored(texts)
+    return search(tables, rows.codes, rows.starts, rows.lengths, 1, gapped=gapped)
+
+
+def support(tables, texts, labels, gapped=True):
+    from pvgenome.features import strongest_support
+
+    return strongest_support(searched(tables, texts, gapped).matches, np.full(len(texts), labels))
 
 
 def with_tables(network, texts):

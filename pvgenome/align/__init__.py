@@ -4,7 +4,8 @@ No torch. The loops are compiled by numba, so this package and those built on it
 """
 
 from pvgenome.align._aligner import Aligner
-from pvgenome.align._extension import extend_without_gaps, stretch_around
+from pvgenome.align._extension import Matrix, extend_without_gaps, new_matrix, stretch_around
+from pvgenome.align._gapped_profiles import with_gaps
 from pvgenome.align._hit import Hit
 from pvgenome.align._profiles import (
     BLANK,
@@ -28,7 +29,16 @@ from pvgenome.align._protein_scores import (
     substitutions,
 )
 from pvgenome.align._scores import BARRIER, EDGE, score_matrix, with_edges
-from pvgenome.align._translation import FRAME_EDGE, GROUPS, MASKED, STOP, base_span, open_reading_frames, translate
+from pvgenome.align._translation import (
+    FRAME_EDGE,
+    GROUPS,
+    MASKED,
+    STOP,
+    back_translated,
+    base_span,
+    open_reading_frames,
+    translate,
+)
 
 __all__ = [
     "BARRIER",
@@ -48,11 +58,14 @@ __all__ = [
     "UNITS_PER_BIT",
     "Aligner",
     "Hit",
+    "Matrix",
     "ProfileIndex",
     "ProteinAligner",
+    "back_translated",
     "base_span",
     "best_alignments",
     "extend_without_gaps",
+    "new_matrix",
     "open_reading_frames",
     "profile_index",
     "profile_scores",
@@ -63,4 +76,5 @@ __all__ = [
     "substitutions",
     "translate",
     "with_edges",
+    "with_gaps",
 ]

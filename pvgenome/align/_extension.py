@@ -55,6 +55,21 @@ class Matrix(NamedTuple):
     origins: Array
 
 
+class Scoring(NamedTuple):
+    """``scores`` by the query's code and then the target's, the costs of a gap, and the code at the ends of each."""
+
+    scores: Array
+    gap_open: int
+    gap_extend: int
+    query_edge: int
+    target_edge: int
+
+
+@compiled
+def _dna() -> Scoring:
+    return Scoring(SCORES, GAP_OPEN, GAP_EXTEND, EDGE, EDGE)
+
+
 @compiled
 def new_matrix() -> Matrix:
     """Its memory is touched only as far as it is used."""
@@ -69,52 +84,70 @@ def extend(
     query: Array, target: Array, at: int, place: int, step: int, drop: int, matrix: Matrix
 ) -> tuple[int, int, int]:
     """The best score from that pair on, in the direction of ``step``, and its bases of the query and of the target."""
-    return _fill(query, target, at, place, step, _MOST_STEPS, _MOST_STEPS, drop, matrix)[:3]
+    return extend_with(_dna(), query, target, at, place, step, drop, matrix)
+
+
+@compiled
+def extend_with(
+    scoring: Scoring, query: Array, target: Array, at: int, place: int, step: int, drop: int, matrix: Matrix
+) -> tuple[int, int, int]:
+    """As ``extend``, in any alphabet."""
+    return _fill(scoring, query, target, at, place, step, _MOST_STEPS, _MOST_STEPS, drop, matrix)[:3]
 
 
 @compiled
 def bridge(query: Array, target: Array, at: int, place: int, rows: int, columns: int, drop: int, matrix: Matrix) -> int:
     """The score of exactly so many bases of each from that pair on, or UNREACHED if it drops too far on the way."""
-    return _fill(query, target, at, place, 1, rows, columns, drop, matrix)[3]
+    return _fill(_dna(), query, target, at, place, 1, rows, columns, drop, matrix)[3]
 
 
 @compiled
 def _fill(
-    query: Array, target: Array, at: int, place: int, step: int, rows: int, columns: int, drop: int, matrix: Matrix
+    scoring: Scoring,
+    query: Array,
+    target: Array,
+    at: int,
+    place: int,
+    step: int,
+    rows: int,
+    columns: int,
+    drop: int,
+    matrix: Matrix,
 ) -> tuple[int, int, int, int]:
     """Gotoh's recurrence, on the cells within ``drop`` of the best so far. The best cell, and the last one's score."""
     best, inserting, steps, origins = matrix
+    table, gap_open, gap_extend, query_edge, target_edge = scoring
     top = top_row = top_column = first = last = 0
     best[0], inserting[0] = 0, UNREACHED
-    while last < columns and target[place + step * last] != EDGE and GAP_OPEN + GAP_EXTEND * (last + 1) <= drop:
+    while last < columns and target[place + step * last] != target_edge and gap_open + gap_extend * (last + 1) <= drop:
         last += 1
-        best[last], inserting[last] = -GAP_OPEN - GAP_EXTEND * last, UNREACHED
+        best[last], inserting[last] = -gap_open - gap_extend * last, UNREACHED
     used = row = 0
 
-    while row < rows and used < _MOST_CELLS and query[at + step * row] != EDGE:
-        scores, row, floor = SCORES[query[at + step * row]], row + 1, top - drop
+    while row < rows and used < _MOST_CELLS and query[at + step * row] != query_edge:
+        scores, row, floor = table[query[at + step * row]], row + 1, top - drop
         origins[row] = origin = used - first
         diagonal = deleting = row_top = UNREACHED
         column = first
         while True:
             cell = np.uint64(column)
             above = best[cell]
-            insertion = max(inserting[cell], above - GAP_OPEN)
-            flags = _INSERTION_GOES_ON * (insertion > above - GAP_OPEN)
-            insertion -= GAP_EXTEND
+            insertion = max(inserting[cell], above - gap_open)
+            flags = _INSERTION_GOES_ON * (insertion > above - gap_open)
+            insertion -= gap_extend
             opened = max(diagonal, insertion)
             flags |= INSERTED * (insertion > diagonal) | DELETED * (deleting > opened)
             score = max(opened, deleting)
             best[cell], inserting[cell], row_top = score, insertion, max(row_top, score)
             # This flag is about the next cell to the right, whose traceback finds it here.
-            steps[np.uint64(origin + column)] = flags | _DELETION_GOES_ON * (deleting > opened - GAP_OPEN)
+            steps[np.uint64(origin + column)] = flags | _DELETION_GOES_ON * (deleting > opened - gap_open)
             base = target[np.uint64(place + step * column)]
             if column >= last:
-                if column == columns or base == EDGE or (column > last and score < floor):
+                if column == columns or base == target_edge or (column > last and score < floor):
                     break
                 best[cell + np.uint64(1)] = inserting[cell + np.uint64(1)] = UNREACHED
             diagonal = above + scores[base]
-            deleting, column = max(deleting, opened - GAP_OPEN) - GAP_EXTEND, column + 1
+            deleting, column = max(deleting, opened - gap_open) - gap_extend, column + 1
         used, last = origin + column + 1, column
         if row_top > top:
             top, top_row, top_column = row_top, row, first

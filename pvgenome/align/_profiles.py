@@ -142,12 +142,20 @@ def best_alignments(residues: Array, length: int, index: ProfileIndex, least_bit
 
 @compiled
 def _composition_bias(residues: Array, index: ProfileIndex, alignment: Array) -> int:
-    """By how much the same residues in another order would beat unrelated ones, which lose 0.4 bits each."""
     counts, by_residue = np.zeros(16, np.int32), np.zeros(16, np.int32)
     for offset in range(alignment[LENGTH]):
         counts[residues[alignment[QUERY] + offset]] += 1
         row = index.scores[index.states[alignment[COLUMN] + offset]]
         for residue in range(16):
             by_residue[residue] += row[residue]
-    shuffled = (counts[:STOP] * by_residue[:STOP]).sum() / alignment[LENGTH]
-    return max(int(shuffled + 0.4 * UNITS_PER_BIT * alignment[LENGTH]), 0)
+    return excess_score(counts, by_residue)
+
+
+@compiled
+def excess_score(counts: Array, by_residue: Array) -> int:
+    """By how much the same residues in another order would beat unrelated ones, which lose 0.4 bits each.
+
+    ``counts`` has how often each residue is aligned, and ``by_residue`` its summed score in the aligned columns.
+    """
+    length = max(counts.sum(), 1)
+    return max(int((counts[:STOP] * by_residue[:STOP]).sum() / length + 0.4 * UNITS_PER_BIT * length), 0)

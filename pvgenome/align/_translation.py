@@ -21,7 +21,18 @@ def _codon_table() -> Array:
 
 
 _CODONS = _codon_table()
+_RESIDUES = np.array(
+    [next((at for at, group in enumerate(GROUPS) if chr(letter) in group), MASKED) for letter in range(128)]
+)
 _COMPLEMENT = np.array([3, 2, 1, 0, 4], np.uint8)
+
+
+def back_translated(protein: str, rng: np.random.Generator) -> Array:
+    """DNA that codes for the protein's residue groups, with random codons. Any other letter is three unknown bases."""
+    residues = _RESIDUES[np.frombuffer(protein.upper().encode("ascii", "replace"), np.uint8)]
+    codons = ((residues[:, None] == _CODONS) * rng.random((len(residues), len(_CODONS)))).argmax(1)
+    codons[residues == MASKED] = len(_CODONS) - 1
+    return (codons[:, None] // [25, 5, 1] % 5).astype(np.uint8).ravel()
 
 
 @compiled

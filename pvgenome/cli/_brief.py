@@ -8,7 +8,7 @@ from pvgenome._choices import CHARTS
 from pvgenome.cli._terminal import table as aligned
 
 _MOST_OF_A_KIND = 4
-_DETAILS = ["best_guess_probability", "evidence_start", "evidence_end"]
+_DETAILS = ["best_guess_probability", "evidence_start", "evidence_end", "domains"]
 _COORDINATE = re.compile(rf"({'|'.join(CHARTS)})_\d+")
 
 

@@ -41,6 +41,7 @@ class ModelConfig(_Section):
     spectrum: Annotated[int, Field(ge=0, le=7)] = 0
     evidence: list[Literal["dna", "protein", "structure"]] = []
     evidence_width: _Size = 96
+    gapped: bool = False
     strand: Literal["both", "forward"]
     dropout: _Fraction
     fc: Literal["pv", "tangent", "mobius", "klein", "poincare", "lorentz", "lorentz_gated", "busemann", "euclidean"]
@@ -53,6 +54,8 @@ class ModelConfig(_Section):
     window: Annotated[int, Field(ge=20, le=100_000)] | None
     library: bool | None = False
     class_odds: dict[str, Annotated[float, Field(ge=1e-6, le=1e6)]] = {}
+    unmatched_temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
+    relatives: Annotated[float, Field(ge=0, le=1)] = 0.0
     label_tree: bool | None = None
 
     @model_validator(mode="after")

@@ -21,7 +21,12 @@ _log = logging.getLogger(__name__)
 
 Origin = Literal["teb", "bundled", "local"]
 
-_PROVENANCE = re.compile(r"\b(clade|species|weight|reliability)=(\S+)")
+_PROVENANCE = re.compile(r"\b(clade|species|weight|reliability|oriented|protein_domain)=(\S+)")
+
+
+def is_protein(record: Record) -> bool:
+    """Whether its description makes it a known protein, which only teaches the protein profiles."""
+    return "protein_domain" in dict(_PROVENANCE.findall(record.description))
 
 
 @dataclass(frozen=True)
@@ -46,17 +51,18 @@ class Split:
         return cls(sequences, pd.Categorical(labels), groups, descriptions, ids)
 
     def provenance(self) -> pd.DataFrame:
-        """Each record's ``label`` and ``group``, and the ``clade``, ``weight`` and ``reliability`` in its description.
+        """Each record's ``label`` and ``group``, and what its description says of it, as in ``clade=fish weight=0.5``.
 
-        They are written as ``clade=fish weight=0.5``. The clade defaults to the ``species`` or else to ``any``, and the
-        numbers to 1.
+        ``clade`` defaults to the ``species`` or else to ``any``, ``weight`` and ``reliability`` to 1, ``oriented`` to
+        0, and ``protein_domain`` to an empty string.
         """
         rows = range(len(self.labels))
         pairs = self.stated_provenance() or [{} for _ in rows]
         table = pd.DataFrame({"label": list(self.labels), "group": list(self.groups or rows)})
         table["clade"] = [values.get("clade", values.get("species", "any")) for values in pairs]
-        for key, low, high in (("weight", 0.001, 1000), ("reliability", 0, 1)):
-            texts = pd.Series([values.get(key, "1") for values in pairs])
+        table["protein_domain"] = [values.get("protein_domain", "") for values in pairs]
+        for key, default, low, high in (("weight", 1, 0, 1000), ("reliability", 1, 0, 1), ("oriented", 0, 0, 1)):
+            texts = pd.Series([values.get(key, str(default)) for values in pairs])
             table[key] = pd.to_numeric(texts, errors="coerce").astype(float)
             if len(wrong := texts[~table[key].between(low, high)]):
                 raise InputError(f"A header has {key}={quoted(wrong.iloc[0])}. Give a number from {low} to {high}.")

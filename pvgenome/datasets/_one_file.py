@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pvgenome._errors import InputError
 from pvgenome.config import Config
 from pvgenome.datasets._catalogue import SPLITS
-from pvgenome.datasets._dataset import Dataset, Split
+from pvgenome.datasets._dataset import Dataset, Split, is_protein
 from pvgenome.datasets._reading import checked_records
 from pvgenome.datasets._similarity import similarity_groups
 from pvgenome.datasets._splitting import assign_splits, groups_by_column
@@ -105,6 +105,7 @@ class LabelledFile:
             orders = list(map(repeat_order, labels)) if has_parts else []
             groups = self.near_copies(Sequences(record.codes for record in records), stems, orders)
         splits, sizes = assign_splits(labels, groups), np.bincount(groups)
+        splits[list(map(is_protein, records))] = "train"
         how = "the group column" if by_column else "similarity over both strands"
         if set(splits) != set(SPLITS):
             raise InputError(

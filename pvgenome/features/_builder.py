@@ -2,20 +2,37 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from pvgenome.align import BLANK, BOUNDARY, profile_scores
+from pvgenome.align import profile_scores
+from pvgenome.features._domain_learning import learn_domains
 from pvgenome.features._kmers import fill_table, sorted_kmers
-from pvgenome.features._profile_learning import Members, column_frequencies, learn_prototypes, quantise
+from pvgenome.features._orientation import Orientation
+from pvgenome.features._profile_learning import Members, column_frequencies, compacted, learn_prototypes, quantise
 from pvgenome.features._tables import Tables
 from pvgenome.jit import Array
 from pvgenome.sequence import Sequences
 from pvgenome.structure import without_simple_repeats
 
 _MOST_SLOTS = 2**24
-_SHORTEST_PROFILE = 30
-_LONGEST_GAP = 16  # of blank columns within a profile
+
+
+class Known(NamedTuple):
+    """What is known of each record.
+
+    Attributes:
+        labels: Its label.
+        weights: How much its vote counts.
+        oriented: Whether a curator has put it on the sense strand.
+        domains: Empty, unless it only stands for a protein: then ``RT``, ``RT/Tekay``, or ``any`` for no one domain.
+    """
+
+    labels: Array
+    weights: Array
+    oriented: Array
+    domains: Array
 
 
 class TableBuilder:
@@ -24,8 +41,7 @@ class TableBuilder:
     Args:
         sequences: The records. The first ``training`` of them are the training split.
         training: See above. Only these found the profiles of tables that leave the other records out.
-        labels: (records), each record's label.
-        weights: (records), how much each record's vote counts.
+        known: What is known of them.
         tops: (labels), each label's top-level ancestor.
         threads: How many threads may work at once.
         advance: Called with numbers of bases, which add up to twice the records' length.
@@ -35,28 +51,34 @@ class TableBuilder:
         self,
         sequences: Sequences,
         training: int,
-        labels: Array,
-        weights: Array,
+        known: Known,
         tops: Array,
         threads: int,
         advance: Callable[[int], object],
     ) -> None:
-        self._sequences, self._training = sequences, training
-        self._labels, self._weights, self._tops = labels, weights, tops
-        self._members = Members.find(sequences, training, threads, advance)
-        self._kmers = sorted_kmers(sequences, self._members.coding, without_simple_repeats)
+        self._sequences, self._training, self._known, self._tops = sequences, training, known, tops
+        self._members, proteins = Members.find(sequences, training, threads, advance), known.domains != ""
+        self._kmers = sorted_kmers(sequences, np.flatnonzero(~proteins), self._members.coding, without_simple_repeats)
+        self._orientation = Orientation.of(sequences, self._members, proteins, known.oriented, tops[known.labels])
 
     def tables(self, included: Array) -> Tables:
-        """The tables of the records for which ``included`` (records) is True."""
-        weights, lengths = (self._weights * included).astype(np.float32), self._sequences.lengths
+        """The tables of the records for which ``included`` (records) is True, and of all named domains."""
+        labels, tops, orientation = self._known.labels, self._tops, self._orientation
+        weights, lengths = (self._known.weights * included).astype(np.float32), self._sequences.lengths
         slots = int(np.clip(2 * lengths[: self._training].sum(), 1, _MOST_SLOTS))
-        kmers = fill_table(self._kmers, slots, weights, lengths, self._labels, self._tops)
+        kmers, strands = fill_table(self._kmers, slots, weights, lengths, orientation.records, labels, tops)
         deep, frequencies, votes = self._columns(weights)
-        states, kept = _compact(quantise(self._members.founders, deep, frequencies, self._prototypes))
-        return Tables(kmers, states, profile_scores(self._prototypes), _fractions(votes[kept], self._tops), self._tops)
+        states, kept = compacted(quantise(self._members.founders, deep, frequencies, self._prototypes))
+        scores, votes = profile_scores(self._prototypes), _fractions(votes[kept], tops)
+        tailed = np.isin(tops, orientation.tailed)
+        return Tables(kmers, states, scores, votes, tops, strands, orientation.profiles[kept], tailed, *self._domains)
+
+    @cached_property
+    def _domains(self) -> tuple[Array, Array, Array]:
+        return learn_domains(self._sequences, self._known.labels, self._known.domains, self._prototypes)
 
     def _columns(self, weights: Array) -> tuple[Array, Array, Array]:
-        counts, depths, votes = self._members.count(self._sequences, weights, self._labels, len(self._tops))
+        counts, depths, votes = self._members.count(self._sequences, weights, self._known.labels, len(self._tops))
         if not weights[self._training :].any():
             depths[self._members.training_columns :] = 0
         return *column_frequencies(counts, depths), votes
@@ -64,19 +86,7 @@ class TableBuilder:
     @cached_property
     def _prototypes(self) -> Array:
         in_training = np.arange(len(self._sequences)) < self._training
-        return learn_prototypes(self._columns((self._weights * in_training).astype(np.float32))[1])
-
-
-def _compact(states: Array) -> tuple[Array, Array]:
-    """The states without short profiles and long blank stretches, and which profiles are kept."""
-    from scipy.ndimage import maximum_filter1d
-
-    boundaries, informative = states == BOUNDARY, states > BLANK
-    owners = np.cumsum(boundaries, dtype=np.int32) - 1
-    kept = np.bincount(owners[informative], minlength=owners[-1] + 1) >= _SHORTEST_PROFILE
-    needed = kept[owners] & (boundaries | maximum_filter1d(informative, _LONGEST_GAP + 1))
-    needed[-1] = True
-    return states[needed], kept[:-1]
+        return learn_prototypes(self._columns((self._known.weights * in_training).astype(np.float32))[1])
 
 
 def _fractions(votes: Array, tops: Array) -> Array:

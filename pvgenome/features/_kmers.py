@@ -1,7 +1,8 @@
 """A hashed table from long DNA k-mers to labels, which finds the near relatives of the training records.
 
 A slot holds one k-mer, as a few bits of its hash and a label. K-mers compete for the slots: those of many records, of
-short records, and of places that no protein profile describes, win.
+short records, and of places that no protein profile describes, win. Two more bits for each slot, kept apart,
+say on which strand of its elements the k-mer lies.
 """
 
 from collections.abc import Callable
@@ -15,6 +16,7 @@ K = 16
 NO_KMER = -1
 
 _CHECK_BITS = 9
+_CODING, _REVERSED = 1, 2  # the flags of a k-mer in a record
 _AHEAD = 32  # bases, by which a slot is fetched before it is needed
 _AGREEMENT = 0.75
 _CODING_PRIORITY = 0.25
@@ -50,6 +52,28 @@ def look_up(table: Array, codes: Array) -> Array:
     return found
 
 
+@compiled
+def _direction(codes: Array, end: int) -> int:
+    """1 if the k-mer that ends there comes before its reverse complement in the alphabet, -1 if after, or else 0."""
+    for offset in range(K // 2):
+        difference = 3 - np.int64(codes[end - offset]) - np.int64(codes[end + 1 - K + offset])
+        if difference:
+            return np.sign(difference)
+    return 0
+
+
+@compiled
+def kmer_strands(strands: Array, slots: int, codes: Array, found: Array) -> Array:
+    """For each k-mer that ``look_up`` found: 1 if it lies as on its elements' sense strand, -1 if reversed, or 0."""
+    out = np.zeros(len(codes), np.int8)
+    if len(strands):
+        for at, hashed in enumerate(kmer_hashes(codes)):
+            if found[at] != NO_KMER:
+                slot = hashed * slots >> 32
+                out[at] = _direction(codes, at) * (((strands[slot // 4] >> 2 * (slot % 4)) + 1 & 3) - 1)
+    return out
+
+
 def chance_rates(table: Array, labels: int) -> Array:
     """(labels), how often a random k-mer gets each label: because it is in the table, or passes the check by chance."""
     sample = table[: 2**20] >> _CHECK_BITS
@@ -62,36 +86,48 @@ def largest_label(table: Array) -> int:
     return int(table.max() >> _CHECK_BITS) - 1
 
 
-def sorted_kmers(sequences: Sequences, coding: Callable[[int, int], Array], masked: Callable[[Array], Array]) -> Array:
-    """Every k-mer's hash, record and whether it is coding, as one sorted number each."""
+def sorted_kmers(
+    sequences: Sequences, rows: Array, coding: Callable[[int, int], Array], masked: Callable[[Array], Array]
+) -> Array:
+    """Every k-mer of those records: its hash, record, direction and whether it is coding, as one sorted number."""
     entries, count = np.empty(len(sequences.codes), np.uint64), 0
-    for record, codes in enumerate(sequences):
-        count = _append(entries, count, kmer_hashes(masked(codes)), record, coding(record, len(codes)))
+    for record in rows.tolist():
+        codes = sequences[record]
+        count = _append(entries, count, masked(codes), record, coding(record, len(codes)))
     entries = entries[:count]
     entries.sort()
     return entries
 
 
 @compiled
-def _append(entries: Array, count: int, hashes: Array, record: int, coding: Array) -> int:
-    for at in range(len(hashes)):
-        if hashes[at] != NO_KMER:
-            entries[count] = np.uint64(hashes[at]) << np.uint64(32) | np.uint64(2 * record + coding[at])
+def _append(entries: Array, count: int, codes: Array, record: int, coding: Array) -> int:
+    for at, hashed in enumerate(kmer_hashes(codes)):
+        if hashed != NO_KMER:
+            flags = _REVERSED * (_direction(codes, at) < 0) + _CODING * coding[at]
+            entries[count] = np.uint64(hashed) << np.uint64(32) | np.uint64(record << 2 | flags)
             count += 1
     return count
 
 
 @compiled
-def fill_table(entries: Array, slots: int, weights: Array, lengths: Array, labels: Array, tops: Array) -> Array:
-    """The table of the records with a weight above 0. ``tops`` gives each label's top-level ancestor."""
-    table, votes = np.zeros(slots, np.uint16), np.zeros((2, len(tops)), np.float32)
-    claims = (weights / np.sqrt(lengths.clip(200))).astype(np.float32)
+def _holder(entry: np.uint64) -> tuple[int, int]:
+    """The record and the flags."""
+    return divmod(np.int64(entry & np.uint64(0xFFFFFFFF)), 4)
+
+
+@compiled
+def fill_table(
+    entries: Array, slots: int, weights: Array, lengths: Array, orientations: Array, labels: Array, tops: Array
+) -> tuple[Array, Array]:
+    """The table of the records with a weight above 0, and its strands. ``tops`` is as in ``Tables``."""
+    table, strands = np.zeros(slots, np.uint16), np.zeros(-(-slots // 4), np.uint8)
+    claims, votes = (weights / np.sqrt(lengths.clip(200))).astype(np.float32), np.zeros((2, len(tops)), np.float32)
     start, slot, strongest = 0, -1, 0.0
     while start < len(entries):
         hashed, end, priority, previous = np.int64(entries[start] >> np.uint64(32)), start, 0.0, -1
         while end < len(entries) and np.int64(entries[end] >> np.uint64(32)) == hashed:
-            record, coding = divmod(np.int64(entries[end] & np.uint64(0xFFFFFFFF)), 2)
-            priority += claims[record] * (record != previous) * (_CODING_PRIORITY if coding else 1)
+            record, flags = _holder(entries[end])
+            priority += claims[record] * (record != previous) * (_CODING_PRIORITY if flags & _CODING else 1)
             previous, end = record, end + 1
         if hashed * slots >> 32 != slot:
             slot, strongest = hashed * slots >> 32, 0.0
@@ -102,16 +138,29 @@ def fill_table(entries: Array, slots: int, weights: Array, lengths: Array, label
             )
             if label != NO_KMER:
                 table[slot], strongest = (label + 1) << _CHECK_BITS | hashed & (2**_CHECK_BITS - 1), priority
+                strand, shift = _agreed_strand(entries[start:end], weights, orientations), 2 * (slot % 4)
+                strands[slot // 4] = strands[slot // 4] & ~(3 << shift) | (strand & 3) << shift
         start = end
-    return table
+    return table, strands
+
+
+@compiled
+def _agreed_strand(entries: Array, weights: Array, orientations: Array) -> int:
+    """The k-mer's direction on the sense strand of most holders whose orientation is known, or 0."""
+    lead = total = 0.0
+    for entry in entries:
+        record, flags = _holder(entry)
+        vote = weights[record] * orientations[record] * (-1 if flags & _REVERSED else 1)
+        lead, total = lead + vote, total + abs(vote)
+    return int(np.sign(lead)) if abs(lead) >= (2 * _AGREEMENT - 1) * total else 0
 
 
 @compiled
 def _consensus(entries: Array, weights: Array, labels: Array, tops: Array, votes: Array) -> int:
     """The label on which most holders agree, or else its top-level ancestor if they agree on that, or NO_KMER."""
-    total, best = 0.0, labels[np.int64(entries[0] & np.uint64(0xFFFFFFFF)) >> 1]
+    total, best = 0.0, labels[_holder(entries[0])[0]]
     for entry in entries:
-        record = np.int64(entry & np.uint64(0xFFFFFFFF)) >> 1
+        record = _holder(entry)[0]
         label, weight = labels[record], weights[record]
         votes[0, label] += weight * (label != tops[label])
         votes[1, tops[label]] += weight
@@ -121,7 +170,7 @@ def _consensus(entries: Array, weights: Array, labels: Array, tops: Array, votes
     specific, agreeing = 0.0, votes[1, tops[best]]
     own = votes[0, best]
     for entry in entries:
-        label = labels[np.int64(entry & np.uint64(0xFFFFFFFF)) >> 1]
+        label = labels[_holder(entry)[0]]
         specific += votes[0, label] * (tops[label] == tops[best])
         votes[0, label], votes[1, tops[label]] = 0, 0
     if agreeing < _AGREEMENT * total:

@@ -14,6 +14,7 @@ import numpy as np
 from pvgenome.align import (
     BLANK,
     BOUNDARY,
+    COLUMN,
     FIRST_RESIDUE_STATE,
     FRAME_EDGE,
     GROUPS,
@@ -29,6 +30,7 @@ from pvgenome.align import (
     open_reading_frames,
     profile_index,
     profile_scores,
+    profile_starts,
     single_sequence_profiles,
     substitutions,
     translate,
@@ -36,7 +38,8 @@ from pvgenome.align import (
 from pvgenome.jit import Array, compiled, in_threads
 from pvgenome.sequence import Sequences
 
-_SHORTEST_FOUNDER, _SHORTEST_MEMBER = 100, 40
+SHORTEST_FOUNDER, _SHORTEST_MEMBER, _SHORTEST_PROFILE = 100, 40, 30
+_LONGEST_GAP = 16  # of blank columns within a profile
 _COVERED = 0.5  # an open reading frame founds no profile if close alignments cover this fraction of it
 _CLOSE_BITS_PER_RESIDUE = 0.8
 _MEMBER_BITS, _MEMBER_DEPTH = 40, 4
@@ -46,14 +49,14 @@ _PSEUDOCOUNTS = 4.0
 
 
 def _add_founders(
-    states: Array, sequences: Sequences, rows: Array, threads: int, advance: Callable[[int], object]
+    states: Array, sequences: Sequences, rows: Array, shortest: int, threads: int, advance: Callable[[int], object]
 ) -> Array:
     """Append the founders among ``rows``, in growing batches that are each searched against all earlier founders."""
     order = rows[np.argsort(np.random.default_rng(0).gumbel(size=len(rows)) - np.log(sequences.lengths[rows] + 1))]
     done = 0
     while done < len(order):
         batch = order[done : done + 8 + (rows[0] + done) // 10]
-        search = partial(_novel_proteins, index=profile_index(states, profile_scores()))
+        search = partial(_novel_proteins, shortest=shortest, index=profile_index(states, profile_scores()))
         novel = list(chain.from_iterable(in_threads(search, [sequences[row] for row in batch], threads)))
         states, done = np.concatenate([states[:-1], single_sequence_profiles(novel)]), done + len(batch)
         advance(int(sequences.lengths[batch].sum()))
@@ -61,9 +64,9 @@ def _add_founders(
 
 
 @compiled
-def _novel_proteins(codes: Array, index: ProfileIndex) -> list[Array]:
+def _novel_proteins(codes: Array, shortest: int, index: ProfileIndex) -> list[Array]:
     residues, novel = translate(codes), []
-    for count, start in open_reading_frames(residues, len(codes), _SHORTEST_FOUNDER):
+    for count, start in open_reading_frames(residues, len(codes), shortest):
         protein = np.full(count + 32, FRAME_EDGE, np.uint8)
         protein[16:-16] = residues[start : start + count]
         covered = np.zeros(len(protein), np.uint8)
@@ -85,11 +88,18 @@ class Members:
     first: Array  # (records + 1), where each record's alignments start
 
     @classmethod
-    def find(cls, sequences: Sequences, training: int, threads: int, advance: Callable[[int], object]) -> "Members":
+    def find(
+        cls,
+        sequences: Sequences,
+        training: int,
+        threads: int,
+        advance: Callable[[int], object],
+        shortest: int = SHORTEST_FOUNDER,
+    ) -> "Members":
         """Choose the founders, from the first ``training`` records before the others, and align every record."""
         rows = np.arange(len(sequences))
-        early = _add_founders(single_sequence_profiles([]), sequences, rows[:training], threads, advance)
-        founders = _add_founders(early, sequences, rows[training:], threads, advance)
+        early = _add_founders(single_sequence_profiles([]), sequences, rows[:training], shortest, threads, advance)
+        founders = _add_founders(early, sequences, rows[training:], shortest, threads, advance)
         search, found = partial(_member_alignments, index=profile_index(founders, profile_scores())), []
         for batch in np.array_split(rows, len(rows) // 500 + 1):
             found += in_threads(search, [sequences[row] for row in batch], threads)
@@ -110,6 +120,12 @@ class Members:
         _count(*rows, weights, labels, self.founders, owners, self.alignments, self.first, counts, depths, votes)
         return counts[:, :STOP], depths[:, 0] + (depths[:, 1] > 0), votes
 
+    def strands(self, lengths: Array) -> tuple[Array, Array, Array]:
+        """Each alignment's record, profile, and score with the sign of its strand. ``lengths`` are the records'."""
+        records = np.repeat(np.arange(len(lengths)), np.diff(self.first))
+        profiles = profile_starts(self.founders).searchsorted(self.alignments[:, COLUMN]) - 1
+        return records, profiles, _signed_scores(self.alignments, lengths[records])
+
     def coding(self, record: int, length: int) -> Array:
         """Which of the record's bases align to several founders, and so are likely to be in a profile."""
         return _aligned_bases(self.alignments[self.first[record] : self.first[record + 1]], length)
@@ -125,6 +141,14 @@ def _member_alignments(codes: Array, index: ProfileIndex) -> Array:
                 residues[start:end] = STOP
             start = end + 1
     return best_alignments(residues, len(codes), index, _MEMBER_BITS, _MEMBER_DEPTH).copy()
+
+
+@compiled
+def _signed_scores(alignments: Array, lengths: Array) -> Array:
+    scores = np.empty(len(alignments))
+    for row, alignment in enumerate(alignments):
+        scores[row] = alignment[SCORE] * base_span(lengths[row], alignment[QUERY], alignment[LENGTH])[2]
+    return scores
 
 
 @compiled
@@ -194,6 +218,18 @@ def quantise(founders: Array, deep: Array, frequencies: Array, prototypes: Array
     states = np.where(founders == BOUNDARY, BOUNDARY, BLANK).astype(np.uint8)
     states[deep] = FIRST_RESIDUE_STATE + len(GROUPS) + _nearest(frequencies, prototypes)
     return states
+
+
+def compacted(states: Array) -> tuple[Array, Array]:
+    """The states without short profiles and long blank stretches, and which profiles are kept."""
+    from scipy.ndimage import maximum_filter1d
+
+    boundaries, informative = states == BOUNDARY, states > BLANK
+    owners = np.cumsum(boundaries, dtype=np.int32) - 1
+    kept = np.bincount(owners[informative], minlength=owners[-1] + 1) >= _SHORTEST_PROFILE
+    needed = kept[owners] & (boundaries | maximum_filter1d(informative, _LONGEST_GAP + 1))
+    needed[-1] = True
+    return states[needed], kept[:-1]
 
 
 def _nearest(frequencies: Array, prototypes: Array) -> Array:

@@ -18,18 +18,24 @@ from pvgenome.align import (
     ProfileIndex,
     base_span,
     best_alignments,
+    new_matrix,
     translate,
+    with_gaps,
 )
-from pvgenome.features._kmers import NO_KMER, K, look_up
+from pvgenome.features._kmers import NO_KMER, K, kmer_strands, look_up
 from pvgenome.features._structure import structure_tracks
 from pvgenome.features._tables import Tables
 from pvgenome.jit import Array, compiled, in_threads
-from pvgenome.structure import without_simple_repeats
+from pvgenome.structure import tail_strand, without_simple_repeats
 
 DNA, PROTEIN = range(2)
 BITS, START, END, STRAND = range(4)
 
-_LEAST_BITS, _DEPTH = 26, 8
+_LEAST_BITS, _SURE_BITS, _DEPTH = 26, 60, 8
+_LEAST_LEAD, _LEAST_STRAND_BITS = (
+    1.8,
+    22,
+)  # of the k-mers of one strand in a match, and of that match, to give it a strand
 _BITS_PER_KMER = 9.0  # one label's k-mers occur by chance at about one base in 500
 _BITS_LOST_PER_BASE = 0.09
 
@@ -48,15 +54,19 @@ class Found(NamedTuple):
     matches: Array
 
 
-def search(tables: Tables, codes: Array, starts: Array, lengths: Array, threads: int) -> Found:
-    """Search the records that lie at ``starts`` in the flat array ``codes``. An empty record has one bin."""
+def search(tables: Tables, codes: Array, starts: Array, lengths: Array, threads: int, *, gapped: bool) -> Found:
+    """Search the records that lie at ``starts`` in the flat array ``codes``. An empty record has one bin.
+
+    If ``gapped``, weak alignments to the profiles are extended across gaps.
+    """
     labels, bins = len(tables.tops), (-(-lengths // BIN_SIZE)).clip(1)
     tracks = np.empty((bins.sum(), track_count(labels)), np.uint8)
     matches, first_bins = np.zeros((len(bins), 2, labels, 4), np.float32), bins.cumsum() - bins
-    known = tables.kmers, tables.tops, tables.index, tables.starts, tables.votes
+    dna = tables.kmers, tables.kmer_strands, tables.tops, tables.tailed
+    profiles = tables.index, tables.starts, tables.votes, tables.senses
 
     def work(rows: Array) -> None:
-        _search(rows, codes, starts, lengths, first_bins, known, tracks, matches)
+        _search(rows, codes, starts, lengths, first_bins, dna, profiles, gapped, tracks, matches)
 
     in_threads(work, [np.arange(first, len(bins), threads) for first in range(min(threads, len(bins)))], threads)
     return Found(tracks, bins, matches)
@@ -69,21 +79,31 @@ def _search(
     starts: Array,
     lengths: Array,
     first_bins: Array,
-    known: tuple[Array, Array, ProfileIndex, Array, Array],
+    dna: tuple[Array, Array, Array, Array],
+    profiles: tuple[ProfileIndex, Array, Array, Array],
+    gapped: bool,
     tracks: Array,
     matches: Array,
 ) -> None:
-    kmers, tops, index, profile_starts, votes = known
-    labels = len(tops)
+    kmers, strands, tops, tailed = dna
+    index, profile_starts, votes, senses = profiles
+    labels, matrix = len(tops), new_matrix()
     for row in rows:
         codes = all_codes[starts[row] : starts[row] + lengths[row]]
         out = np.zeros((max(-(-len(codes) // BIN_SIZE), 1), tracks.shape[1]), np.float32)
         if len(codes):
             masked = without_simple_repeats(codes)
-            _dna_tracks(look_up(kmers, masked), tops, out[:, :labels], matches[row, DNA])
-            alignments = best_alignments(translate(masked), len(codes), index, _LEAST_BITS, _DEPTH)
+            found, residues = look_up(kmers, masked), translate(masked)
+            _dna_tracks(
+                found, kmer_strands(strands, len(kmers), masked, found), tops, out[:, :labels], matches[row, DNA]
+            )
+            undecided = matches[row, DNA, :, STRAND]
+            undecided[tailed & (undecided == 0)] = tail_strand(codes)
+            alignments = best_alignments(residues, len(codes), index, _LEAST_BITS, _DEPTH)
+            if gapped:
+                alignments = with_gaps(residues, index, alignments, _SURE_BITS, matrix)
             protein = out[:, labels : 2 * labels + 2]
-            _protein_tracks(alignments, len(codes), profile_starts, votes, protein, matches[row, PROTEIN])
+            _protein_tracks(alignments, len(codes), profile_starts, votes, senses, protein, matches[row, PROTEIN])
             structure_tracks(codes, masked, out[:, 2 * labels + 2 :])
         for bin_ in range(len(out)):
             for track in range(out.shape[1]):
@@ -91,9 +111,10 @@ def _search(
 
 
 @compiled
-def _dna_tracks(found: Array, tops: Array, out: Array, matches: Array) -> None:
+def _dna_tracks(found: Array, strands: Array, tops: Array, out: Array, matches: Array) -> None:
     """Count each label's k-mers. One that overlaps the k-mer before it adds little. A match is a dense run of them."""
     last, run_start, run_bits = np.full(len(tops), -K), np.zeros(len(tops), np.int64), np.zeros(len(tops))
+    leads = np.zeros(len(tops))
     for at, own in enumerate(found):
         if own == NO_KMER:
             continue
@@ -103,11 +124,13 @@ def _dna_tracks(found: Array, tops: Array, out: Array, matches: Array) -> None:
             out[(at - K // 2) // BIN_SIZE, label] += gain
             run_bits[label] -= _BITS_LOST_PER_BASE * (at - last[label])
             if run_bits[label] <= 0:
-                run_bits[label], run_start[label] = 0, at + 1 - K
+                run_bits[label], run_start[label], leads[label] = 0, at + 1 - K, 0
+            leads[label] += gain * strands[at]
             run_bits[label] += _BITS_PER_KMER * gain
             if run_bits[label] > matches[label, BITS]:
                 matches[label, BITS], matches[label, START] = run_bits[label], run_start[label]
-                matches[label, END] = at + 1
+                decided = abs(leads[label]) >= _LEAST_LEAD and run_bits[label] >= _LEAST_STRAND_BITS
+                matches[label, END], matches[label, STRAND] = at + 1, np.sign(leads[label]) * decided
             last[label] = at
     for bin_ in range(len(out)):
         for label in range(len(tops)):
@@ -116,15 +139,18 @@ def _dna_tracks(found: Array, tops: Array, out: Array, matches: Array) -> None:
 
 
 @compiled
-def _protein_tracks(alignments: Array, length: int, starts: Array, votes: Array, out: Array, matches: Array) -> None:
+def _protein_tracks(
+    alignments: Array, length: int, starts: Array, votes: Array, senses: Array, out: Array, matches: Array
+) -> None:
     """The alignments over a bin vote, the better ones with far more weight, and the best one sets the strength."""
     best, total = np.zeros(len(out), np.float32), np.zeros(len(out), np.float32)
     for alignment in alignments:
         first, last, strand = base_span(length, alignment[QUERY], alignment[LENGTH])
-        row, bits = votes[np.searchsorted(starts, alignment[COLUMN]) - 1], alignment[SCORE] / UNITS_PER_BIT
+        profile = np.searchsorted(starts, alignment[COLUMN]) - 1
+        row, bits = votes[profile], alignment[SCORE] / UNITS_PER_BIT
         for label in range(len(row)):
             if row[label] >= 128 and bits > matches[label, BITS]:
-                matches[label, BITS], matches[label, STRAND] = bits, strand
+                matches[label, BITS], matches[label, STRAND] = bits, strand * senses[profile]
                 matches[label, START], matches[label, END] = first, last
         weight = (bits / 100) ** 4
         for bin_ in range(first // BIN_SIZE, (last - 1) // BIN_SIZE + 1):

@@ -5,7 +5,7 @@ import numpy as np
 from pvgenome._track_layout import BIN_SIZE, LONGEST_COPY, STRUCTURE_TRACKS
 from pvgenome.align import base_span, open_reading_frames, translate
 from pvgenome.jit import Array, compiled
-from pvgenome.structure import RECORD_END, self_matches, tail, terminal_inverted_repeat
+from pvgenome.structure import RECORD_END, self_matches, tails, terminal_inverted_repeat
 
 SIMPLE, TANDEM, DIRECT, HAIRPIN, INVERTED, ORF, ORF_LENGTH, GC, TIR, LTR, TAIL, END, SIZE = range(len(STRUCTURE_TRACKS))
 
@@ -31,8 +31,9 @@ def structure_tracks(codes: Array, masked: Array, out: Array) -> None:
             out[bin_, ORF_LENGTH] = max(out[bin_, ORF_LENGTH], np.log2(count / 50) / 3)
             out[bin_, ORF] = max(out[bin_, ORF], (last - first) / length)
     out[0, TIR] = out[-1, TIR] = np.log2(max(terminal_inverted_repeat(masked), 3) / 3) / 3
-    out[0, TAIL] = min(tail(codes[:RECORD_END][::-1].copy(), 3) / 12, 1.5)
-    out[-1, TAIL] = max(out[-1, TAIL], min(tail(codes[-RECORD_END:], 0) / 12, 1.5))
+    forward, reverse = tails(codes)
+    out[0, TAIL] = min(reverse / 12, 1.5)
+    out[-1, TAIL] = max(out[-1, TAIL], min(forward / 12, 1.5))
 
 
 @compiled

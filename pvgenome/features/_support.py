@@ -18,7 +18,7 @@ class Support(NamedTuple):
         kind: ``DNA`` or ``protein``.
         start: The match's first base, counted from 0.
         end: The base after its last.
-        strand: 1 or -1 where a protein match is significant, and otherwise 0.
+        strand: 1 or -1 where a protein, oriented k-mers or a poly-A tail decide it, and otherwise 0.
     """
 
     kind: Array
@@ -34,7 +34,13 @@ def strongest_support(matches: Array, labels: Array) -> Support:
     bits = own[..., BITS] * (own[..., BITS] >= _SIGNIFICANT_BITS)
     best = own[rows, bits.argmax(1)].astype(np.int64)
     kind = np.where(bits.any(1), np.where(bits.argmax(1) == DNA, "DNA", "protein"), "")
-    return Support(kind, best[:, START], best[:, END], (own[:, PROTEIN, STRAND] * (bits[:, PROTEIN] > 0)).astype(int))
+    lead = own[:, PROTEIN, STRAND] * bits[:, PROTEIN] + own[:, DNA, STRAND] * bits[:, DNA].clip(1)
+    return Support(kind, best[:, START], best[:, END], np.sign(lead).astype(int))
+
+
+def has_protein(matches: Array) -> Array:
+    """(records), whether any label has a significant protein match."""
+    return matches[:, PROTEIN, :, BITS].max(1) >= _SIGNIFICANT_BITS[PROTEIN]
 
 
 def best_of_windows(matches: Array, owners: Array, origins: Array, records: int) -> Array:

@@ -3,7 +3,15 @@
 from pvgenome.labels._headers import LibraryIds, header_label, parse_header, split_id
 from pvgenome.labels._paths import BACKGROUND, UNKNOWN_LABEL, has_levels
 from pvgenome.labels._rules import LabelRules
-from pvgenome.labels._scheme import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, TREE_THRESHOLD, Calls, LabelScheme
+from pvgenome.labels._scheme import (
+    HOST_GENE_NOTE,
+    ORGANELLE,
+    SATELLITE,
+    SIMPLE_REPEAT,
+    TREE_THRESHOLD,
+    Calls,
+    LabelScheme,
+)
 from pvgenome.labels._superfamilies import superfamily
 from pvgenome.labels._vocabulary import (
     REPEATMASKER_NAMES,
@@ -21,6 +29,7 @@ from pvgenome.labels._vocabulary import (
 __all__ = [
     "BACKGROUND",
     "HOST_GENE_NOTE",
+    "ORGANELLE",
     "REPEATMASKER_NAMES",
     "SATELLITE",
     "SIMPLE_REPEAT",

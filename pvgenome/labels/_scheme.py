@@ -14,11 +14,10 @@ from pvgenome.labels._vocabulary import known_part, translation
 
 TREE_THRESHOLD = 0.7
 
-_HOST_GENE = "Gene"
-_NON_ELEMENTS = frozenset(
-    {"tRNA", "rRNA", "snRNA", "scRNA", "srpRNA", "RNA", "Satellite", "Simple_repeat", "Low_complexity", _HOST_GENE}
-)
+_HOST_GENE, ORGANELLE = "Gene", "Organelle"
 SIMPLE_REPEAT, SATELLITE = "Simple_repeat", "Satellite"
+_RNAS = "tRNA", "rRNA", "snRNA", "scRNA", "srpRNA", "RNA"
+_NON_ELEMENTS = frozenset({*_RNAS, SATELLITE, SIMPLE_REPEAT, "Low_complexity", _HOST_GENE, ORGANELLE})
 # The classes that can be simulated: as random DNA, or as tandem repeats of a unit of so many bases.
 _DECOY_UNITS = {BACKGROUND: None, SIMPLE_REPEAT: (1, 8), SATELLITE: (15, 400)}
 HOST_GENE_NOTE = "likely host gene"

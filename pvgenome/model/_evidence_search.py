@@ -36,13 +36,14 @@ class EvidenceSearch(nn.Module):
     Args:
         kinds: Which of ``dna``, ``protein`` and ``structure`` the network may read. The other tracks are zero.
         labels: The number of nodes in the tree of labels.
+        gapped: Whether weak protein hits are extended across gaps.
     """
 
     tables: Tables
 
-    def __init__(self, kinds: Collection[str], labels: int) -> None:
+    def __init__(self, kinds: Collection[str], labels: int, *, gapped: bool) -> None:
         super().__init__()
-        self.labels = labels
+        self.labels, self._gapped = labels, gapped
         self._factors = np.array([(kind in kinds) / TRACK_SCALE for kind in track_kinds(labels)], np.float32)
         self.width = len(self._factors)
 
@@ -55,7 +56,7 @@ class EvidenceSearch(nn.Module):
         rows = Sequences(
             np.frombuffer(canonical(row[:end].tobytes()), np.uint8) for row, end in zip(codes, ends, strict=True)
         )
-        return search(self.tables, rows.codes, rows.starts, rows.lengths, torch.get_num_threads())
+        return search(self.tables, rows.codes, rows.starts, rows.lengths, torch.get_num_threads(), gapped=self._gapped)
 
     def forward(self, x: Tensor, lengths: Tensor | None, tracks: Tracks | None = None) -> tuple[Tensor, Tensor]:
         """Floats (bins of all rows, tracks), and each row's number of bins. Given ``tracks``, nothing is searched."""

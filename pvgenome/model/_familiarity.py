@@ -25,6 +25,20 @@ _LOWEST_POWER = 0.4
 _SKIP = 255  # in the stored gaps between hashes: a step that ends at no hash
 
 
+def flattened(
+    probabilities: NDArray[np.float64], power: NDArray[np.float64] | float, top_levels: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """(records, classes), raised to that power and normalised again. ``top_levels`` numbers each class's order.
+
+    The orders are tempered first, and then the classes within each. Otherwise the order with the most superfamilies
+    would gain.
+    """
+    probabilities, under = probabilities.clip(min=1e-300), np.eye(top_levels.max() + 1)[top_levels]
+    tops, classes = (probabilities @ under) ** power, probabilities**power
+    factors: NDArray[np.float64] = tops / tops.sum(1, keepdims=True) / (classes @ under)
+    return classes * factors[:, top_levels]
+
+
 class Familiarity:
     """The k-mers of the training records, as the ``gaps`` between their sorted hashes: about a byte for each."""
 
@@ -72,17 +86,12 @@ class Familiarity:
     def tempered(self, probabilities: NDArray[np.float64], similarities: NDArray[np.float64]) -> NDArray[np.float64]:
         """(records, classes), raised to a power that falls from 1 at the scale, and normalised again.
 
-        The top-level labels are tempered first, and then the classes within each. Otherwise the order with the most
-        superfamilies would gain. A record whose likeliest class is no element needs no relative, and stays as it is.
+        A record whose likeliest class is no element needs no relative, and stays as it is.
         """
         rows = self.is_unfamiliar(similarities) & self._is_element[probabilities.argmax(1)]
         closeness = similarities[rows, None].clip(min=0) / self.scale.similarity
-        power, unfamiliar = _LOWEST_POWER + (1 - _LOWEST_POWER) * closeness, probabilities[rows].clip(min=1e-300)
-        under = np.eye(self._top_levels.max() + 1)[self._top_levels]
-        tops, classes = (unfamiliar @ under) ** power, unfamiliar**power
-        factors = tops / tops.sum(1, keepdims=True) / (classes @ under)
         result = probabilities.copy()
-        result[rows] = classes * factors[:, self._top_levels]
+        result[rows] = flattened(probabilities[rows], _LOWEST_POWER + (1 - _LOWEST_POWER) * closeness, self._top_levels)
         return result
 
     def _fraction_held(self, codes: Codes) -> float:

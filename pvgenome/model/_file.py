@@ -14,7 +14,14 @@ from pvgenome.model._archive import damaged, digest, read_archive, write_archive
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
-from pvgenome.stored import FIRST_FORMAT_WITH_HEADER_CHECKSUM, FORMAT, Header, read_header, unlisted_digests
+from pvgenome.stored import (
+    FIRST_FORMAT_WITH_HEADER_CHECKSUM,
+    FORMAT,
+    Header,
+    read_header,
+    unlisted_digests,
+    with_all_tables,
+)
 
 if TYPE_CHECKING:
     from pvgenome.features import Tables
@@ -89,7 +96,7 @@ def load_model(path: Path, device: torch.device | str = "cpu") -> Trained:
         stored = {name.removeprefix(_TABLES): weights.pop(name) for name in list(weights) if name.startswith(_TABLES)}
         try:
             arrays = {name: tensor.numpy() for name, tensor in stored.items()}
-            network.evidence.tables = Tables.from_arrays(arrays, network.evidence.labels)
+            network.evidence.tables = Tables.from_arrays(with_all_tables(arrays), network.evidence.labels)
         except (ValueError, TypeError) as error:
             raise damaged(path, "model", str(error)) from None
     if header.familiarity:
@@ -103,7 +110,7 @@ def load_model(path: Path, device: torch.device | str = "cpu") -> Trained:
         raise damaged(path, "model", "its weights are not finite")
     network.load_state_dict(weights, strict=False, assign=True)
     network.temperature = header.temperature
-    network.apply_class_odds(header.classes)
+    network.calibrate_for(header.scheme)
     if locator:
         own = {name.removeprefix(_LOCATOR): tensor for name, tensor in weights.items() if name.startswith(_LOCATOR)}
         locator.eval().load_state_dict(own, assign=True)

@@ -12,11 +12,13 @@ from pvgenome import nn as pvnn
 from pvgenome._track_layout import BIN_SIZE, LONGEST_COPY
 from pvgenome.config import ModelConfig
 from pvgenome.datasets import NO_DIGESTS
+from pvgenome.labels import LabelScheme
 from pvgenome.model._evidence_search import EvidenceSearch, Tracks
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._layers import CONV_CLASSES, AnyConv, Layers
 from pvgenome.model._rows import before_end, max_pool, one_hot, pooled_lengths, reverse_complement, zero_padding
 from pvgenome.model._spectrum import Spectrum
+from pvgenome.model._unmatched import Unmatched
 from pvgenome.nn import is_unmodified
 
 # A batch's bounds, with padding: its bases, and the values that one strand makes in the largest layer.
@@ -180,6 +182,7 @@ class Network(Body):
     temperature = 1.0
     _log_odds: tuple[float, ...] = ()
     familiarity: Familiarity | None = None  # applied to whole records when they are scored, not in this pass
+    unmatched: Unmatched | None = None  # likewise
     learned = NO_DIGESTS  # of the records that its weights or tables have seen
 
     def __init__(self, config: ModelConfig, num_classes: int, num_labels: int = 0) -> None:
@@ -192,7 +195,7 @@ class Network(Body):
         both = config.strand == "both"
         self.spectrum = Spectrum(config.spectrum, config.norm_scale, both_strands=both) if config.spectrum else None
         features = config.widths[-1] * (2 if config.readout == "pool" else self._positions)
-        self.evidence = EvidenceSearch(config.evidence, num_labels) if config.evidence else None
+        self.evidence = EvidenceSearch(config.evidence, num_labels, gapped=config.gapped) if config.evidence else None
         self.track_block = TrackBlock(self.evidence.width, config.evidence_width, layers) if self.evidence else None
         features += 2 * config.evidence_width if self.evidence else 0
         self.dropout = nn.Dropout(config.dropout)
@@ -253,10 +256,12 @@ class Network(Body):
             logits: Tensor = self.head(points)
         return self._calibrated(logits)
 
-    def apply_class_odds(self, classes: list[str]) -> None:
-        """From now on, multiply the odds of these classes, in the order of the logits, by ``config.class_odds``."""
+    def calibrate_for(self, scheme: LabelScheme) -> None:
+        """From now on, apply ``config.class_odds`` and ``config.unmatched_temperature`` to the scheme's classes."""
         if odds := self.config.class_odds:
-            self._log_odds = tuple(math.log(odds.get(name, 1)) for name in classes)
+            self._log_odds = tuple(math.log(odds.get(name, 1)) for name in scheme.classes)
+        if self.evidence and self.config.unmatched_temperature > 1:
+            self.unmatched = Unmatched(scheme, self.config.unmatched_temperature)
 
     def _calibrated(self, logits: Tensor) -> Tensor:
         logits = logits / self.temperature

@@ -34,10 +34,12 @@ def table_builder(
     sequences: Sequences, records: pd.DataFrame, scheme: LabelScheme, advance: Callable[[int], object]
 ) -> "TableBuilder":
     """For the results of ``provenance``. ``advance`` gets numbers that add up to twice the number of bases."""
-    from pvgenome.features import TableBuilder  # numba loads slowly
+    from pvgenome.features import Known, TableBuilder  # numba loads slowly
 
     nodes = pd.Index(scheme.nodes)
     labels = nodes.get_indexer(pd.Index(scheme.classes))[records.truth]
     tops = nodes.get_indexer(pd.Index(map(scheme.top_level, nodes))).astype(np.int64)
-    training, weights = int(records.training.sum()), records.weight.to_numpy()
-    return TableBuilder(sequences, training, labels, weights, tops, torch.get_num_threads(), advance)
+    known = Known(
+        labels, records.weight.to_numpy(), records.oriented.to_numpy() > 0, records.protein_domain.to_numpy(object)
+    )
+    return TableBuilder(sequences, int(records.training.sum()), known, tops, torch.get_num_threads(), advance)

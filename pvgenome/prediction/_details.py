@@ -1,19 +1,14 @@
 """What lies behind a call: the best guess, the evidence for it, and a match in the user's own reference library."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+import torch
 
 from pvgenome.labels import Calls, LabelScheme
-from pvgenome.prediction._reference import Reference
+from pvgenome.model import Network
+from pvgenome.prediction._reference import Hits
 from pvgenome.prediction._score import Scores
 from pvgenome.sequence import Record
-
-if TYPE_CHECKING:
-    from pvgenome.align import Hit
 
 DETAIL_COLUMNS = [
     "best_guess",
@@ -24,17 +19,23 @@ DETAIL_COLUMNS = [
     "evidence_end",
     "family",
 ]
+DOMAIN_COLUMNS = ["domains", "lineage"]
+
+
+def detail_columns(network: Network) -> list[str]:
+    """Those of that network. Only one whose tables have named domains has the ``DOMAIN_COLUMNS``."""
+    return DETAIL_COLUMNS + DOMAIN_COLUMNS * bool(network.evidence and network.evidence.tables.domains)
 
 
 def details(
+    network: Network,
     scheme: LabelScheme,
     records: list[Record],
     scores: Scores,
     called: Calls,
-    reference: Reference | None,
-    hits: dict[int, Hit],
+    hits: Hits,
 ) -> pd.DataFrame:
-    """The ``DETAIL_COLUMNS`` of some records. Positions count from 1, and include both ends."""
+    """The ``detail_columns`` of some records. Positions count from 1, and include both ends."""
     scored, guesses = scores.calls() >= 0, scores.calls().clip(0)
     lengths = np.array([len(record.codes) for record in records])
     kind, strand = np.full(len(records), "", dtype=object), np.zeros(len(records), int)
@@ -51,12 +52,11 @@ def details(
         found = support.kind != ""
         kind[:], strand[:] = np.where(found, support.kind, "composition"), support.strand
         start[found], end[found] = support.start[found], support.end[found]
-    for row, hit in hits.items():
-        assert reference is not None
+    for row, (reference, hit) in hits.items():
         family[row] = reference.library.names[hit.target]
         if reference.supports(hit, guesses[row]):
-            kind[row] = "reference protein" if hit.by_protein else "reference DNA"
-            start[row], end[row], strand[row] = hit.start, hit.end, strand[row] or hit.strand
+            kind[row] = f"{reference.name} {'protein' if hit.by_protein else 'DNA'}"
+            start[row], end[row], strand[row] = hit.start, hit.end, strand[row] or hit.strand * reference.is_oriented
 
     kind[~scored] = ""
     columns = [
@@ -68,4 +68,23 @@ def details(
         pd.Series(end, dtype="Int64").where(kind != ""),
         family,
     ]
-    return pd.DataFrame(dict(zip(DETAIL_COLUMNS, columns, strict=True)))
+    if (names := detail_columns(network)) != DETAIL_COLUMNS:
+        columns += _domains(network, scheme, records, scores, called)
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _domains(
+    network: Network, scheme: LabelScheme, records: list[Record], scores: Scores, called: Calls
+) -> list[list[str]]:
+    """They are looked for in the records that match any protein. A lineage is given only under its own superfamily."""
+    from pvgenome.features import find_domains, has_protein
+
+    assert network.evidence is not None
+    assert scores.matches is not None
+    rows = [row for row in np.flatnonzero(has_protein(scores.matches)) if len(records[row].codes) <= network.window]
+    found = find_domains(network.evidence.tables, [records[row].codes for row in rows], torch.get_num_threads())
+    domains, lineages = [""] * len(records), [""] * len(records)
+    for row, own in zip(rows, found, strict=True):
+        domains[row] = " ".join(f"{name}:{start + 1}-{end}" for name, start, end in own.places)
+        lineages[row] = own.lineage if scheme.nodes[own.label] == called.labels[row] else ""
+    return [domains, lineages]

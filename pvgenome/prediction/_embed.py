@@ -11,10 +11,10 @@ import torch
 from pvgenome.analysis import Floats, point_columns
 from pvgenome.datasets import digests
 from pvgenome.labels import parse_header
-from pvgenome.model import Network, Trained, exact_inference
+from pvgenome.model import Network, Tracks, Trained
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._predict import calls, chunks, warning_of_duplicates
-from pvgenome.prediction._score import Scores, Tiles, as_batch, evaluation_mode, softmax
+from pvgenome.prediction._score import Scores, Tiles, evaluation_mode, softmax
 from pvgenome.sequence import Codes, Record, gc_fraction
 
 _log = logging.getLogger(__name__)
@@ -24,17 +24,16 @@ def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
     """The records' PV points, NaN where there is none, and their scores. A tiled record has its windows' centroid."""
     tiles, c, width = Tiles(network, rows), network.embedding_c(), network.config.fc_width
 
-    def results() -> Iterator[Floats]:
-        for windows in tiles.batches():
-            with evaluation_mode(network), exact_inference():
-                points = network.embed(*as_batch(network, windows))
-                probabilities = softmax(network.classify(points))
-            x = points.to("cpu", torch.float64).numpy()
-            yield np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), probabilities])
+    def result(*batch: torch.Tensor, tracks: Tracks | None) -> Floats:
+        points = network.embed(*batch, tracks=tracks)
+        x = points.to("cpu", torch.float64).numpy()
+        return np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), softmax(network.classify(points))])
 
-    space, time, probabilities = np.hsplit(tiles.means(results(), width + 1 + network.num_classes), [width, width + 1])
+    with evaluation_mode(network):
+        means = tiles.means(tiles.results(result), width + 1 + network.num_classes)
+    space, time, probabilities = np.hsplit(means, [width, width + 1])
     interval = (np.square(time) - c * np.square(space).sum(1, keepdims=True)).clip(min=1)
-    scores = tiles.tempered(Scores(probabilities, tiles.notes))
+    scores = tiles.tempered(Scores(probabilities, tiles.notes, tiles.matches()))
     return space / np.sqrt(np.where(tiles.tiled()[:, None], interval, 1)), scores
 
 

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from pvgenome._choices import checked_threshold
 from pvgenome._errors import InputError
-from pvgenome.labels import Calls, LabelScheme
+from pvgenome.labels import UNKNOWN_LABEL, Calls, LabelScheme
 from pvgenome.model import Network, Trained
-from pvgenome.prediction._details import DETAIL_COLUMNS, details
+from pvgenome.prediction._details import detail_columns, details
 from pvgenome.prediction._inputs import SequenceInput, as_records
 from pvgenome.prediction._novelty import Unfamiliar
 from pvgenome.prediction._reference import Reference
@@ -31,6 +31,7 @@ _log = logging.getLogger(__name__)
 _THREADS_TO_SPARE_ONE = 4  # with fewer, a thread for reading only gets in the way of the network's
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
+_CHUNKS_IN_LIBRARY = 8  # that are read at once, so that all but the largest libraries are seen whole
 
 
 def predict(
@@ -44,7 +45,7 @@ def predict(
 ) -> Iterator[pd.DataFrame]:
     """The ``tables`` of the sequences or, if there are ``regions``, of those intervals of a genome."""
     threshold = checked_threshold(model.scheme.threshold if threshold is None else threshold)
-    families = None if reference is None else Reference(Path(reference), model.scheme)
+    families = None if reference is None else Reference.read(Path(reference), model.scheme)
     of_records = partial(tables, model.network, model.scheme, threshold=threshold, shard=shard, reference=families)
     if regions is None:
         if coordinates is not None:
@@ -64,8 +65,8 @@ def library_predictor(
             "This model cannot classify a repeat library: it knows one kind of element, or gives any DNA a class. "
             "Use --model TEs."
         )
-    families = None if reference is None else Reference(Path(reference), model.scheme)
-    return partial(tables, model.network, model.scheme, threshold=threshold, reference=families, detailed=True)
+    families = None if reference is None else Reference.read(Path(reference), model.scheme)
+    return partial(tables, model.network, model.scheme, threshold=threshold, reference=families, is_library=True)
 
 
 def columns(classes: list[str]) -> list[str]:
@@ -81,30 +82,37 @@ def tables(
     shard: tuple[int, int] = (1, 1),
     reference: Reference | None = None,
     *,
-    detailed: bool = False,
+    is_library: bool = False,
     ids_repeat: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """A row for each of the shard's records, in order.
 
-    The ``DETAIL_COLUMNS`` are added if asked for, and wherever there is evidence or a reference to report. Unless
-    ``ids_repeat``, a duplicate id gets a warning.
+    The ``detail_columns`` are added for a library, and wherever there is evidence or a reference to report. In a
+    library, a record that would stay Unknown leans to the class of a relative there, if the model has ``relatives``.
+    Unless ``ids_repeat``, a duplicate id gets a warning.
     """
     names, chunk, unfamiliar = columns(scheme.classes), None, Unfamiliar()
-    detailed = detailed or network.evidence is not None or reference is not None
+    relatives = network.config.relatives * is_library
+    detailed = is_library or network.evidence is not None or reference is not None
     records = records if ids_repeat else warning_of_duplicates(records)
-    for chunk, scores in _scored(network, chunks(islice(records, shard[0] - 1, None, shard[1]))):
-        scores, hits = reference.apply(chunk, scores) if reference else (scores, {})
+    pieces = chunks(islice(records, shard[0] - 1, None, shard[1]), _CHUNKS_IN_LIBRARY if relatives else 1)
+    for chunk, scores in _scored(network, pieces):
+        scores, hits = reference.apply(chunk, scores, np.ones(len(chunk), bool)) if reference else (scores, {})
         called = calls(scheme, scores, threshold)
+        if relatives:
+            unknown = (called.labels == UNKNOWN_LABEL) & (called.probabilities < threshold)
+            scores, more = Reference.of_calls(chunk, called, scheme, relatives).apply(chunk, scores, unknown)
+            called, hits = calls(scheme, scores, threshold), more | hits
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
         values = [ids, lengths, called.labels, called.probabilities, *scores.probabilities.T, called.notes]
         table = pd.DataFrame(dict(zip(names, values, strict=True)))
         if detailed:
-            table = table.join(details(scheme, chunk, scores, called, reference, hits))
+            table = table.join(details(network, scheme, chunk, scores, called, hits))
         unfamiliar.count(scheme, table)
         yield table
     unfamiliar.warn()
     if chunk is None:
-        yield pd.DataFrame(columns=names + DETAIL_COLUMNS * detailed)
+        yield pd.DataFrame(columns=names + detail_columns(network) * detailed)
 
 
 def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:
@@ -139,14 +147,14 @@ def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[
         worker.shutdown(cancel_futures=True)
 
 
-def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Consecutive lists of records, each small enough to score at once."""
+def chunks(records: Iterable[Record], factor: int = 1) -> Iterator[list[Record]]:
+    """Consecutive lists of records, each small enough to score at once, or so many times that."""
     chunk: list[Record] = []
     size = 0
     for record in records:
         chunk.append(record)
         size += len(record.codes) + len(record.id)
-        if len(chunk) == _CHUNK_RECORDS or size >= _CHUNK_CHARACTERS:
+        if len(chunk) == factor * _CHUNK_RECORDS or size >= factor * _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     if chunk:

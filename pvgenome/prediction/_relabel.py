@@ -25,7 +25,7 @@ from pvgenome.labels import (
     translation,
     warn_of_untranslated,
 )
-from pvgenome.prediction._details import DETAIL_COLUMNS
+from pvgenome.prediction._details import DETAIL_COLUMNS, DOMAIN_COLUMNS
 from pvgenome.sequence import Record
 
 
@@ -38,7 +38,7 @@ class Relabelled:
         table: A row for each record: ``name``, ``old`` and ``new`` label, the model's ``call``, its ``probability``,
             and the ``outcome``: labelled, refined, unknown, dropped, kept, agrees or disagrees. Then come
             ``best_guess``, ``best_guess_probability``, ``strand``, ``evidence``, ``evidence_start``, ``evidence_end``,
-            ``family``, ``note``, and the record's ``id`` as it is written.
+            ``family``, ``note``, and the record's ``id`` as it is written. ``TEs`` adds ``domains`` and ``lineage``.
         genes: The records that were left out as likely host genes, as FASTA.
 
     Example:
@@ -95,6 +95,7 @@ def relabel(
                 rows.append(row)
             old_labels += [row["old"] for row in rows if translate]
             table = pd.DataFrame(rows).join(predictions[[*DETAIL_COLUMNS, "note"]]).assign(id=written)
+            table = table.join(predictions.filter(DOMAIN_COLUMNS))
             yield Relabelled("".join(text), table, "".join(genes))
     warn_of_untranslated(old_labels)
 

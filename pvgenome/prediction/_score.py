@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
@@ -55,20 +55,12 @@ def evaluation_mode(network: torch.nn.Module) -> Iterator[None]:
 def score(network: Network, rows: Sequence[Codes], *, tempered: bool = True) -> Scores:
     """Score each record as the mean over its windows, weighted by their known bases, in evaluation mode.
 
-    Unless ``tempered`` is off, a network that knows its training k-mers is less sure of records that are unlike them.
+    Unless ``tempered`` is off, the network is less sure of records that are unlike its training data.
     """
     tiles = Tiles(network, rows)
     with evaluation_mode(network):
-        if network.evidence is None:
-            scores = tiles.scores(probabilities(network, batch) for batch in tiles.batches())
-            return tiles.tempered(scores) if tempered else scores
-        results, matches = [], [np.zeros((0, 2, network.evidence.labels, 4), np.float32)]
-        for batch in tiles.batches():
-            found = network.evidence.search(*(inputs := list(map(torch.from_numpy, padded(batch)))))
-            with exact_inference(), nullcontext() if (device := network.device).type == "cpu" else _GPU_TURN:
-                results.append(softmax(network(*(x.to(device) for x in inputs), tracks=Tracks.of(found))))
-            matches.append(found.matches)
-    return tiles.scores(results)._replace(matches=tiles.record_matches(np.concatenate(matches)))
+        scores = tiles.scores(tiles.results(lambda *batch, tracks: softmax(network(*batch, tracks=tracks))))
+    return tiles.tempered(scores) if tempered else scores
 
 
 class Tiles:
@@ -96,6 +88,7 @@ class Tiles:
         place = {tile: index for index, tile in enumerate(self._distinct)}
         self._places, self._owners = np.array([place[tile] for tile in tiles]), np.array(owners, np.int64)
         self._weights = np.array(list(map(count_known, tiles)))
+        self._matches = [np.zeros((0, 2, network.evidence.labels, 4), np.float32)] if network.evidence else []
 
     def batches(self) -> Iterator[list[bytes]]:
         """Runs of windows, longest first, that fit the network's budget once padded."""
@@ -104,6 +97,18 @@ class Tiles:
             size = self._network.rows_at_once(len(self._distinct[start]))
             yield self._distinct[start : start + size]
             start += size
+
+    def results(self, function: Callable[..., NDArray[np.float64]]) -> Iterator[NDArray[np.float64]]:
+        """The function of each batch's codes, lengths and ``tracks``. The matches of any search are kept."""
+        network = self._network
+        for batch in self.batches():
+            inputs, tracks = list(map(torch.from_numpy, padded(batch))), None
+            if network.evidence:
+                tracks = Tracks.of(found := network.evidence.search(*inputs))
+                self._matches.append(found.matches)
+            with exact_inference(), _GPU_TURN if tracks and network.device.type != "cpu" else nullcontext():
+                result = function(*(x.to(network.device) for x in inputs), tracks=tracks)
+            yield result
 
     def tiled(self) -> NDArray[np.bool_]:
         """Which records have several windows."""
@@ -120,20 +125,24 @@ class Tiles:
         total_weights = np.bincount(owners, weights, len(totals))[:, None]
         return totals / np.where(total_weights > 0, total_weights, np.nan)
 
-    def record_matches(self, matches: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Each record's best matches, in its own coordinates, from those of the distinct windows."""
+    def matches(self) -> NDArray[np.float32] | None:
+        """Each record's best matches, in its own coordinates, once ``results`` has searched every window."""
+        if not self._network.evidence:
+            return None
         from pvgenome.features import best_of_windows
 
         origins = np.array(self._origins, np.int64).reshape(-1, 3)
-        windows = matches[self._places.astype(np.int64)]
+        windows = np.concatenate(self._matches)[self._places.astype(np.int64)]
         return np.asarray(best_of_windows(windows, self._owners, origins, len(self.notes)))
 
     def scores(self, results: Iterable[NDArray[np.float64]]) -> Scores:
         """The records' scores, from the ``probabilities`` of each batch."""
-        return Scores(self.means(results, self._network.num_classes), self.notes)
+        return Scores(self.means(results, self._network.num_classes), self.notes, self.matches())
 
     def tempered(self, scores: Scores) -> Scores:
         """The scores, with lower probabilities and a note for the records that are unlike the training data."""
+        if (unmatched := self._network.unmatched) and scores.matches is not None:
+            return scores._replace(probabilities=unmatched.tempered(scores.probabilities, scores.matches))
         if (familiarity := self._network.familiarity) is None:
             return scores
         of_windows = np.array([familiarity.similarity(np.frombuffer(tile, np.uint8)) for tile in self._distinct])

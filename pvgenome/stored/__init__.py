@@ -10,6 +10,7 @@ from pvgenome.stored._migrations import (
     file_reader,
     read_header,
     unlisted_digests,
+    with_all_tables,
 )
 from pvgenome.stored._run_folder import (
     CHECKPOINT_FILE,
@@ -62,5 +63,6 @@ __all__ = [
     "shipped_model",
     "shipped_names",
     "unlisted_digests",
+    "with_all_tables",
     "write_metrics",
 ]

@@ -6,6 +6,7 @@ A setting that a stored config lacks needs no step here: its default in the sche
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from pvgenome._shipped import DATA
@@ -36,6 +37,20 @@ def unlisted_digests(header: Header) -> Digests:
     stored = {path.stem: path for path in (DATA / "models" / "learned").glob("*.npy")}
     path = stored.get(header.data.fingerprint[:16])
     return np.load(path) if path else NO_DIGESTS
+
+
+def with_all_tables(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Look-up tables of format 3 have no domains, and take every protein profile for a sense strand."""
+    if arrays.keys() != {"kmers", "states", "scores", "votes", "tops"}:
+        return arrays
+    return arrays | {
+        "kmer_strands": np.zeros(0, np.uint8),
+        "senses": np.ones(arrays["votes"].shape[:1], np.int8),
+        "tailed": np.zeros(arrays["tops"].shape, np.bool_),
+        "domain_states": np.zeros(1, np.uint8),
+        "domain_labels": np.zeros(0, np.int64),
+        "domain_names": np.zeros(0, np.uint8),
+    }
 
 
 def with_all_scores(scores: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ RECORD_END = 60  # bases at each end of a record, in which its terminal repeats 
 
 _INVERTED_SEED, _WIDEST_INVERTED, _LEAST_INVERTED_SCORE = 9, 3000, 14
 _K = 12
+_LEAST_TAIL_LEAD = 7
 _COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN, EDGE], np.uint8)
 
 
@@ -80,10 +81,23 @@ def terminal_inverted_repeat(codes: Array) -> float:
 
 
 @compiled
-def tail(codes: Array, base: int) -> float:
+def _tail(codes: Array, base: int) -> float:
     """How rich the end is in that base, as a poly-A tail is."""
     score, best = 0.0, 0.0
     for at in range(len(codes)):
         score = max(score + (1 if codes[-1 - at] == base else -1.5), -np.log2(1 + at))
         best = max(best, score)
     return best
+
+
+@compiled
+def tails(codes: Array) -> tuple[float, float]:
+    """How much the record's end looks like a poly-A tail, and its start like one on the other strand."""
+    return _tail(codes[-RECORD_END:], 0), _tail(codes[:RECORD_END][::-1].copy(), 3)
+
+
+@compiled
+def tail_strand(codes: Array) -> int:
+    """1 or -1 if one strand alone ends in a poly-A tail, and otherwise 0."""
+    forward, reverse = tails(codes)
+    return int(np.sign(forward - reverse)) if abs(forward - reverse) >= _LEAST_TAIL_LEAD else 0

@@ -20,12 +20,11 @@ from numpy.typing import NDArray
 
 from pvgenome._bar import bar
 from pvgenome._track_layout import LONGEST_COPY
-from pvgenome.config import TrainingConfig
 from pvgenome.features import Tables, search
-from pvgenome.labels import LabelScheme
 from pvgenome.model import provenance, read_archive, table_builder, write_archive
 from pvgenome.planning import Plan
 from pvgenome.sequence import Codes, Sequences, padded, reverse_complement
+from pvgenome.stored import with_all_tables
 from pvgenome.training._augment import Augmenter
 
 _log = logging.getLogger(__name__)
@@ -34,12 +33,13 @@ _Array = NDArray[Any]
 
 _KEY, _FORMAT = "pvgenome-evidence", 1
 _FOLDS, _CLADE_FOLDS = 4, 5
-_PIECE_LENGTHS = 100, 1500
+_PIECE_LENGTHS = 80, 1500
 _DECOY_LENGTHS = 50, 2 * LONGEST_COPY  # so that many have the full length of a copy
 _MORE_RANDOM_DNA = 7  # for each tandem repeat, which is far easier to learn
 _OVEREXTENDED, _LONGEST_FLANK = 0.25, 300  # the fraction of copies with wrong ends that are too long, and by how much
 _PIECE_WEIGHT = 0.6
-_CLADE_PIECES = 0.4  # the fraction of records that also give a piece in the folds of clades
+_GROUP_PIECES, _CLADE_PIECES = 2, 1  # of each record, in each kind of fold
+_CLADE_WEIGHT = 2.5  # the copies that find no relative are the ones that teach the filters
 _FEWEST_COPIES = 2000  # of whole records, for fine-tuning
 _ROWS_AT_ONCE = 256
 
@@ -84,9 +84,9 @@ class PreparedEvidence:
 def inherited_evidence(plan: Plan, tables: Tables) -> PreparedEvidence:
     """For fine-tuning: several copies of each training record, searched with the tables of the pretrained model."""
     sequences, records = provenance(plan.dataset, plan.scheme)
-    usable = records.query("training and weight > 0")
+    usable = _copied(records)
     usable = pd.concat([usable] * math.ceil(_FEWEST_COPIES / len(usable)))
-    copier = _Copier(plan.config.training, plan.scheme, torch.get_num_threads())
+    copier = _Copier(plan)
     parts = copier.copies(sequences, usable, usable, tables)
     return PreparedEvidence(Copies.joined([*parts, copier.decoys(parts, tables)]), tables, tables)
 
@@ -101,7 +101,10 @@ def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> Prepa
             for key, tensor in tensors.items():
                 part, name = key.split(".")
                 parts.setdefault(part, {})[name] = tensor.numpy()
-            tables = (Tables.from_arrays(parts[part], len(plan.scheme.nodes)) for part in ("tables", "final_tables"))
+            tables = (
+                Tables.from_arrays(with_all_tables(parts[part]), len(plan.scheme.nodes))
+                for part in ("tables", "final_tables")
+            )
             return PreparedEvidence(Copies(**parts["copies"]), *tables)
 
     prepared = _prepare(plan, progress=progress)
@@ -114,35 +117,39 @@ def prepared_evidence(plan: Plan, path: Path | None, *, progress: bool) -> Prepa
 
 
 def _prepare(plan: Plan, *, progress: bool) -> PreparedEvidence:
-    scheme, threads = plan.scheme, torch.get_num_threads()
     sequences, records = provenance(plan.dataset, plan.scheme)
     training = records.training.to_numpy()
 
-    copier = _Copier(plan.config.training, scheme, threads)
-    folds = list(_folds(records[training & (records.weight > 0)], copier.rng))
+    copier = _Copier(plan)
+    folds = list(_folds(_copied(records), copier.rng))
     with bar(shown=progress) as bars:
         _log.info("Building protein profiles and k-mer tables from %s bases.", f"{len(sequences.codes):,}")
         advance = partial(bars.advance, bars.add_task("profiles", total=2 * len(sequences.codes), status=""))
-        builder = table_builder(sequences, records, scheme, advance)
+        builder = table_builder(sequences, records, plan.scheme, advance)
 
         _log.info("Searching each training record with tables that leave it out, in %d folds.", len(folds))
         task, parts = bars.add_task("tracks", total=len(folds) + 1, status=""), []
         for held_out, pieces in folds:
             tables = builder.tables(training & ~records.index.isin(held_out.index))
-            parts += copier.copies(sequences, held_out, held_out.sample(frac=pieces, random_state=copier.rng), tables)
+            parts += copier.copies(sequences, held_out, pd.concat([held_out] * pieces), tables)
             bars.advance(task)
         tables = builder.tables(training)
-        parts.append(_Copier(plan.config.training, scheme, threads).decoys(parts, tables))
+        parts.append(_Copier(plan).decoys(parts, tables))
         return PreparedEvidence(Copies.joined(parts), tables, builder.tables(np.ones_like(training)))
 
 
-def _folds(records: pd.DataFrame, rng: np.random.Generator) -> Iterator[tuple[pd.DataFrame, float]]:
-    """The records of each fold, and the fraction of them that also give a short, mutated piece."""
+def _copied(records: pd.DataFrame) -> pd.DataFrame:
+    """The records that the network learns from. A protein's codons are made up."""
+    return records.query("training and weight > 0 and protein_domain == ''")
+
+
+def _folds(records: pd.DataFrame, rng: np.random.Generator) -> Iterator[tuple[pd.DataFrame, int]]:
+    """The records of each fold, and how many short, mutated pieces each also gives."""
     groups = pd.factorize(records.group)[0]
     group_folds, broken_up = rng.integers(_FOLDS, size=groups.max() + 1), rng.random(groups.max() + 1) < 0.5
     # Half of the groups are spread over the folds, so that some records do find their near-copies, as users' will.
     folds = np.where(broken_up[groups], rng.integers(_FOLDS, size=len(groups)), group_folds[groups])
-    yield from ((fold, 1.0) for _, fold in records.groupby(folds))
+    yield from ((fold, _GROUP_PIECES) for _, fold in records.groupby(folds))
 
     named = records[records.clade != "any"]
     if named.clade.nunique() > 1:
@@ -150,16 +157,17 @@ def _folds(records: pd.DataFrame, rng: np.random.Generator) -> Iterator[tuple[pd
         for clade, size in named.clade.value_counts().sort_index().sort_values(ascending=False, kind="stable").items():
             clade_folds[clade] = int(sizes.argmin())
             sizes[clade_folds[clade]] += size
+        named = named.assign(weight=_CLADE_WEIGHT * named.weight)
         yield from ((fold, _CLADE_PIECES) for _, fold in named.groupby(named.clade.map(clade_folds)))
 
 
 class _Copier:
     """Makes copies and searches them. Its seed is fixed, so that runs with other seeds can share one evidence file."""
 
-    def __init__(self, config: TrainingConfig, scheme: LabelScheme, threads: int) -> None:
-        self._config, self._scheme, self._threads = config, scheme, threads
+    def __init__(self, plan: Plan) -> None:
+        self._config, self._scheme, self._gapped = plan.config.training, plan.scheme, plan.config.model.gapped
         self.rng = np.random.default_rng(0)
-        self._augmenter = Augmenter(config, LONGEST_COPY, torch.device("cpu"), torch.Generator().manual_seed(0))
+        self._augmenter = Augmenter(self._config, LONGEST_COPY, torch.device("cpu"), torch.Generator().manual_seed(0))
 
     def copies(self, sequences: Sequences, whole: pd.DataFrame, pieces: pd.DataFrame, tables: Tables) -> list[Copies]:
         """A cropped copy of each of the records ``whole``, and a mutated piece of each of ``pieces``."""
@@ -183,7 +191,9 @@ class _Copier:
     def _searched(self, rows: list[Codes], about: pd.DataFrame, tables: Tables) -> Copies:
         flipped = (np.frombuffer(reverse_complement(row.tobytes()), np.uint8) for row in rows)
         copies = Sequences(row if self.rng.random() < 0.5 else other for row, other in zip(rows, flipped, strict=True))
-        tracks, bins, _ = search(tables, copies.codes, copies.starts, copies.lengths, self._threads)
+        tracks, bins, _ = search(
+            tables, copies.codes, copies.starts, copies.lengths, torch.get_num_threads(), gapped=self._gapped
+        )
         columns = about.truth.to_numpy(np.int64), about.weight.to_numpy(float), about.reliability.to_numpy(np.float32)
         return Copies(copies.codes, tracks, copies.lengths, bins, *columns)
 
@@ -218,7 +228,7 @@ class _Copier:
         return round(float(low * (high / low) ** self.rng.random()))
 
     def _random_dna(self, length: int) -> Codes:
-        gc = self.rng.uniform(0.25, 0.7)
+        gc = self.rng.uniform(0.15, 0.85)
         return self.rng.choice(4, length, p=np.array([1 - gc, gc, gc, 1 - gc]) / 2).astype(np.uint8)
 
     def _tandem_repeat(self, shortest: int, longest: int, length: int) -> Codes:

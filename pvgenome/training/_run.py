@@ -195,7 +195,7 @@ class _Run:
         if config.unfamiliar and not network.evidence:
             train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
             network.familiarity = Familiarity.fit(train, valid, scheme, config.unfamiliar)
-        network.apply_class_odds(scheme.classes)
+        network.calibrate_for(scheme)
         baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
         called = {name: predict_split(network, scheme, rows) for name, rows in splits.items()}
         scores = {name: split_scores(called[name], scheme, splits[name], baseline_scores[name]) for name in splits}

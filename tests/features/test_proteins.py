@@ -5,12 +5,11 @@ import random
 import numpy as np
 import pytest
 from Bio.Seq import reverse_complement, translate
-from element_samples import STOPS, homologue, protein, stored, table_builder
+from element_samples import STOPS, homologue, protein, support, table_builder
 from samples import dna
 
 from pvgenome.align import _profiles, _protein_scores, _translation
 from pvgenome.align._translation import FRAME_EDGE, GROUPS, MARGIN, MASKED, STOP
-from pvgenome.features import search, strongest_support
 from pvgenome.sequence import encode
 
 pytestmark = pytest.mark.slow
@@ -86,16 +85,27 @@ def builder():
     return table_builder([*texts, *others], [*LABELS, *[4] * len(others)], range(5))
 
 
-def support(tables, texts, labels):
-    rows = stored(texts)
-    return strongest_support(search(tables, rows.codes, rows.starts, rows.lengths, 1).matches, np.array(labels))
-
-
 def test_a_distant_homologue_is_found_for_its_own_label_on_its_strand(builder):
     tables, text = builder.tables(np.ones(53, bool)), dna(488) + member(1, "new", radical=0.3) + dna(88, 1)
     found = support(tables, [text, reverse_complement(text), text, dna(1200, 99)], [1, 1, 0, 1])
     assert (found.kind.tolist(), found.strand.tolist()) == (["protein", "protein", "", ""], [1, -1, 0, 0])
     assert [*found.start[:2], *found.end[:2]] == pytest.approx([500, 100, 1100, 700], abs=15)
+
+
+def test_pieces_that_gaps_part_are_a_match_only_together(builder):
+    tables, rng = builder.tables(np.ones(53, bool)), random.Random(0)
+    texts = []
+    for seed in range(20):
+        pieces = [FAMILIES[1][at : at + 12] for at in range(0, 188, rng.choice([14, 15]))]
+        texts.append(STOPS + homologue("".join(pieces), f"gapped{seed}", radical=0.3) + STOPS)
+    without, with_gaps = (support(tables, texts, 1, gapped) for gapped in (False, True))
+    assert (without.kind == "protein").sum() + 5 <= (with_gaps.kind == "protein").sum()
+    assert np.median(without.end - without.start) < 150 < 400 < np.median(with_gaps.end - with_gaps.start)
+
+
+def test_gaps_make_no_match_of_an_unrelated_protein(builder):
+    texts = [homologue(protein(400, f"unrelated{seed}"), seed) for seed in range(100)]
+    assert "protein" not in support(builder.tables(np.ones(53, bool)), texts, 1).kind
 
 
 def test_a_protein_of_one_or_two_records_leaves_no_profile(builder):

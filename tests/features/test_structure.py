@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
-from element_samples import STOPS, homologue, protein, stored, table_builder
+from element_samples import STOPS, homologue, protein, searched, table_builder
 from samples import dna, mutated
 
 from pvgenome._track_layout import BIN_SIZE, STRUCTURE_TRACKS, TRACK_SCALE
-from pvgenome.features import search
 
 pytestmark = pytest.mark.slow
 
@@ -21,8 +20,7 @@ def tracks():
     tables = table_builder([dna(100, 1)], [0], [0]).tables(np.ones(1, bool))
 
     def of(text):
-        rows = stored([text])
-        values = search(tables, rows.codes, rows.starts, rows.lengths, 1).tracks[:, -len(STRUCTURE_TRACKS) :]
+        values = searched(tables, [text]).tracks[:, -len(STRUCTURE_TRACKS) :]
         return dict(zip(STRUCTURE_TRACKS, values.T / TRACK_SCALE, strict=True))
 
     return of

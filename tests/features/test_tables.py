@@ -64,7 +64,7 @@ def test_a_shared_kmer_has_the_label_on_which_its_holders_agree(holders, left_ou
 @pytest.fixture(scope="module")
 def arrays():
     texts = [STOPS + homologue(protein(150, 0), seed) + STOPS for seed in range(8)]
-    return table_builder(texts, [HAT] * 8, TOPS).tables(np.ones(8, bool)).arrays()
+    return table_builder(texts, [HAT] * 8, TOPS, domains=["", "TPase"] * 4).tables(np.ones(8, bool)).arrays()
 
 
 def test_stored_tables_come_back_unchanged(arrays):
@@ -84,6 +84,12 @@ def test_stored_tables_come_back_unchanged(arrays):
         ("scores", lambda scores: scores.clip(-20), "no ends"),
         ("votes", lambda votes: votes[1:], "wrong shapes"),
         ("votes", lambda votes: votes[:, 1:], "wrong shapes"),
+        ("kmer_strands", lambda strands: strands[1:], "wrong shapes"),
+        ("senses", lambda senses: senses[1:], "wrong shapes"),
+        ("tailed", lambda tailed: tailed[1:], "wrong shapes"),
+        ("domain_states", lambda states: np.r_[states, states[1:2]], "no ends"),
+        ("domain_names", lambda names: names[:0], "wrong shapes"),
+        ("domain_labels", lambda labels: labels + 9, "name labels"),
         ("tops", lambda tops: tops + 2, "name labels"),
         ("tops", lambda tops: tops - 1, "name labels"),
     ],
