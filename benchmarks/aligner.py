@@ -109,7 +109,9 @@ def main() -> None:
     parser.add_argument("--page", type=Path, help="a page of the docs, whose marked table is replaced")
     options = parser.parse_args()
     corpus, rng, rows = read_corpus(options.corpus), np.random.default_rng(options.seed), []
-    elements = corpus[corpus.order.isin(ORDERS)].sample(FAMILIES, random_state=options.seed).sequence
+    elements = (
+        corpus[corpus.order.isin(ORDERS) & ~corpus.is_protein].sample(FAMILIES, random_state=options.seed).sequence
+    )
     background = np.concatenate([contig.codes for contig in read_contigs(options.genome)])[::-1]
     families = [encode(text).copy() for text in elements]
     Library([""], [""], families[:1]).aligner.align(families[0], families[0])  # compiles, if nothing has

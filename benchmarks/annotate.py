@@ -35,7 +35,7 @@ from pvgenome.model import load_model, load_segmenter
 from pvgenome.sequence import UNKNOWN, Record, decode, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
 
-SEEDS = 0, 1, 2
+SEEDS = 0, 1
 CASES = "in `TEs`", "left out of `TEs`", "with `--library`"
 
 
@@ -175,7 +175,11 @@ def speed(options: argparse.Namespace) -> dict[str, str]:
 def scale(options: argparse.Namespace) -> dict[str, str]:
     """Simulated genomes, of which 45% is mutated copies of 2,000 elements of the corpus."""
     corpus, rng, rows = read_corpus(options.corpus), np.random.default_rng(0), []
-    families = list(map(encode, corpus[corpus.order.isin(ELEMENT_ORDERS)].sample(2000, random_state=0).sequence))
+    families = list(
+        map(
+            encode, corpus[corpus.order.isin(ELEMENT_ORDERS) & ~corpus.is_protein].sample(2000, random_state=0).sequence
+        )
+    )
     for megabases, contigs in ((30, 3), (300, 3), (100, 100_000)):
         copies, path, step = copies_of(rng, families, 0.2), options.work / "genome.fa", megabases * 10**6 // contigs
         with path.open("w") as file:

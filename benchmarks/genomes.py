@@ -53,6 +53,7 @@ class Truth:
 
     Attributes:
         codes: The bases.
+        starts: Where each contig begins, by name.
         orders: The index in ``ORDERS`` of the element at each base. A nested element wins.
         scored: False for N, and for the simple repeats, satellites and RNAs outside elements.
         satellites: The bases of satellites and RNAs, which are repeats but no elements.
@@ -62,7 +63,7 @@ class Truth:
     def __init__(self, genome: Genome, data: Path) -> None:
         contigs, folder = list(read_contigs(genome.fasta(data))), data / genome.folder
         self.lengths = {contig.id: len(contig.codes) for contig in contigs}
-        self._starts = dict(zip(self.lengths, np.cumsum([0, *self.lengths.values()]), strict=False))
+        self.starts = dict(zip(self.lengths, np.cumsum([0, *self.lengths.values()]), strict=False))
         self.codes: Codes = np.concatenate([contig.codes for contig in contigs])
         if (folder / "repeats.bed.gz").exists():
             repeats = read_bed(folder / "repeats.bed.gz", label_column=6)
@@ -81,14 +82,14 @@ class Truth:
         other = names.str.fullmatch(_NOT_ELEMENTS)
         elements = rows.assign(code=[ORDERS.index(name if name in ORDERS else "Unknown") for name in names])[~other]
         for row in elements.iloc[np.argsort(elements.start - elements.end)].to_dict("records"):
-            orders[self._starts[row["contig"]] :][row["start"] : row["end"]] = row["code"]
+            orders[self.starts[row["contig"]] :][row["start"] : row["end"]] = row["code"]
         return orders, self.covered(rows[other])
 
     def covered(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
         """Which bases lie in any row."""
         mask = np.zeros(len(self.codes), bool)
         for contig, start, end in zip(rows.contig, rows.start, rows.end, strict=True):
-            mask[self._starts[contig] :][start:end] = True
+            mask[self.starts[contig] :][start:end] = True
         return mask
 
     def mcc(self, found: NDArray[np.bool_]) -> float:

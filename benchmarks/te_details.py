@@ -9,16 +9,18 @@ import argparse
 import random
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from Bio.Seq import reverse_complement
 from genomes import GENOMES
 from pages import markdown_table, show_tables
-from te_groups import FOLDS, ORDERS, RICE, host_folds, read_corpus, read_table
+from te_groups import FOLDS, ORDERS, host_folds, read_corpus, read_table
 from te_model import pair, predicted
 
 import pvgenome
+from pvgenome.features import Known, TableBuilder, find_domains
 from pvgenome.formats import read_contigs
-from pvgenome.sequence import decode
+from pvgenome.sequence import Sequences, decode, encode
 
 STRAND_GENOMES = "human 22", "human 21", "fly 4"
 SHORTEST_COPY, PIECE_LENGTHS, PIECES = 250, (100, 2000), 3
@@ -68,17 +70,22 @@ def hosts(corpus: pd.DataFrame, options: argparse.Namespace) -> str:
 
 
 def lineage(corpus: pd.DataFrame, options: argparse.Namespace) -> str:
-    """The rice library's LTR elements beside TEsorter's results for them, by the model that never saw rice."""
+    """The rice library's LTR elements beside TEsorter's results, by profiles of the other sources' proteins."""
     domains = corpus[(corpus.source == "rice_tesorter") & corpus.label.isin(["LTR/Copia", "LTR/Gypsy"])]
     theirs = domains.protein_domain.str.partition("/").set_axis(domains.id.str.extract("__(.*)#")[0])
     records = corpus[corpus.source == "plant_rice_edta"].set_index(
         corpus.id.str.split("#").str[0][corpus.source == "plant_rice_edta"]
     )
     records = records[records.index.isin(theirs.index) & ~records.index.duplicated()]
-    model = pvgenome.load(options.work / next(fold for fold, groups in FOLDS.items() if RICE in groups))
-    ours = model.predict(records.sequence.tolist()).set_axis(records.index)
+    proteins = corpus[corpus.is_protein & (corpus.source != "rice_tesorter")]
+    (labels, names), everything = pd.factorize(proteins.label), np.ones(len(proteins), bool)
+    known = Known(labels, everything.astype(float), everything, proteins.protein_domain.to_numpy(object))
+    builder = TableBuilder(
+        Sequences(map(encode, proteins.sequence)), len(proteins), known, np.arange(len(names)), 1, int
+    )
+    ours = pd.DataFrame(find_domains(builder.tables(everything), list(map(encode, records.sequence)), 1), records.index)
     theirs = theirs[theirs.index.isin(ours.index)]
-    found = [f" {domain}:" in f" {ours.domains[name]}" for name, domain in theirs[0].items()]
+    found = [domain in [place[0] for place in ours.places[str(name)]] for name, domain in theirs[0].items()]
     agreed = theirs[2].groupby(level=0).agg(lambda names: names.iloc[0] if names.nunique() == 1 else "")
     called = ours.lineage[agreed.index[agreed != ""]]
     rates = 100 * (called != "").mean(), 100 * (called == agreed[called.index])[called != ""].mean()

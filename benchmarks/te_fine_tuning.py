@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pages import markdown_table, show_tables
 from sklearn.metrics import matthews_corrcoef
-from te_groups import SPECIES, near_copies, read_corpus, write_fasta
+from te_groups import FURTHER, SPECIES, near_copies, read_corpus, write_fasta
 from te_model import order_rates, pair, unseen_groups
 
 import pvgenome
@@ -54,7 +54,11 @@ def main() -> None:
     logging.getLogger("pvgenome").setLevel(logging.ERROR)
     corpus = read_corpus(options.corpus)
     pairs, groups = near_copies(corpus, options.work), unseen_groups(corpus, options.work)
-    found = {group: compared(model, records, pairs) for _, group, model, records in groups if group not in SPECIES}
+    found = {
+        group: compared(model, records, pairs)
+        for _, group, model, records in groups
+        if group not in {*SPECIES, *FURTHER}
+    }
     found["**mean**"] = np.mean(list(found.values()), axis=0).tolist()
     rows = [
         [group, *(f"{own[0]:.1f}" for own in three), *(pair(own[1:]) for own in three)]

@@ -1,7 +1,7 @@
 """The groups that the benchmarks of the TEs model leave out of training, and the files without them."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +78,7 @@ def near_copies(corpus: pd.DataFrame, work: Path) -> NDArray[np.int64]:
     return np.asarray(np.load(path))
 
 
-def near_proteins(corpus: pd.DataFrame, left_out: NDArray[np.bool_]) -> list[int]:
+def near_proteins(corpus: pd.DataFrame, left_out: NDArray[np.bool_]) -> list[Hashable]:
     """The proteins that a left-out element codes for, or nearly. Their sources seldom name a species."""
     elements = corpus.sequence[left_out & ~corpus.is_protein & corpus.order.isin(ORDERS)]
     aligner = ProteinAligner([encode(text).copy() for text in elements])

@@ -19,14 +19,15 @@ import numpy as np
 import pandas as pd
 from measure import measure, random_dna
 from pages import markdown_table, show_tables
-from te_groups import FLY, FOLDS, ORDERS, SPECIES, read_corpus, read_table, training_file, write_fasta
+from te_groups import FLY, FOLDS, FURTHER, ORDERS, SPECIES, read_corpus, read_table, training_file, write_fasta
 
 import pvgenome
 from pvgenome.labels import repeat_order
 
 MMSEQS_SAMPLE = 300  # records of each group
 POINTS = Path(__file__).parent.parent / "notebooks" / "te_points.npz"
-NON_ELEMENTS = ["Gene", "tRNA", "rRNA", "snRNA", "Satellite"]
+BUNDLED = "plant_sines"  # genomic copies, whose families are in every split
+NON_ELEMENTS = ["Organelle", "Gene", "tRNA", "rRNA", "snRNA", "Satellite"]
 
 
 def trained(dataset: Path, run: Path, **settings: object) -> pvgenome.Model:
@@ -40,9 +41,8 @@ def predicted(model: pvgenome.Model, records: pd.DataFrame, **options: Any) -> p
     """The records with the model's ``call``, its ``called_order``, ``probability``, ``evidence`` and ``note``."""
     table = model.predict(records.sequence.tolist(), **options).set_axis(records.index)
     calls = table.label.replace("unclassified", "Unknown")
-    return records.assign(call=calls, called_order=calls.str.split("/").str[0]).join(
-        table[["probability", "evidence", "note"]]
-    )
+    more = {name: table[name] for name in ("probability", "evidence", "note")}
+    return records.assign(call=calls, called_order=calls.str.split("/").str[0], **more)
 
 
 def order_rates(rows: pd.DataFrame) -> tuple[float, float]:
@@ -74,7 +74,7 @@ def known(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """The test split of a run on the whole corpus, with the tables of its training split."""
     model, rng = trained(options.corpus, options.work / "known"), random.Random(0)
     split = pd.read_csv(options.work / "known" / "split.tsv", sep="\t").split.to_numpy()
-    test = predicted(model, corpus[split == "test"])
+    test = predicted(model, corpus[(split == "test") & (corpus.source != BUNDLED)])
     elements = test[test.order.isin(ORDERS)]
     pieces = predicted(model, elements.assign(sequence=[mutated_piece(text, rng) for text in elements.sequence]))
     trimmed = predicted(model, elements.assign(sequence=elements.sequence.str[20:-20]))
@@ -112,18 +112,35 @@ def points(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     return {"points": f"{len(x):,} points are in {POINTS}."}
 
 
+def _elements(corpus: pd.DataFrame, group: str) -> pd.DataFrame:
+    """Those of the group's libraries. A cluster that was joined is its contigs again."""
+    rows = corpus[(corpus.group == group) & corpus.order.isin(ORDERS) & (corpus.source != BUNDLED) & ~corpus.is_protein]
+    if group != "Solanales":
+        return rows
+    return rows.assign(sequence=rows.sequence.str.split("N" * 30)).explode("sequence", ignore_index=True)
+
+
+def relabelled(model: pvgenome.Model, records: pd.DataFrame, work: Path) -> pd.DataFrame:
+    """As ``predicted``, by ``relabel`` on a library of those records, all Unknown."""
+    path = write_fasta(
+        work / "library.fa", (f"family{number}#Unknown" for number in range(len(records))), records.sequence
+    )
+    calls = model.relabel(path).table.call.set_axis(records.index)
+    return records.assign(call=calls, called_order=calls.str.split("/").str[0])
+
+
 def unseen_groups(corpus: pd.DataFrame, work: Path) -> list[tuple[str, str, pvgenome.Model, pd.DataFrame]]:
     """Each group's fold, name, model and elements."""
     found = []
     for fold, groups in FOLDS.items():
         model = trained(training_file(corpus, fold, work), work / fold, refit_tables=True)
-        found += [(fold, group, model, corpus[(corpus.group == group) & corpus.order.isin(ORDERS)]) for group in groups]
+        found += [(fold, group, model, _elements(corpus, group)) for group in groups]
     return found
 
 
 def unseen(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """Every element of each group, by the model that never saw it; and half of them with the rest as --reference."""
-    rows, figures, tables = [], [], {}
+    rows, further, figures, tables = list[list[str]](), list[list[str]](), [], {}
     for _, group, model, records in unseen_groups(corpus, options.work):
         if group == FLY:
             fly = read_table(options.fly)
@@ -132,22 +149,19 @@ def unseen(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
         if group in SPECIES:
             continue
         scored = predicted(model, records)
-        calls = scored[scored.call != "Unknown"]
-        sure = calls[calls.probability >= 0.9]
         half = records.sample(frac=0.5, random_state=0)
         reference = write_fasta(options.work / "reference.fa", half.header, half.sequence)
-        figures.append(
-            [
-                order_rates(scored),
-                superfamily_rates(scored),
-                (100 * len(sure) / len(calls), order_rates(sure)[1]),
-                order_rates(scored[scored.evidence == "composition"]),
-                order_rates(predicted(model, records.drop(half.index), reference=reference)),
-            ]
-        )
-        rows.append([group, f"{len(records):,}", *map(pair, figures[-1])])
-    rows.append(["**mean**", "", *(f"**{pair(rates)}**" for rates in np.mean(figures, axis=0))])
-    header = ["group", "records", "order", "superfamily", "probability 0.9 or more", "no match", "with `--reference`"]
+        own = [
+            order_rates(relabelled(model, records, options.work)),
+            order_rates(scored),
+            superfamily_rates(scored),
+            order_rates(scored[scored.evidence == "composition"]),
+            order_rates(predicted(model, records.drop(half.index), reference=reference)),
+        ]
+        (further if group in FURTHER else rows).append([group, f"{len(records):,}", *map(pair, own)])
+        figures += [own] * (group not in FURTHER)
+    rows += [["**mean**", "", *(f"**{pair(rates)}**" for rates in np.mean(figures, axis=0))], *further]
+    header = ["group", "records", "order, by `relabel`", "order", "superfamily", "no match", "with `--reference`"]
     return tables | {"unseen": markdown_table(header, rows)}
 
 
@@ -176,7 +190,7 @@ def mmseqs_calls(records: pd.DataFrame, training: Path, cache: Path) -> pd.DataF
 
 def mmseqs(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """A sample of each group, searched against the training file of the model that never saw it."""
-    groups = [entry for entry in unseen_groups(corpus, options.work) if entry[1] not in SPECIES]
+    groups = [entry for entry in unseen_groups(corpus, options.work) if entry[1] not in {*SPECIES, *FURTHER}]
     rows, figures, seconds, bases = [], [], np.zeros(2), 0
     for fold in FOLDS:
         model = next(model for own, _, model, _ in groups if own == fold)
@@ -205,7 +219,7 @@ def mmseqs(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
 
 def speed(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """``relabel`` with the shipped model on two threads. A run on five records gives the start-up time."""
-    sample = corpus[corpus.order.isin(ORDERS)].sample(15_000, random_state=0)
+    sample = corpus[corpus.order.isin(ORDERS) & ~corpus.is_protein].sample(15_000, random_state=0)
     headers = [f"family{number}#Unknown" for number in range(len(sample))]
     small = write_fasta(options.work / "five.fa", headers[:5], sample.sequence[:5])
     large = write_fasta(options.work / "many.fa", headers, sample.sequence)

@@ -24,6 +24,7 @@ from pvgenome.config import resolve
 from pvgenome.evaluation import labelled_sequences
 from pvgenome.features import strongest_support
 from pvgenome.model import Network, Tracks
+from pvgenome.model._evidence_search import EvidenceSearch
 from pvgenome.planning import find_ranks, make_plan
 from pvgenome.sequence import encode, padded
 from pvgenome.training._checkpoint import Checkpoint
@@ -50,7 +51,7 @@ ABLATIONS: dict[str, dict[str, object]] = {
     "one filter on the DNA": {"widths": [1]},
     "no tables": {"evidence": ["structure"]},
 }
-TABLES_ALONE = "tables alone, no network"
+TABLES_ALONE = {"tables alone, no network": True, "tables alone, no gapped alignment": False}
 COLUMNS = {
     "mcc": "superfamily MCC",
     "distance": "tree distance of errors",
@@ -61,11 +62,14 @@ COLUMNS = {
 
 
 class Rows(NamedTuple):
-    """Elements that have been searched: their labels, batches of codes, lengths and tracks, and their matches."""
+    """Elements that have been searched: their labels, batches of codes, lengths and tracks, and their matches.
+
+    The matches are by whether the search was gapped.
+    """
 
     labels: "pd.Series[str]"
     batches: list[tuple[torch.Tensor, torch.Tensor, Tracks]]
-    matches: Any
+    matches: dict[bool, Any]
 
 
 class Study:
@@ -81,9 +85,11 @@ class Study:
     @cached_property
     def _sets(self) -> dict[str, Rows]:
         tables = {split: self._plan.dataset.table(split) for split in ("valid", "test")}
-        tables |= {group: self._corpus[self._corpus.group == group] for group in GROUPS}
+        tables |= {group: self._corpus[(self._corpus.group == group) & ~self._corpus.is_protein] for group in GROUPS}
         search, sets = self._task({}).network.evidence, {}
         assert search is not None
+        ungapped = EvidenceSearch([], search.labels, gapped=False)
+        ungapped.tables = search.tables
         for name, table in tables.items():
             table = table[table.label.str.split("/").str[0].isin(ORDERS)].sample(frac=1, random_state=0)[:ROWS]
             table = table.sort_values("sequence", key=lambda texts: texts.str.len())
@@ -93,8 +99,12 @@ class Study:
                 codes, lengths = map(torch.from_numpy, padded(rows))
                 found = search.search(codes, lengths)
                 batches.append((codes, lengths, Tracks.of(found)))
-                matches.append(found.matches)
-            sets[name] = Rows(table.label.reset_index(drop=True), batches, np.concatenate(matches))
+                matches.append((found.matches, ungapped.search(codes, lengths).matches))
+            sets[name] = Rows(
+                table.label.reset_index(drop=True),
+                batches,
+                dict(zip((True, False), map(np.concatenate, zip(*matches, strict=True)), strict=True)),
+            )
         return sets
 
     def _task(self, settings: dict[str, object]) -> EvidenceTask:
@@ -110,13 +120,13 @@ class Study:
         found = {name: _probabilities(task.network, rows) for name, rows in self._sets.items()}
         return self._scores(found) | {"K": -task.network.embedding_c()}
 
-    def tables_alone(self) -> dict[str, float]:
+    def tables_alone(self, *, gapped: bool) -> dict[str, float]:
         """The class with the strongest match, by DNA or protein. A record without a significant one gets no class."""
         found, nodes = {}, np.array([self._scheme.nodes.index(name) for name in self._scheme.classes])
         is_order = np.array([name in ORDERS and name != "PLE" for name in self._scheme.classes])
         for name, rows in self._sets.items():
-            best = (rows.matches[:, :, nodes, 0].max(1) * ~is_order).argmax(1)
-            significant = strongest_support(rows.matches, nodes[best]).kind != ""
+            best = (rows.matches[gapped][:, :, nodes, 0].max(1) * ~is_order).argmax(1)
+            significant = strongest_support(rows.matches[gapped], nodes[best]).kind != ""
             found[name] = np.eye(len(nodes))[best] * np.where(significant, 1, 0.5)[:, None]
         return self._scores(found)
 
@@ -179,7 +189,7 @@ def planned(dimensions: int) -> Iterator[tuple[str, float, int]]:
         yield from ((arm, best_rate(arm, dimensions), seed) for seed in SEEDS[1:])
     if dimensions == 128:
         yield from ((arm, best_rate("PV", dimensions), seed) for arm in ABLATIONS for seed in SEEDS)
-        yield TABLES_ALONE, 0.0, 0
+        yield from ((arm, 0.0, 0) for arm in TABLES_ALONE)
 
 
 def table_row(arm: str, dimensions: int) -> list[str]:
@@ -198,7 +208,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path, help="the file that data/build_tes.py wrote")
     parser.add_argument("work", type=Path, help="a folder for the fold's training file, tables and tracks")
-    parser.add_argument("--dimensions", type=int, nargs="+", default=[128, 8, 2], help="widths of the embedding")
+    parser.add_argument("--dimensions", type=int, nargs="+", default=[128], help="widths of the embedding")
     parser.add_argument("--page", type=Path, help="a page of the docs, whose marked tables are replaced")
     options, study = parser.parse_args(), None
     options.work.mkdir(parents=True, exist_ok=True)
@@ -211,7 +221,7 @@ def main() -> None:
             study = study or Study(options.corpus, options.work)
             shape = {"fc_width": dimensions, "fc_activation": "relu" if dimensions == 128 else "none"}
             settings = {**(GEOMETRIES | ABLATIONS).get(arm, {}), **shape, "learning_rate": rate, "seed": seed}
-            scores = study.tables_alone() if arm == TABLES_ALONE else study.run(settings)
+            scores = study.tables_alone(gapped=TABLES_ALONE[arm]) if arm in TABLES_ALONE else study.run(settings)
             row = pd.DataFrame([key | scores]).reindex(columns=[*key, "valid_mcc", *COLUMNS, "K"]).round(3)
             row.to_csv(RESULTS, mode="a", header=not RESULTS.exists(), index=False)
 
@@ -219,7 +229,7 @@ def main() -> None:
     rows = [[str(size), arm, *table_row(arm, size)] for size in options.dimensions for arm in GEOMETRIES]
     tables = {"te-geometry": markdown_table(["dimensions", "network", *header], rows)}
     if 128 in options.dimensions:
-        rows = [[arm, *table_row(arm, 128)[:-1]] for arm in ["PV", *ABLATIONS, TABLES_ALONE]]
+        rows = [[arm, *table_row(arm, 128)[:-1]] for arm in ["PV", *ABLATIONS, *TABLES_ALONE]]
         tables["te-evidence"] = markdown_table(["network", *header[:-1]], rows)
     show_tables(tables, options.page)
 

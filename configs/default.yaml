@@ -18,6 +18,7 @@ model:
   spectrum: 0
   evidence: []
   evidence_width: 96
+  gapped: false
   strand: both
   dropout: 0.3
   fc: pv
@@ -31,6 +32,8 @@ model:
   library: null
   label_tree: null
   class_odds: {}
+  unmatched_temperature: 1.0
+  relatives: 0.0
 training:
   seed: 0
   epochs: 10

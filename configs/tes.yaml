@@ -12,8 +12,9 @@ model:
   window: 65536
   library: true
   # The corpus has many SINEs that began as tRNAs. Without this, a tenth of real tRNAs would be called SINEs.
-  class_odds: {tRNA: 10, snRNA: 3, background: 2}
+  class_odds: {tRNA: 10, snRNA: 3, rRNA: 5, Organelle: 2, background: 2}
   unmatched_temperature: 1.4
+  relatives: 0.4
 training:
   epochs: 4
   batch_size: 256
@@ -26,5 +27,5 @@ training:
   crop: 0.3
   uncropped: 0.35
   decoys: 0.08
-  temperature: 1.2
+  temperature: 1.3
   locator_steps: 0

@@ -58,7 +58,7 @@ def fasta(path: Path) -> Iterator[tuple[str, str, str, str]]:
     with gzip.open(path, "rt") as file:
         for title, sequence in SimpleFastaParser(file):
             id_, _, description = title.partition(" ")
-            yield *split_id(id_)[:2], description, sequence
+            yield *split_id(id_)[:2], description, sequence.upper()
 
 
 def entry(name: str, label: str, description: str, sequence: str, **about: object) -> str:

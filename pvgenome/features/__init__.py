@@ -7,6 +7,7 @@ from pvgenome.features._builder import Known, TableBuilder
 from pvgenome.features._domains import find_domains
 from pvgenome.features._genome_search import genome_hits
 from pvgenome.features._kmers import K as KMER_SIZE
+from pvgenome.features._kmers import gc_counts, with_descendants
 from pvgenome.features._record_search import Found, search
 from pvgenome.features._support import best_of_windows, has_protein, strongest_support
 from pvgenome.features._tables import Tables
@@ -19,8 +20,10 @@ __all__ = [
     "Tables",
     "best_of_windows",
     "find_domains",
+    "gc_counts",
     "genome_hits",
     "has_protein",
     "search",
     "strongest_support",
+    "with_descendants",
 ]

@@ -8,8 +8,8 @@ import numpy as np
 
 from pvgenome.align import profile_scores
 from pvgenome.features._domain_learning import learn_domains
-from pvgenome.features._kmers import fill_table, sorted_kmers
-from pvgenome.features._orientation import Orientation
+from pvgenome.features._kmers import fill_table, kmer_bits, sorted_kmers
+from pvgenome.features._orientation import Orientation, without_short_frames
 from pvgenome.features._profile_learning import Members, column_frequencies, compacted, learn_prototypes, quantise
 from pvgenome.features._tables import Tables
 from pvgenome.jit import Array
@@ -71,7 +71,8 @@ class TableBuilder:
         states, kept = compacted(quantise(self._members.founders, deep, frequencies, self._prototypes))
         scores, votes = profile_scores(self._prototypes), _fractions(votes[kept], tops)
         tailed = np.isin(tops, orientation.tailed)
-        return Tables(kmers, states, scores, votes, tops, strands, orientation.profiles[kept], tailed, *self._domains)
+        bits, senses = kmer_bits(kmers, tops), without_short_frames(orientation.profiles[kept], states)
+        return Tables(kmers, states, scores, votes, tops, strands, bits, senses, tailed, *self._domains)
 
     @cached_property
     def _domains(self) -> tuple[Array, Array, Array]:

@@ -27,8 +27,8 @@ from pvgenome.sequence import Codes, canonical
 from pvgenome.structure import without_simple_repeats
 
 _LEAST_BITS, _SIGNIFICANT_BITS, _DEPTH = 24, 36, 24
-_LONGEST_BREAK = 150  # bases between two pieces of one domain, as a frameshift leaves
-_LEAST_LEAD_BITS, _LEAST_LEAD, _LEAST_BITS_PER_BASE = 15, 1.1, 0.25  # of a lineage over the next, and of its own
+_LONGEST_BREAK = 300  # bases between two pieces of one domain, as a frameshift or an intron leaves
+_LEAST_LEAD_BITS, _LEAST_LEAD, _LEAST_BITS_PER_BASE = 15, 1.12, 0.35  # of a lineage over the next, and of its own
 
 
 class Domains(NamedTuple):
@@ -48,16 +48,16 @@ class Domains(NamedTuple):
 def find_domains(tables: Tables, records: Sequence[Codes], threads: int) -> list[Domains]:
     """Each record is read on its canonical strand, so that a reverse complement has the mirrored result."""
     parts = [name.partition("/") for name in tables.domains]
-    (domains, names), (lineages, lineage_names) = (pd.factorize(pd.Series([p[at] for p in parts])) for at in (0, 2))
+    (domains, names), (lineages, kinds) = (pd.factorize(pd.Series([p[at] for p in parts])) for at in (0, 2))
     labels = dict(zip(lineages.tolist(), tables.domain_labels.tolist(), strict=True))
     profiles = tables.domain_index, profile_starts(tables.domain_states), domains, lineages
     strands = [canonical(codes.tobytes()) for codes in records]
     results = in_threads(partial(_search, *profiles), [np.frombuffer(row, np.uint8) for row in strands], threads)
-    found, names, lineage_names = [], names.tolist(), [*lineage_names, ""]
+    found, domain_names, lineage_names = [], names.tolist(), [*kinds, ""]
     for codes, strand, (places, lineage) in zip(records, strands, results, strict=True):
         if strand != codes.tobytes():
             places[:, :2] = len(codes) - places[:, 1::-1]
-        spans = [(names[domain], start, end) for start, end, domain in sorted(places.tolist())]
+        spans = [(domain_names[domain], start, end) for start, end, domain in sorted(places.tolist())]
         found.append(Domains(spans, lineage_names[lineage], labels[lineage] if lineage_names[lineage] else -1))
     return found
 
@@ -94,7 +94,7 @@ def _joined(places: list[tuple[int, int, int]]) -> Array:
 
 @compiled
 def _lineage(alignments: Array, profiles: Array, domains: Array, lineages: Array) -> int:
-    """Each lineage has the sum over the domains of its best profile's score. The profiles without one compete too."""
+    """The lineage whose best profiles lead each other's, in the domains that the other has. No lineage is one too."""
     of_profiles = np.zeros((len(domains), 2))
     for row, profile in enumerate(profiles):
         of_profiles[profile, 0] += alignments[row, SCORE] / UNITS_PER_BIT
@@ -104,6 +104,9 @@ def _lineage(alignments: Array, profiles: Array, domains: Array, lineages: Array
         if of_profiles[profile, 0] > best[lineages[profile], domains[profile], 0]:
             best[lineages[profile], domains[profile]] = of_profiles[profile]
     bits, bases = best[..., 0].sum(1), best[..., 1].sum(1)
-    second, first = np.argsort(bits)[-2:]
-    needed = max(bits[second] + _LEAST_LEAD_BITS, _LEAST_LEAD * bits[second], _LEAST_BITS_PER_BASE * bases[first])
-    return first if bits[first] >= max(needed, 2 * _SIGNIFICANT_BITS) else -1
+    first = bits.argmax()
+    for other in range(len(best)):
+        own, rival = (best[first, :, 0] * (best[other, :, 0] > 0)).sum(), best[other, :, 0].sum()
+        if other != first and rival and own < max(rival + _LEAST_LEAD_BITS, _LEAST_LEAD * rival):
+            return -1
+    return int(first) if bits[first] >= max(_LEAST_BITS_PER_BASE * bases[first], 2 * _SIGNIFICANT_BITS) else -1

@@ -17,7 +17,7 @@ from pvgenome.align import (
     best_alignments,
     translate,
 )
-from pvgenome.features._kmers import look_up
+from pvgenome.features._kmers import kmer_strands, look_up
 from pvgenome.features._tables import Tables
 from pvgenome.jit import Array, compiled
 from pvgenome.sequence import Codes
@@ -31,18 +31,22 @@ class GenomeHits(NamedTuple):
 
     Attributes:
         kmer_labels: (bases), the label of the k-mer that ends at each base, or -1.
-        proteins: (alignments, 5), best first: start, end, strand, profile and bits.
+        kmer_strands: (bases), the strand of its element: 1, -1 or 0.
+        proteins: (alignments, 5), best first: start, end, strand of the frame, profile and bits.
         frames: (open reading frames, 2): start and end of those that were searched.
     """
 
     kmer_labels: Array
+    kmer_strands: Array
     proteins: Array
     frames: Array
 
 
 def genome_hits(tables: Tables, masked: Codes) -> GenomeHits:
     """Search bases whose simple repeats are unknown."""
-    return GenomeHits(look_up(tables.kmers, masked), *_proteins(masked, tables.index, tables.starts))
+    found = look_up(tables.kmers, masked)
+    strands = kmer_strands(tables.kmer_strands, len(tables.kmers), masked, found)
+    return GenomeHits(found, strands, *_proteins(masked, tables.index, tables.starts))
 
 
 @compiled

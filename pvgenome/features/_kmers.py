@@ -16,6 +16,7 @@ K = 16
 NO_KMER = -1
 
 _CHECK_BITS = 9
+_MOST_BITS = 9
 _CODING, _REVERSED = 1, 2  # the flags of a k-mer in a record
 _AHEAD = 32  # bases, by which a slot is fetched before it is needed
 _AGREEMENT = 0.75
@@ -74,11 +75,38 @@ def kmer_strands(strands: Array, slots: int, codes: Array, found: Array) -> Arra
     return out
 
 
+@compiled
+def gc_counts(codes: Array) -> Array:
+    """How many G and C the k-mer has that ends at each base."""
+    counts, count = np.empty(len(codes), np.uint8), 0
+    for at in range(len(codes)):
+        count += (0 < codes[at] < 3) - (at >= K and 0 < codes[at - K] < 3)
+        counts[at] = count
+    return counts
+
+
 def chance_rates(table: Array, labels: int) -> Array:
-    """(labels), how often a random k-mer gets each label: because it is in the table, or passes the check by chance."""
-    sample = table[: 2**20] >> _CHECK_BITS
-    fractions = np.bincount(sample, minlength=labels + 1)[1:] / len(sample)
-    return fractions * (len(table) / (4**K / 2) + 2**-_CHECK_BITS)
+    """(K + 1, labels), how often a random k-mer with each number of G and C gets each label.
+
+    The corpus is far from even in its composition: a k-mer of A and T alone is found ten times as often as most.
+    """
+    rng, size = np.random.default_rng(0), 2**20
+    strong = rng.random(size, np.float32) < np.linspace(-0.05, 1.05, size, dtype=np.float32)
+    codes = (3 * rng.integers(2, size=size, dtype=np.uint8)) ^ strong
+    cells = gc_counts(codes).astype(np.int64) * (labels + 1) + look_up(table, codes) + 1
+    counts = np.bincount(cells, minlength=(K + 1) * (labels + 1)).reshape(K + 1, -1)
+    return counts[:, 1:] / counts.sum(1, keepdims=True)
+
+
+def with_descendants(rates: Array, tops: Array) -> Array:
+    """``chance_rates`` in which those of an order include its superfamilies'."""
+    return np.where(tops == np.arange(len(tops)), rates @ np.eye(len(tops))[tops], rates)
+
+
+def kmer_bits(table: Array, tops: Array) -> Array:
+    """(K + 1, labels), how surprising each k-mer is. A rare label gains nothing, as k-mers are not independent."""
+    rates = with_descendants(chance_rates(table, len(tops)), tops)
+    return (-np.log2(rates.clip(2**-_MOST_BITS))).astype(np.float32)
 
 
 def largest_label(table: Array) -> int:

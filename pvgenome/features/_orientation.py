@@ -12,6 +12,7 @@ from pvgenome.structure import tail_strand
 
 _AGREEMENT = 0.9
 _SHORTEST_FRAME, _FRAME_LEAD = 150, 1.5  # in codons, and as a multiple of the longest on the other strand
+_SHORTEST_SENSE_PROFILE = 115
 _TAILED_FRACTION, _FEWEST_TAILS = 0.05, 5
 
 
@@ -49,6 +50,12 @@ class Orientation(NamedTuple):
         return cls(known.astype(np.int8), _agreed(profiles, scores * known[records], count), tailed)
 
 
+def without_short_frames(senses: Array, states: Array) -> Array:
+    """A short profile may be a chance reading frame, so it gives no strand unless it is known to be reversed."""
+    lengths = np.diff(np.r_[profile_starts(states), len(states)])
+    return np.where((senses > 0) & (lengths < _SHORTEST_SENSE_PROFILE), np.int8(0), senses)
+
+
 def _agreed(groups: Array, votes: Array, count: int) -> Array:
     """(count), the sign of nearly all of each group's votes, or 0."""
     lead, total = np.bincount(groups, votes, count), np.bincount(groups, abs(votes), count)
@@ -66,4 +73,4 @@ def _frame_strand(codes: Array) -> int:
                 longest[reverse] = max(longest[reverse], end - start)
             start = end + 1
     decided = longest.max() >= max(_SHORTEST_FRAME, _FRAME_LEAD * longest.min())
-    return np.sign(longest[0] - longest[1]) * decided
+    return int(np.sign(longest[0] - longest[1]) * decided)

@@ -22,7 +22,7 @@ from pvgenome.align import (
     translate,
     with_gaps,
 )
-from pvgenome.features._kmers import NO_KMER, K, kmer_strands, look_up
+from pvgenome.features._kmers import NO_KMER, K, gc_counts, kmer_strands, look_up
 from pvgenome.features._structure import structure_tracks
 from pvgenome.features._tables import Tables
 from pvgenome.jit import Array, compiled, in_threads
@@ -36,7 +36,6 @@ _LEAST_LEAD, _LEAST_STRAND_BITS = (
     1.8,
     22,
 )  # of the k-mers of one strand in a match, and of that match, to give it a strand
-_BITS_PER_KMER = 9.0  # one label's k-mers occur by chance at about one base in 500
 _BITS_LOST_PER_BASE = 0.09
 
 
@@ -62,7 +61,7 @@ def search(tables: Tables, codes: Array, starts: Array, lengths: Array, threads:
     labels, bins = len(tables.tops), (-(-lengths // BIN_SIZE)).clip(1)
     tracks = np.empty((bins.sum(), track_count(labels)), np.uint8)
     matches, first_bins = np.zeros((len(bins), 2, labels, 4), np.float32), bins.cumsum() - bins
-    dna = tables.kmers, tables.kmer_strands, tables.tops, tables.tailed
+    dna = tables.kmers, tables.kmer_strands, tables.kmer_bits, tables.tops, tables.tailed
     profiles = tables.index, tables.starts, tables.votes, tables.senses
 
     def work(rows: Array) -> None:
@@ -79,13 +78,13 @@ def _search(
     starts: Array,
     lengths: Array,
     first_bins: Array,
-    dna: tuple[Array, Array, Array, Array],
+    dna: tuple[Array, Array, Array, Array, Array],
     profiles: tuple[ProfileIndex, Array, Array, Array],
     gapped: bool,
     tracks: Array,
     matches: Array,
 ) -> None:
-    kmers, strands, tops, tailed = dna
+    kmers, strands, bits, tops, tailed = dna
     index, profile_starts, votes, senses = profiles
     labels, matrix = len(tops), new_matrix()
     for row in rows:
@@ -94,9 +93,8 @@ def _search(
         if len(codes):
             masked = without_simple_repeats(codes)
             found, residues = look_up(kmers, masked), translate(masked)
-            _dna_tracks(
-                found, kmer_strands(strands, len(kmers), masked, found), tops, out[:, :labels], matches[row, DNA]
-            )
+            sides = kmer_strands(strands, len(kmers), masked, found)
+            _dna_tracks(found, sides, gc_counts(masked), bits, tops, out[:, :labels], matches[row, DNA])
             undecided = matches[row, DNA, :, STRAND]
             undecided[tailed & (undecided == 0)] = tail_strand(codes)
             alignments = best_alignments(residues, len(codes), index, _LEAST_BITS, _DEPTH)
@@ -111,7 +109,7 @@ def _search(
 
 
 @compiled
-def _dna_tracks(found: Array, strands: Array, tops: Array, out: Array, matches: Array) -> None:
+def _dna_tracks(found: Array, strands: Array, gc: Array, bits: Array, tops: Array, out: Array, matches: Array) -> None:
     """Count each label's k-mers. One that overlaps the k-mer before it adds little. A match is a dense run of them."""
     last, run_start, run_bits = np.full(len(tops), -K), np.zeros(len(tops), np.int64), np.zeros(len(tops))
     leads = np.zeros(len(tops))
@@ -126,7 +124,7 @@ def _dna_tracks(found: Array, strands: Array, tops: Array, out: Array, matches: 
             if run_bits[label] <= 0:
                 run_bits[label], run_start[label], leads[label] = 0, at + 1 - K, 0
             leads[label] += gain * strands[at]
-            run_bits[label] += _BITS_PER_KMER * gain
+            run_bits[label] += bits[gc[at], label] * gain
             if run_bits[label] > matches[label, BITS]:
                 matches[label, BITS], matches[label, START] = run_bits[label], run_start[label]
                 decided = abs(leads[label]) >= _LEAST_LEAD and run_bits[label] >= _LEAST_STRAND_BITS

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pvgenome.align import BOUNDARY, FRAME_EDGE, STATES, ProfileIndex, profile_index, profile_starts
-from pvgenome.features._kmers import chance_rates, largest_label
+from pvgenome.features._kmers import K, chance_rates, largest_label
 from pvgenome.jit import Array, in_huge_pages
 
 _TYPES = {
@@ -18,6 +18,7 @@ _TYPES = {
     "votes": np.uint8,
     "tops": np.int64,
     "kmer_strands": np.uint8,
+    "kmer_bits": np.float32,
     "senses": np.int8,
     "tailed": np.bool_,
     "domain_states": np.uint8,
@@ -37,6 +38,7 @@ class Tables:
         votes: (profiles, labels), the fraction of each profile's members that have each label, out of 255.
         tops: (labels), each label's top-level ancestor.
         kmer_strands: (slots / 4), two bits for each slot. It may be empty.
+        kmer_bits: (K + 1, labels), what a k-mer with each number of G and C adds to a match of each label.
         senses: (profiles), 1 if the profile is read from its elements' sense strand, -1 if from the other, or 0.
         tailed: (labels), whether a poly-A tail tells the strand of such an element.
         domain_states: (columns), the profiles of named domains, end to end.
@@ -50,6 +52,7 @@ class Tables:
     votes: Array
     tops: Array
     kmer_strands: Array
+    kmer_bits: Array
     senses: Array
     tailed: Array
     domain_states: Array
@@ -78,7 +81,7 @@ class Tables:
 
     @cached_property
     def chance_rates(self) -> Array:
-        """(labels), the fraction of random k-mers that get each label."""
+        """(K + 1, labels), the fraction of random k-mers with each number of G and C that get each label."""
         return chance_rates(self.kmers, len(self.tops))
 
     def arrays(self) -> dict[str, Array]:
@@ -99,6 +102,7 @@ class Tables:
             and tables.votes.shape == (len(tables.starts), labels)
             and tables.tops.shape == tables.tailed.shape == (labels,)
             and tables.kmer_strands.shape in ((0,), (-(-len(tables.kmers) // 4),))
+            and tables.kmer_bits.shape == (K + 1, labels)
             and tables.senses.shape == tables.starts.shape
             and 0 < len(tables.domain_states) < 2**30
             and tables.domain_labels.shape == profile_starts(tables.domain_states).shape == (len(tables.domains),)

@@ -10,11 +10,12 @@ from pvgenome.model._locator import Locator
 from pvgenome.model._network import Network
 from pvgenome.model._precision import exact_float32, exact_inference
 from pvgenome.model._rows import one_hot
-from pvgenome.model._segmenter import Segmenter, load_segmenter, save_segmenter
+from pvgenome.model._segmenter import SHIPPED_SEGMENTER, Segmenter, load_segmenter, save_segmenter
 from pvgenome.model._substitutions import Substitutions
 from pvgenome.model._table_building import provenance, table_builder
 
 __all__ = [
+    "SHIPPED_SEGMENTER",
     "Familiarity",
     "Locator",
     "Network",

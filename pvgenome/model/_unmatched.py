@@ -6,13 +6,23 @@ from numpy.typing import NDArray
 from pvgenome.labels import LabelScheme
 from pvgenome.model._familiarity import flattened
 
+_CONSERVED = 5  # a further factor on the temperature
+
 
 class Unmatched:
-    """Such a call rests on composition, motifs and ends, which the network has learned for its own clades alone."""
+    """Such a call rests on composition, motifs and ends, which the network has learned for its own clades alone.
+
+    RNAs and organelles are conserved, so one without a match is hardly ever called.
+    """
 
     def __init__(self, scheme: LabelScheme, temperature: float) -> None:
         orders = list(dict.fromkeys(map(scheme.top_level, scheme.classes)))
-        self._temperature, self._membership = temperature, scheme.membership(orders)
+        simulated = [scheme.classes[index] for index in scheme.decoy_classes()]
+        variable = np.array([scheme.is_element(name) or name in simulated for name in orders])
+        self._powers, self._membership = (
+            1 / (temperature * np.where(variable, 1, _CONSERVED)),
+            scheme.membership(orders),
+        )
         self._nodes = np.array(list(map(scheme.nodes.index, orders)))
         self._is_call = ~np.isin(orders, list(scheme.reported_as_unknown))
 
@@ -22,5 +32,5 @@ class Unmatched:
 
         likeliest = (probabilities @ self._membership.T).argmax(1)
         unmatched = (strongest_support(matches, self._nodes[likeliest]).kind == "") & self._is_call[likeliest]
-        flatter = flattened(probabilities, 1 / self._temperature, self._membership.argmax(0))
+        flatter = flattened(probabilities, self._powers[likeliest, None], self._membership.argmax(0))
         return np.where(unmatched[:, None], flatter, probabilities)

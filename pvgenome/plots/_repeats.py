@@ -3,7 +3,7 @@
 Its charts are SVG with their text in HTML, so that they stretch to any window and stay readable.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -42,9 +42,18 @@ class _Track(NamedTuple):
 
 
 def repeats_page(
-    summary: pd.DataFrame, lengths: "pd.Series[int]", densities: Densities, *, genome: str, library: str
+    summary: pd.DataFrame,
+    lengths: "pd.Series[int]",
+    densities: Densities,
+    inferred: Sequence[str] = (),
+    *,
+    genome: str,
+    library: str,
 ) -> str:
-    """The page's HTML. ``densities`` takes some of the contigs' ``lengths`` and a window's size."""
+    """The page's HTML. ``densities`` takes some of the contigs' ``lengths`` and a window's size.
+
+    ``inferred`` is sentences about the assembly.
+    """
     orders = summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()
     names = (
         (summary.order + "/" + summary.superfamily)
@@ -62,6 +71,8 @@ def repeats_page(
         parts += ["<h2>By order</h2>", _composition(groups), _legend(groups), _totals(orders, "order"), _TERMS]
         parts += ["<h2>By superfamily</h2>", _totals(classes, "class")]
         parts += ["<h2>Along the contigs</h2>", _legend(groups), *_charts(lengths, densities)]
+    if inferred:
+        parts += ["<h2>The assembly</h2>", *(f"<p>{escape(sentence)}</p>" for sentence in inferred)]
     return html_page(f"The repeats of {genome}", parts)
 
 

@@ -24,7 +24,7 @@ def embed(network: Network, rows: Sequence[Codes]) -> tuple[Floats, Scores]:
     """The records' PV points, NaN where there is none, and their scores. A tiled record has its windows' centroid."""
     tiles, c, width = Tiles(network, rows), network.embedding_c(), network.config.fc_width
 
-    def result(*batch: torch.Tensor, tracks: Tracks | None) -> Floats:
+    def result(*batch: torch.Tensor, tracks: Tracks | None = None) -> Floats:
         points = network.embed(*batch, tracks=tracks)
         x = points.to("cpu", torch.float64).numpy()
         return np.column_stack([x, np.sqrt(1 + c * np.square(x).sum(1)), softmax(network.classify(points))])

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from pvgenome._choices import checked_threshold
 from pvgenome._errors import InputError
-from pvgenome.labels import UNKNOWN_LABEL, Calls, LabelScheme
+from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, Calls, LabelScheme
 from pvgenome.model import Network, Trained
 from pvgenome.prediction._details import detail_columns, details
 from pvgenome.prediction._inputs import SequenceInput, as_records
@@ -100,7 +100,7 @@ def tables(
         scores, hits = reference.apply(chunk, scores, np.ones(len(chunk), bool)) if reference else (scores, {})
         called = calls(scheme, scores, threshold)
         if relatives:
-            unknown = (called.labels == UNKNOWN_LABEL) & (called.probabilities < threshold)
+            unknown = (called.labels == UNKNOWN_LABEL) & [not note.startswith(HOST_GENE_NOTE) for note in called.notes]
             scores, more = Reference.of_calls(chunk, called, scheme, relatives).apply(chunk, scores, unknown)
             called, hits = calls(scheme, scores, threshold), more | hits
         ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)

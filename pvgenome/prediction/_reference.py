@@ -1,4 +1,4 @@
-"""Labelled families whose hits shift the probabilities of any model: a user's library, or a library's own sure calls."""
+"""Labelled families whose hits shift the probabilities of any model: a user's library, or a library's sure calls."""
 
 from __future__ import annotations
 

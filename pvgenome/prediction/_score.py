@@ -59,7 +59,7 @@ def score(network: Network, rows: Sequence[Codes], *, tempered: bool = True) -> 
     """
     tiles = Tiles(network, rows)
     with evaluation_mode(network):
-        scores = tiles.scores(tiles.results(lambda *batch, tracks: softmax(network(*batch, tracks=tracks))))
+        scores = tiles.scores(tiles.results(lambda *batch, **evidence: softmax(network(*batch, **evidence))))
     return tiles.tempered(scores) if tempered else scores
 
 
@@ -99,15 +99,15 @@ class Tiles:
             start += size
 
     def results(self, function: Callable[..., NDArray[np.float64]]) -> Iterator[NDArray[np.float64]]:
-        """The function of each batch's codes, lengths and ``tracks``. The matches of any search are kept."""
+        """The function of each batch's codes, lengths and any ``tracks``, whose matches are kept."""
         network = self._network
         for batch in self.batches():
-            inputs, tracks = list(map(torch.from_numpy, padded(batch))), None
+            inputs, evidence = list(map(torch.from_numpy, padded(batch))), {}
             if network.evidence:
-                tracks = Tracks.of(found := network.evidence.search(*inputs))
+                evidence["tracks"] = Tracks.of(found := network.evidence.search(*inputs))
                 self._matches.append(found.matches)
-            with exact_inference(), _GPU_TURN if tracks and network.device.type != "cpu" else nullcontext():
-                result = function(*(x.to(network.device) for x in inputs), tracks=tracks)
+            with exact_inference(), _GPU_TURN if evidence and network.device.type != "cpu" else nullcontext():
+                result = function(*(x.to(network.device) for x in inputs), **evidence)
             yield result
 
     def tiled(self) -> NDArray[np.bool_]:

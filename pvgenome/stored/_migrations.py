@@ -40,11 +40,12 @@ def unlisted_digests(header: Header) -> Digests:
 
 
 def with_all_tables(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Look-up tables of format 3 have no domains, and take every protein profile for a sense strand."""
+    """Look-up tables of format 3 have no domains, weigh all k-mers alike, and take every profile for a sense strand."""
     if arrays.keys() != {"kmers", "states", "scores", "votes", "tops"}:
         return arrays
     return arrays | {
         "kmer_strands": np.zeros(0, np.uint8),
+        "kmer_bits": np.full((17, *arrays["tops"].shape[:1]), 9, np.float32),
         "senses": np.ones(arrays["votes"].shape[:1], np.int8),
         "tailed": np.zeros(arrays["tops"].shape, np.bool_),
         "domain_states": np.zeros(1, np.uint8),

@@ -65,7 +65,7 @@ def tandem_repeats(codes: Array) -> Array:
 
 @compiled
 def tandem_arrays(repeats: Array, simple: bool) -> Array:
-    """Join ``tandem_repeats`` into simple repeats or else satellites, (arrays, 3): start, end and shortest period.
+    """Join ``tandem_repeats`` into simple repeats or else satellites, (arrays, 3): start, end and mean period.
 
     An array must be several times its mean period long, and much of it must repeat. A cluster of Alus is neither.
     """
@@ -84,4 +84,5 @@ def tandem_arrays(repeats: Array, simple: bool) -> Array:
     lengths, repeated = arrays[:count, 1] - arrays[:count, 0], repeated[:count]
     long = lengths >= (_SHORTEST_SIMPLE if simple else _SHORTEST_SATELLITE)
     periodic = lengths * repeated >= (_FEWEST_UNITS - simple) * period_sums[:count]
+    arrays[:count, 2] = np.round(period_sums[:count] / np.maximum(repeated, 1))
     return arrays[:count][long & periodic & (repeated >= _LEAST_REPEATED * lengths)]

@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome._track_layout import GENOME_TRACKS
 from pvgenome.config import resolve
-from pvgenome.genome import GenomeSearch, KmerCounts
+from pvgenome.genome import GenomeSearch, count_kmers_of
 from pvgenome.library import Library
 from pvgenome.model import Segmenter, Trained
 from pvgenome.sequence import UNKNOWN, Codes
-from pvgenome.structure import without_simple_repeats
 from pvgenome.training._checkpoint import Checkpoint
 from pvgenome.training._loop import Batch, Task, fit
 
@@ -53,9 +52,7 @@ def segmenter_examples(
     known, regions = codes != UNKNOWN, np.split(codes, range(_REGION, len(codes), _REGION))
 
     def search(model: Trained, counted: Codes, families: Library | None) -> GenomeSearch:
-        counts = KmerCounts.empty(int((counted != UNKNOWN).sum()))
-        counts.add(without_simple_repeats(counted), 0, 1)
-        return GenomeSearch.of(model.network, model.scheme, counts, families)
+        return GenomeSearch.of(model.network, model.scheme, count_kmers_of(counted), families)
 
     whole = search(models[0], codes, library)
     views = [np.hstack([whole(region).tracks, search(models[1], region, None)(region).tracks]) for region in regions]
@@ -80,7 +77,7 @@ def _with_other_gc(rows: NDArray[np.float32], rng: np.random.Generator) -> NDArr
     shifts = rng.uniform(-0.3, 0.7, (len(rows), 1)) * (rng.random((len(rows), 1)) < 0.7)
     rows[..., _GC] += shifts * rows[..., _KNOWN]
     rows[..., _CPG] *= np.exp(1.5 * shifts + rng.normal(0, 0.5, shifts.shape))
-    rows[..., _ORF_LENGTH] = (rows[..., _ORF_LENGTH] + 0.35 * shifts * rows[..., _KNOWN]).clip(0)
+    rows[..., _ORF_LENGTH] = (rows[..., _ORF_LENGTH] + 0.15 * shifts * rows[..., _KNOWN]).clip(0)
     return rows
 
 

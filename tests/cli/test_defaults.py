@@ -78,4 +78,4 @@ def test_a_terminal_gets_a_few_columns_and_a_file_gets_all(cli, monkeypatch):
     assert row[:4] == ["a", "61", whole["label"], f"{float(whole['probability']):.3f}"]
     cli("predict", "in.fa", "-o", "calls.tsv")
     assert Path("calls.tsv").read_text().split("\n")[0].split("\t") == list(whole)
-    assert len(whole) == 66
+    assert len(whole) == 69

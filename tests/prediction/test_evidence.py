@@ -45,6 +45,25 @@ def test_new_members_of_each_family_are_named_with_their_evidence(te_model):
     assert table.loc["random", ["evidence_start", "evidence_end"]].tolist() == [1, 600]
 
 
+def test_a_call_without_a_match_is_less_sure_and_no_other_is(te_model):
+    rows = [encode(text) for text in (COPIA, "CAG" * 90, dna(600))]
+    plain, tempered = (score(te_model.network, rows, tempered=on).probabilities for on in (False, True))
+    np.testing.assert_array_equal(tempered[[0, 2]], plain[[0, 2]])
+    assert tempered[1].argmax() == plain[1].argmax()
+    assert tempered[1].max() < plain[1].max()
+
+
+def test_relabel_names_a_fragment_by_its_relative_in_the_library(te_model, monkeypatch):
+    """At full strength, as the fragment is random DNA, which the model is sure of."""
+    monkeypatch.setattr(te_model.network, "config", te_model.network.config.model_copy(update={"relatives": 1}))
+    whole = element("LTR/Copia", "whole", 900, 60)
+    fragment = [("fragment#Unknown", reverse_complement(whole[100:700])), ("other#Unknown", dna(600, "other"))]
+    alone = te_model.relabel(write_fasta("alone.fa", fragment)).table
+    table = te_model.relabel(write_fasta("both.fa", [*fragment, ("whole#Unknown", whole)])).table
+    assert (alone.new.tolist(), table.new.tolist()) == (["Unknown"] * 2, ["LTR/Copia", "Unknown", "LTR/Copia"])
+    assert table.loc[0, ["evidence", "family", "strand"]].tolist() == ["relative DNA", "whole", ""]
+
+
 def test_the_best_guess_is_given_below_the_threshold(te_model):
     (row,) = te_model.predict([COPIA], threshold=1).itertuples()
     assert (row.label, row.best_guess) == ("Unknown", "LTR/Copia")

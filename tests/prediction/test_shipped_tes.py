@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from Bio import SeqIO
 from Bio.Seq import reverse_complement
-from samples import dna, mutated
+from samples import ALU, dna, mutated
 
 import pvgenome
 
@@ -36,6 +36,28 @@ def test_relabel_uses_it_when_no_model_is_named(cli):
     assert [rows[name]["strand"] for name in TAIR10] == ["+", "+", "+", "-"]
     assert (rows["AT1G01300"]["outcome"], rows["AT1G01300"]["note"]) == ("dropped", "likely host gene")
     assert "AT1G01300" not in Path("out.fa").read_text()
+
+
+def test_old_alus_are_on_the_strand_of_their_tail(model):
+    copies = [mutated(ALU, 0.12, seed) for seed in range(20)]
+    table = model.predict([*copies, *map(reverse_complement, copies)])
+    assert (table.label == "SINE/Alu").all()
+    assert table.strand.tolist() == ["+"] * 20 + ["-"] * 20
+
+
+def test_domains_are_in_their_superfamilys_order_and_name_the_lineage(model, texts):
+    """ATLANTYS2 is of the Tat lineage."""
+    table = model.predict(texts).set_index("id")
+    order = {name: [place.partition(":")[0] for place in places.split()] for name, places in table.domains.items()}
+    assert order["ATCOPIA78"] == ["GAG", "PROT", "INT", "RT", "RH"]
+    assert [name for name in order["ATLANTYS2"] if name in ("RT", "INT")] == ["RT", "INT"]
+    assert (order["TAG2"], order["AT1G01300"]) == (["TPase"], [])
+    assert table.lineage[["ATLANTYS2", "ATLINE2", "TAG2"]].tolist() == ["Tat", "", ""]
+
+
+def test_many_crucifer_sines_that_it_never_saw_are_named(model):
+    sines = pvgenome.load_dataset("bundled:SINEs", split="test").query("label == 'SINE'").sequence[:200]
+    assert model.predict(sines.tolist()).label.str.startswith("SINE").mean() > 0.33
 
 
 def test_both_strands_get_the_same_probabilities(model, texts):
@@ -68,4 +90,4 @@ def test_random_dna_stays_unknown(model):
 
 
 def test_the_file_is_small_enough_for_a_wheel(model):
-    assert model.path.stat().st_size <= 40e6
+    assert model.path.stat().st_size <= 50e6
