@@ -6,23 +6,24 @@ DATA holds the folders genomes, rice_region and te_corpus. WORK holds the TEs mo
 """
 
 import argparse
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from genomes import GENOMES, Truth
+from genomes import GENOMES, Genome, Truth
 from numpy.typing import NDArray
-from simulated_genomes import copies_of, random_codes, simulated
-from te_groups import FOLDS, ORDERS, SPECIES, read_corpus
+from simulated_genomes import copies_of, host_codes, random_codes, simulated
+from te_groups import FOLDS, FURTHER, ORDERS, SPECIES, read_corpus
 
 from pvgenome.library import Library
 from pvgenome.model import load_model, save_segmenter
-from pvgenome.sequence import Codes, encode
+from pvgenome.sequence import UNKNOWN, Codes, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
 from pvgenome.training import Examples, segmenter_examples, train_segmenter
 
 SIMULATED, SIMULATED_SIZE = "simulated", 2**22
+BIASED, BIASED_SIZE, BIASED_GC = "biased", 2**21, (14, 19, 24, 32, 43, 57, 68, 77, 86)
 CODING_WEIGHT = np.uint8(3)  # a masked gene costs more than a missed element
 
 
@@ -33,22 +34,23 @@ class TrainingData:
         self._data, self._corpus_path, self._work = data, corpus, work
 
     def by_species(self) -> dict[str, list[Examples]]:
-        """Those of the real genomes, and of a simulated one for each fold."""
+        """Those of the real genomes, of a simulated one for each fold, and of one for each unusual GC content."""
+        makers = [(genome.species, genome.name, partial(self._real, genome)) for genome in GENOMES]
+        makers += [(SIMULATED, fold, partial(self._simulated, fold)) for fold in FOLDS]
+        makers += [(BIASED, f"GC {gc}", partial(self._biased, gc)) for gc in BIASED_GC]
         found: dict[str, list[Examples]] = {}
-        for species, name in [*((genome.species, genome.name) for genome in GENOMES), *((SIMULATED, f) for f in FOLDS)]:
-            path = self._work / f"tracks_{name.replace(' ', '_')}.npy"
-            if not path.exists():
-                np.save(path, self._simulated(name) if species == SIMULATED else self._real(name))
+        for species, name, make in makers:
+            if not (path := self._work / f"tracks_{name.replace(' ', '_')}.npy").exists():
+                np.save(path, make())
             found.setdefault(species, []).append(np.load(path))
         return found
 
     @cached_property
     def _corpus(self) -> pd.DataFrame:
-        return read_corpus(self._corpus_path)
+        return read_corpus(self._corpus_path).query("not is_protein and weight != '0'")
 
-    def _real(self, name: str) -> Examples:
+    def _real(self, genome: Genome) -> Examples:
         """Satellites and RNA genes are neither positive nor negative. Simple repeats are negative."""
-        genome = next(genome for genome in GENOMES if genome.name == name)
         truth, path = Truth(genome, self._data), genome.library_file(self._data)
         library = Library.read(path) if path else None
         weights = np.where(truth.coding, CODING_WEIGHT, ~truth.satellites)
@@ -57,7 +59,7 @@ class TrainingData:
     def _simulated(self, fold: str) -> Examples:
         """Elements and gene families of the fold's groups, and families of random DNA that only their copies betray."""
         rng, groups = np.random.default_rng(list(FOLDS).index(fold)), set(FOLDS[fold]) - {*SPECIES, "Arabidopsis"}
-        unseen = self._corpus[self._corpus.group.isin(groups)]
+        unseen = self._corpus[self._corpus.group.isin(groups - set(FURTHER))]
         genes = unseen[unseen.order == "Gene"]
         genes = genes if len(genes) >= 100 else self._corpus[self._corpus.source == "cds_wheat"]
         elements = unseen[unseen.order.isin(ORDERS)].sample(100, random_state=0)
@@ -69,6 +71,31 @@ class TrainingData:
         )
         unnamed = Library([""] * len(library), [""] * len(library), library)
         return self._examples(codes, unnamed, fold, truth, np.ones(len(truth), np.uint8))
+
+    def _biased(self, percent: int) -> Examples:
+        """A few elements in host DNA of that GC content, a fifth of it in short contigs. Some have its composition."""
+        rng, fold = np.random.default_rng(percent), list(FOLDS)[percent % len(FOLDS)]
+        gc, size = percent / 100, BIASED_SIZE
+        codes = np.r_[
+            host_codes(rng, size // 2, gc, 0.3 * abs(gc - 0.5) / 0.35),
+            host_codes(rng, size // 4, gc, 0.02),
+            random_codes(rng, size // 4, gc),
+        ]
+        unseen = self._corpus[
+            self._corpus.group.isin(set(FOLDS[fold]) - {*SPECIES, "Arabidopsis"}) & self._corpus.order.isin(ORDERS)
+        ]
+        library = [encode(text).copy() for text in unseen.sample(15, random_state=percent).sequence]
+        library += [host_codes(rng, round(200 * 15 ** rng.random()), (2 * gc + 0.45) / 3, 0.02) for _ in range(10)]
+        truth, copies = np.zeros(size, bool), copies_of(rng, library, 0.12)
+        while truth.mean() < 0.08:
+            copy = next(copies)
+            start = rng.integers(size - len(copy))
+            codes[start : start + len(copy)], truth[start : start + len(copy)] = copy, True
+        for first in range(0, size, size // 20):
+            for start in first + np.cumsum(1024 + 50 * 20 ** rng.random(15)).astype(int):
+                codes[start : start + 1024] = UNKNOWN
+        unnamed = Library([""] * len(library), [""] * len(library), library)
+        return self._examples(codes, unnamed, fold, truth, np.ones(size, np.uint8))
 
     def _examples(
         self, codes: Codes, library: Library | None, fold: str, truth: NDArray[np.bool_], weights: NDArray[np.uint8]

@@ -1,10 +1,20 @@
 """Finding repeats in whole genomes. ``_pipeline`` is the list of stages, and ``_run`` the commands. Internal."""
 
-from pvgenome.genome._copy_number import KmerCounts
+from pvgenome.genome._copy_number import KmerCounts, count_kmers_of
 from pvgenome.genome._evidence import GenomeSearch
 from pvgenome.genome._locating import tracks
 from pvgenome.genome._results import Annotation
 from pvgenome.genome._run import annotate, scan
 from pvgenome.genome._scanner import ScanPart, all_hits
 
-__all__ = ["Annotation", "GenomeSearch", "KmerCounts", "ScanPart", "all_hits", "annotate", "scan", "tracks"]
+__all__ = [
+    "Annotation",
+    "GenomeSearch",
+    "KmerCounts",
+    "ScanPart",
+    "all_hits",
+    "annotate",
+    "count_kmers_of",
+    "scan",
+    "tracks",
+]

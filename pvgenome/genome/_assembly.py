@@ -78,10 +78,14 @@ class Assembly:
         spans = self.stored.places[contigs, :2].cumsum(1) // _PART_SIZE
         return sorted({part for first, last in spans.tolist() for part in range(first, last + 1)})
 
+    def bases(self, start: int, count: int) -> Codes:
+        """So many from that place in the row."""
+        return np.fromfile(self.path, np.uint8, count, offset=start)
+
     def part(self, number: int) -> Part:
         """Read one."""
         start, origin = number * _PART_SIZE, max(number * _PART_SIZE - _MARGIN, 0)
-        codes = np.fromfile(self.path, np.uint8, start + _PART_SIZE + _MARGIN - origin, offset=origin)
+        codes = self.bases(origin, start + _PART_SIZE + _MARGIN - origin)
         return Part(start, start + _PART_SIZE, origin, codes, (codes.reshape(-1, BIN) == UNKNOWN).all(1))
 
     def bins(self, values: dict[int, Array], contigs: slice) -> list[tuple[str, int, Array]]:

@@ -13,12 +13,13 @@ from pvgenome.jit import Array
 from pvgenome.labels import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL, LabelScheme, is_within, translation
 from pvgenome.library import Library
 from pvgenome.model import Network
-from pvgenome.prediction import score
+from pvgenome.prediction import Scores, score
 from pvgenome.sequence import Codes
 
 _log = logging.getLogger(__name__)
 
 _LONGEST_CLASSIFIED = 2**13  # bases in the middle of a longer segment
+_SHORT_ELEMENT, _DOUBTFUL = 300, 0.65
 
 
 class Classifier:
@@ -37,8 +38,12 @@ class Classifier:
         self.codes = {label: code for code, label in enumerate(labels)}
         self._family_labels = np.array([self.codes[label] for label in [*own, UNKNOWN_LABEL]])  # -1 is no family
 
-    def labelled(self, segments: Array, bases: Codes, probabilities: Array) -> Array:
-        """The segments' rows, with their family's label, or else the model's. Likely host genes are left out."""
+    def labelled(self, segments: Array, bases: Codes, probabilities: Array, coding: Array) -> Array:
+        """The segments' rows, with their family's label, or else the model's.
+
+        Likely host genes are left out, and so are the doubtful segments that get no class and mostly lie in long open
+        reading frames. ``coding`` has that fraction of each.
+        """
         firsts, lasts = segments[:, 0] // BIN, -(-segments[:, 1] // BIN)
         sums = np.append(0, probabilities.cumsum(dtype=float))
         rows = new_rows(segments, self._family_labels[segments[:, 2]], (sums[lasts] - sums[firsts]) / (lasts - firsts))
@@ -47,13 +52,28 @@ class Classifier:
         unlabelled = np.flatnonzero(rows["label"] == self.codes[UNKNOWN_LABEL])
         excess = (segments[:, 1] - segments[:, 0] - _LONGEST_CLASSIFIED).clip(0) // 2
         spans = (segments[:, :2] + excess[:, None] * [1, -1])[unlabelled].tolist()
-        scores = score(self.network, [bases[start:end] for start, end in spans])
+        scores = self._scores([bases[start:end] for start, end in spans])
         calls, scheme = self.scheme.calls(scores.known()), self.scheme
         rows["label"][unlabelled] = [self.codes[label] for label in calls.labels]
         orders = np.array([scheme.nodes.index(scheme.top_level(node)) for node in calls.nodes], np.int64)
         strands = strongest_support(scores.matches, orders).strand * (calls.labels != UNKNOWN_LABEL)
         rows["strand"][unlabelled] = np.where(strands, strands, rows["strand"][unlabelled])
-        return np.delete(rows, unlabelled[np.array(calls.notes, dtype=object) == HOST_GENE_NOTE])
+        doubtful = (coding > 0.5) & (rows["score"] < _DOUBTFUL) & (rows["family"] < 0)
+        genes = doubtful[unlabelled] & (calls.labels == UNKNOWN_LABEL)
+        return np.delete(rows, unlabelled[genes | (np.array(calls.notes, dtype=object) == HOST_GENE_NOTE)])
+
+    def _scores(self, segments: list[Codes]) -> Scores:
+        """The model takes elements that lie side by side for a satellite, so it reads the middle of that again."""
+        scores = score(self.network, segments)
+        calls = self.scheme.calls(scores.known())
+        if rows := np.flatnonzero(calls.nodes == SATELLITE).tolist():
+            again = score(
+                self.network,
+                [segments[row][max(len(segments[row]) - _SHORT_ELEMENT, 0) // 2 :][:_SHORT_ELEMENT] for row in rows],
+            )
+            assert scores.matches is not None
+            scores.probabilities[rows], scores.matches[rows] = again.probabilities, again.matches
+        return scores
 
     def _classified(self, library: Library) -> Library:
         """The model classifies the Unknown families, and refines those that have only an order."""

@@ -1,4 +1,4 @@
-"""How often each k-mer occurs in a genome.
+"""How often each k-mer occurs in one haplotype of a genome, without its duplications.
 
 There are two kinds of k-mer. One is exact. The other is twice as long and tells only purines from pyrimidines, so it
 survives transitions, which are most of the mutations in an old copy.
@@ -6,25 +6,30 @@ survives transitions, which are most of the mutations in an old copy.
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 import numpy as np
 import torch
 
-from pvgenome.genome._assembly import Assembly
+from pvgenome.genome._assembly import Assembly, read_assembly
+from pvgenome.genome._duplications import within
+from pvgenome.genome._sampling import sampled_kmers, sampling, stretches
 from pvgenome.genome._stages import Advance
+from pvgenome.genome._survey import Survey, survey
 from pvgenome.jit import Array, compiled, in_threads, prefetch
-from pvgenome.sequence import UNKNOWN, Codes
-from pvgenome.structure import without_simple_repeats
+from pvgenome.sequence import Codes, Record
 
 _BITS_PER_BASE = 2, 1
 _SLOTS_PER_BUCKET, _LOAD = 8, 0.5
 _COUNT_BITS = 7  # of a slot's 16. The others check the hash
 _MOST = 2**_COUNT_BITS - 1
-_BASES_PER_SAMPLING_STEP, _SPARSEST_SAMPLING = 64_000_000, 8
 _LEVELS = np.array([1.0, 3.0, 8.0, 24.0])  # numbers of other copies, each of which has a track
 _AHEAD = 24  # k-mers, by which a bucket is fetched before it is needed
-_LONGEST_KMER = 64
+_MOST_BITS = 62
+_MEAN_CHANCE_COPIES, _MOST_CHANCE_COPIES = 0.03, 0.1  # of all k-mers, and of any that is sampled
+_CLIPPED_COPIES = 0.5  # in that mean, so that a few extreme k-mers do not lengthen all
 _TRAINING_SIZE = 30_000_000
 
 COPY_TRACKS = len(_BITS_PER_BASE) * len(_LEVELS)
@@ -36,24 +41,36 @@ class KmerCounts:
 
     Attributes:
         tables: (2, slots), a hashed table for each kind of k-mer.
-        size: The genome's number of known bases, which sets the length of the k-mers and the sampling.
+        size: The genome's number of known bases outside duplications.
+        spans: (2), the length of each kind.
+        limits: (2, longest + 1), for ``sampled_kmers``. They leave out the k-mers that recur by their composition.
     """
 
     tables: Array
     size: int
+    spans: Array
+    limits: Array
 
     @classmethod
-    def empty(cls, size: int) -> Self:
-        """Tables for a genome of that size. They take 4 bytes a base at 100 Mb, and 1 from 500 Mb on."""
-        buckets = math.ceil(size / _sampling(size) / _LOAD / _SLOTS_PER_BUCKET) + 1
-        return cls(np.zeros((len(_BITS_PER_BASE), buckets * _SLOTS_PER_BUCKET), np.uint16), size)
+    def empty(cls, size: int, compositions: Array) -> Self:
+        """Tables for a genome of that size and those ``Survey.compositions``.
 
-    def add(self, codes: Codes, first: int, threads: int) -> None:
-        """Count the k-mers that end at ``first`` or later. Each table has one thread, so the order is fixed."""
+        They take 4 bytes a base at 100 Mb, and 1 from 500 Mb on.
+        """
+        buckets = math.ceil(size / sampling(size) / _LOAD / _SLOTS_PER_BUCKET) + 1
+        tables, limits = np.zeros((2, buckets * _SLOTS_PER_BUCKET), np.uint16), np.zeros((2, _MOST_BITS + 1), np.int64)
+        spans = np.zeros(2, np.int64)
+        for kind, width in enumerate(_BITS_PER_BASE):
+            spans[kind], copies = _span_and_chance_copies(max(size, 2**18), compositions[kind], width)
+            limits[kind, : len(copies)] = 2**16 // sampling(size) * (copies <= _MOST_CHANCE_COPIES)
+        return cls(tables, size, spans, limits)
+
+    def add(self, codes: Codes, skipped: Array, threads: int) -> None:
+        """Count the k-mers that end outside the spans ``skipped``. Each table has one thread, so the order is fixed."""
 
         def count(kind: int) -> None:
             ends, hashes = self._sample(codes, kind)
-            _count(self.tables[kind], hashes[np.searchsorted(ends, first) :])
+            _count(self.tables[kind], hashes[~within(skipped, ends)])
 
         in_threads(count, range(len(self.tables)), threads)
 
@@ -63,53 +80,49 @@ class KmerCounts:
         A larger genome has more copies of its genes too, so the levels rise with its size.
         """
         others = np.arange(-1, _MOST).clip(0)[:, None] / max(1, self.size / _TRAINING_SIZE) ** (1 / 3)
-        values = ((others / _LEVELS).clip(max=1) ** 2 * _sampling(self.size) / bin_size).astype(np.float32)
+        values = ((others / _LEVELS).clip(max=1) ** 2 * sampling(self.size) / bin_size).astype(np.float32)
         for kind, columns in enumerate(np.split(out, len(self.tables), axis=1)):
             ends, hashes = self._sample(codes, kind)
-            bins = (ends - self._bits // _BITS_PER_BASE[kind] // 2) // bin_size
+            bins = (ends - self.spans[kind] // 2) // bin_size
             _add_rows(columns, bins, values, _look_up(self.tables[kind], hashes))
 
-    @property
-    def _bits(self) -> int:
-        """So many that under one k-mer in a hundred has another copy by chance."""
-        return 2 * math.ceil(math.log2(max(self.size, 2**18)) / 2 + 4)
-
     def _sample(self, codes: Codes, kind: int) -> tuple[Array, Array]:
-        return _sampled_kmers(codes, _BITS_PER_BASE[kind], self._bits, 2**16 // _sampling(self.size))
+        return sampled_kmers(codes, _BITS_PER_BASE[kind], self.spans[kind], self.limits[kind])
 
 
-def count_kmers(assembly: Assembly, advance: Advance) -> KmerCounts:
-    """Those of the whole genome, without its simple repeats. ``advance`` counts bases."""
-    counts = KmerCounts.empty(int(assembly.contigs.known.sum()))
-    for part in map(assembly.part, assembly.parts()):
-        before = min(part.start, _LONGEST_KMER)
-        codes = part.codes[part.start - part.origin - before : part.end - part.origin]
-        counts.add(without_simple_repeats(codes), before, torch.get_num_threads())
-        advance(len(codes))
+def count_kmers(assembly: Assembly, surveyed: Survey, advance: Advance) -> KmerCounts:
+    """Those of the whole genome, without its simple repeats and duplicates. ``advance`` counts bases."""
+    counts, duplicates = KmerCounts.empty(surveyed.unique, surveyed.compositions), surveyed.duplicates
+    for codes, origin, before in stretches(assembly):
+        own = duplicates[(duplicates[:, 1] > origin) & (duplicates[:, 0] < origin + len(codes))] - origin
+        counts.add(codes, np.r_[[[0, before]], own.clip(before)], torch.get_num_threads())
+        advance(len(codes) - before)
     return counts
 
 
-def _sampling(size: int) -> int:
-    """One k-mer in so many is counted."""
-    return min(max(math.ceil(size / _BASES_PER_SAMPLING_STEP), 2), _SPARSEST_SAMPLING)
+def count_kmers_of(codes: Codes) -> KmerCounts:
+    """As ``annotate`` would count them in a genome of that one contig."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "bases")
+        assembly = Assembly(path, read_assembly([Record("", codes)], path, int))
+        return count_kmers(assembly, survey(assembly, int), int)
 
 
-@compiled
-def _sampled_kmers(codes: Array, width: int, bits: int, limit: int) -> tuple[Array, Array]:
-    """The last base and the hash of each k-mer whose hash ends in 16 bits below ``limit``. A base is ``width`` bits."""
-    ends, hashes = np.empty(len(codes) + 1, np.int32), np.empty(len(codes) + 1, np.uint64)
-    digit, mask, span = (1 << width) - 1, (1 << bits) - 1, bits // width
-    forward, reverse, known, count = 0, 0, 0, 0
-    for at in range(len(codes)):
-        base = np.int64(codes[at])
-        known = 0 if base == UNKNOWN else known + 1
-        forward = (forward << width | base & digit) & mask
-        reverse = reverse >> width | (~base & digit) << (bits - width)
-        mixed = np.uint64(min(forward, reverse) + 1) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-        ends[np.uint64(count)], hashes[np.uint64(count)] = at, mixed ^ mixed >> np.uint64(32)
-        count += (known >= span) & (np.int64(hashes[np.uint64(count)] & np.uint64(0xFFFF)) < limit)
-    return ends[:count], hashes[:count]
+def _span_and_chance_copies(size: int, windows: Array, width: int) -> tuple[int, Array]:
+    """The length at which few k-mers have another copy by chance, and the copies of one with each number of marks.
+
+    Chance is a genome of independent bases whose composition varies as that of the ``windows`` does.
+    """
+    marked, weights = (np.arange(len(windows)) + 0.5) / len(windows), windows / max(windows.sum(), 1)
+    span = 2 * math.ceil(math.log2(size) / 2 + 4) // width
+    while True:
+        marks = np.arange(span + 1)
+        each = weights @ (marked[:, None] ** marks * (1 - marked[:, None]) ** (span - marks))
+        copies = 2 * size * each / width**span
+        fractions = each * [math.comb(span, count) for count in marks]
+        if fractions @ copies.clip(max=_CLIPPED_COPIES) <= _MEAN_CHANCE_COPIES or span == _MOST_BITS // width:
+            return span, copies if width == 2 else (copies + copies[::-1]) / 2
+        span += 1
 
 
 @compiled

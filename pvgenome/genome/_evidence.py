@@ -10,7 +10,7 @@ import numpy as np
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome._track_layout import GENOME_TRACKS
 from pvgenome.align import Aligner
-from pvgenome.features import KMER_SIZE, Tables, genome_hits
+from pvgenome.features import KMER_SIZE, Tables, gc_counts, genome_hits, with_descendants
 from pvgenome.genome._copy_number import COPY_TRACKS, KmerCounts
 from pvgenome.jit import Array, compiled
 from pvgenome.labels import LabelScheme
@@ -52,8 +52,11 @@ START, END, FAMILY, STRAND, BITS = range(5)  # the fields of an alignment to the
 _LEAST_BITS = 9  # of such an alignment, beyond what chance gives at one base
 _SMALLEST_LIBRARY = 2**20  # a smaller one counts as this large, so that its weakest hits are no weaker
 _KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
-_MOST_BITS_PER_BIN = 24
+_USUAL_GC = slice(6, 11)  # bases of a k-mer
+_MOST_BITS_PER_BIN, _MOST_STRAND_VOTES = 24, 4
 _LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
+_SHORTEST_GENE, _EXON_FRAME, _EXON_FRACTION = 400, 0.4, 0.1  # that frame has 300 bases
+_SHORTEST_SINE, _SINE_BITS = 80, 2  # in a bin
 _LONGEST_CODING_ARRAY, _FLANK_BINS = 8000, 6
 
 
@@ -63,27 +66,39 @@ class Evidence(NamedTuple):
     Attributes:
         tracks: (bins, ``GENOME_TRACKS``), with values from 0 to about 1.
         label_bits: (bins, labels), the log-odds that a bin belongs to each label, by DNA and protein.
+        strands: (bins), how strongly those say that an element is on the forward strand.
         alignments: (hits, 5), weakest first: to the library, with the bits beyond what chance gives at one base.
+        short_elements: (bins), the most bits of an order with poly-A tails, whose copies often lie side by side.
         tandem_repeats: As from ``tandem_repeats``.
     """
 
     tracks: Array
     label_bits: Array
+    strands: Array
     alignments: Array
+    short_elements: Array
     tandem_repeats: Array
 
+    def share_in_frames(self, spans: Array, least: float = _EXON_FRAME) -> Array:
+        """The fraction of each span that lies in open reading frames whose track has at least that value."""
+        firsts, lasts = spans[:, 0] // BIN, -(-spans[:, 1] // BIN)
+        sums = np.append(0, (self.tracks[:, ORF_LENGTH] >= least).cumsum())
+        return (sums[lasts] - sums[firsts]) / (lasts - firsts)
+
     def satellites(self) -> Array:
-        """(arrays, 3), as from ``tandem_arrays``, without those that are likely the repeated domain of a protein.
+        """(arrays, 3), as from ``tandem_arrays``, without likely arrays of a gene, a domain or a SINE.
 
         A short unit often lacks a stop codon by chance, so the open reading frame must go on beyond the array.
         """
         arrays = tandem_arrays(self.tandem_repeats, False)
         firsts, lasts = arrays[:, 0] // BIN, -(-arrays[:, 1] // BIN)
-        in_frame = self.tracks[:, ORF_LENGTH] >= _LONG_FRAME
-        sums = np.append(0, in_frame.cumsum())
-        beyond = in_frame.take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip").any(0)
-        coding = beyond & (2 * (sums[lasts] - sums[firsts]) > lasts - firsts)
-        return np.asarray(arrays[~coding | (arrays[:, 1] - arrays[:, 0] > _LONGEST_CODING_ARRAY)])
+        flanks = self.tracks[:, ORF_LENGTH].take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip")
+        coding = (flanks >= _LONG_FRAME).any(0) & (self.share_in_frames(arrays, _LONG_FRAME) > 0.5)
+        coding &= arrays[:, 1] - arrays[:, 0] <= _LONGEST_CODING_ARRAY
+        genes = (arrays[:, 2] >= _SHORTEST_GENE) & (self.share_in_frames(arrays) >= _EXON_FRACTION)
+        bits = np.append(0, self.short_elements.cumsum())
+        sines = (arrays[:, 2] >= _SHORTEST_SINE) & (bits[lasts] - bits[firsts] >= _SINE_BITS * (lasts - firsts))
+        return np.asarray(arrays[~coding & ~genes & ~sines])
 
 
 @dataclass(frozen=True)
@@ -112,12 +127,17 @@ class GenomeSearch:
         hits, repeats = genome_hits(tables, masked), tandem_repeats(codes)
         alignments = self._alignments(codes, masked)
         _composition_tracks(codes, tracks)
-        _structure_tracks(hits.frames, repeats, inverted_repeats(masked), tracks)
-        label_bits = _kmer_tracks(hits.kmer_labels, tables.tops, self.elements, self._bits_per_kmer, tracks)
+        _structure_tracks(codes, hits.frames, repeats, inverted_repeats(masked), tracks)
+        label_bits = _kmer_tracks(
+            hits.kmer_labels, gc_counts(masked), tables.tops, self.elements, *self._kmer_values, tracks
+        )
+        strands = _strands(hits.kmer_labels, hits.kmer_strands, hits.proteins, tables.senses)
         _protein_tracks(hits.proteins, tables.votes, self._element_votes, tracks, label_bits)
         _family_tracks(alignments, tracks)
         self.counts.tracks(masked, BIN, tracks[:, -COPY_TRACKS:])
-        return Evidence(tracks, label_bits, alignments, repeats)
+        return Evidence(
+            tracks, label_bits, strands, alignments, label_bits[:, self._tailed_orders].max(1, initial=-1), repeats
+        )
 
     def _alignments(self, codes: Codes, masked: Codes) -> Array:
         rows = []
@@ -128,11 +148,20 @@ class GenomeSearch:
         return np.array(rows, np.int64).reshape(-1, 5)
 
     @cached_property
-    def _bits_per_kmer(self) -> Array:
-        """For each label; a k-mer says more for a label that has few. Those of an order include its superfamilies'."""
+    def _kmer_values(self) -> tuple[Array, Array]:
+        """By a k-mer's number of G and C: its bits for each label, and its weight in a count.
+
+        It says more for a label that has few such k-mers.
+        """
         rates, tops = self.tables.chance_rates, self.tables.tops
-        rates = np.where(tops == np.arange(len(tops)), np.bincount(tops, rates, len(tops)), rates)
-        return np.log2(1 + _KMER_RATE / rates.clip(2e-5)).astype(np.float32)
+        usual = rates[_USUAL_GC].mean(0)
+        weights = (usual.sum() / rates.sum(1).clip(1e-9)).clip(max=1)
+        rates = with_descendants(np.maximum(rates, usual), tops)
+        return np.log2(1 + _KMER_RATE / rates.clip(2e-5)).astype(np.float32), weights
+
+    @cached_property
+    def _tailed_orders(self) -> Array:
+        return np.unique(self.tables.tops[self.tables.tailed])
 
     @cached_property
     def _element_votes(self) -> Array:
@@ -174,9 +203,14 @@ def _composition_tracks(codes: Array, out: Array) -> None:
 
 
 @compiled
-def _structure_tracks(frames: Array, direct: Array, inverted: Array, out: Array) -> None:
+def _structure_tracks(codes: Array, frames: Array, direct: Array, inverted: Array, out: Array) -> None:
+    """DNA that is rich in GC has few stop codons, so an open reading frame there counts as a shorter one."""
     for start, end in frames:
-        _cover(out[:, ORF_LENGTH], start, end, np.log2((end - start) / 96) / 4)
+        gc = 0
+        for at in range(start, end):
+            gc += 0 < codes[at] < 3
+        stops = (1 - gc / (end - start)) ** 2 * (1 + gc / (end - start)) / 8
+        _cover(out[:, ORF_LENGTH], start, end, np.log2((end - start) * min(stops * 64 / 3, 1) / 96 + 1e-9) / 4)
     for start, end, period in direct:
         track = out[:, SIMPLE if period <= LONGEST_SIMPLE_UNIT else TANDEM]
         _cover(track, start - period, end - period, 1.0)
@@ -186,7 +220,9 @@ def _structure_tracks(frames: Array, direct: Array, inverted: Array, out: Array)
 
 
 @compiled
-def _kmer_tracks(found: Array, tops: Array, elements: Array, bits_per_kmer: Array, out: Array) -> Array:
+def _kmer_tracks(
+    found: Array, gc: Array, tops: Array, elements: Array, bits_per_kmer: Array, weights: Array, out: Array
+) -> Array:
     """Return the log-odds of each bin and label. A k-mer that overlaps the one before it adds little."""
     bits, last = np.zeros((len(out), len(tops)), np.float32), np.full(len(tops), -KMER_SIZE)
     for at, own in enumerate(found):
@@ -196,9 +232,9 @@ def _kmer_tracks(found: Array, tops: Array, elements: Array, bits_per_kmer: Arra
         for level in range(1 + (tops[own] != own)):
             label = tops[own] if level else own
             distance, last[label] = min(at - last[label], KMER_SIZE), at
-            bits[bin_, label] += bits_per_kmer[label] * (0.25 + 0.75 * distance / KMER_SIZE)
-        out[bin_, ELEMENT_KMERS if elements[own] else HOST_KMERS] += distance / KMER_SIZE / 2
-        out[bin_, ADJACENT_KMERS] += elements[own] * (distance < KMER_SIZE) / 4
+            bits[bin_, label] += bits_per_kmer[gc[at], label] * (0.25 + 0.75 * distance / KMER_SIZE)
+        out[bin_, ELEMENT_KMERS if elements[own] else HOST_KMERS] += weights[gc[at]] * distance / KMER_SIZE / 2
+        out[bin_, ADJACENT_KMERS] += weights[gc[at]] * elements[own] * (distance < KMER_SIZE) / 4
 
     # The best run of each label through each bin: what comes before it, and then what comes after.
     before, run = np.empty_like(bits), np.zeros(len(tops), np.float32)
@@ -232,6 +268,18 @@ def _protein_tracks(proteins: Array, votes: Array, element_votes: Array, out: Ar
                 for label in range(votes.shape[1]):
                     label_bits[bin_, label] += (bits - 22) * BIN / (end - start + BIN) * votes[profile, label] / 255
             out[bin_, PROTEIN_DEPTH] = min(out[bin_, PROTEIN_DEPTH] + 0.25, 1)
+
+
+@compiled
+def _strands(labels: Array, kmer_strands: Array, proteins: Array, senses: Array) -> Array:
+    """A k-mer votes only beside another of its label, as chance hits come alone."""
+    votes = np.zeros(len(labels) // BIN, np.float32)
+    for at in range(KMER_SIZE, len(labels)):
+        if kmer_strands[at] and labels[at] in labels[at - 3 : at]:
+            votes[(at - KMER_SIZE // 2) // BIN] += kmer_strands[at]
+    for start, end, strand, profile, bits in proteins:
+        votes[start // BIN : end // BIN] += strand * senses[profile] * (bits - 26) / (end - start) * BIN / 8
+    return votes.clip(-_MOST_STRAND_VOTES, _MOST_STRAND_VOTES)
 
 
 @compiled

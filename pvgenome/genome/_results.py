@@ -1,6 +1,6 @@
 """The files that an annotation leaves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -63,6 +63,20 @@ class Annotation:
         return table.assign(start=table.start - 1, **texts)[columns]
 
 
+def _inferred(repeats: Repeats) -> Iterator[str]:
+    """What was inferred about the assembly, in sentences."""
+    survey, organelles = repeats.survey, repeats.organelles
+    yield f"The GC content is {survey.gc:.1%}."
+    yield (
+        f"The single-copy depth is {survey.depth:.2f}: {survey.known - survey.unique:,} bases repeat another stretch "
+        "as a haplotype, duplication or tandem array does. They do not count as further copies."
+    )
+    if organelles:
+        yield f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {', '.join(organelles)}."
+    else:
+        yield "No contig is taken for an organelle."
+
+
 def write_results(repeats: Repeats, genome: Path, library: Path | None, folder: Path, advance: Advance) -> None:
     """Write the ``OUTPUTS``. The genome is read again, for its letters and lines. ``advance`` counts bases."""
     from pvgenome.plots import repeats_page  # matplotlib loads slowly
@@ -70,7 +84,8 @@ def write_results(repeats: Repeats, genome: Path, library: Path | None, folder: 
     table, lengths = repeats.table, repeats.assembly.contigs.set_index("name").length
     totals = summary(classified := with_orders(table), int(lengths.sum()))
     about = {"genome": genome.name, "library": library.name if library else ""}
-    page = repeats_page(totals, lengths, partial(densities, classified), **about)
+    inferred = list(_inferred(repeats))
+    page = repeats_page(totals, lengths, partial(densities, classified), inferred, **about)
     pieces = {first: table[first : first + _ROWS_AT_ONCE] for first in range(0, len(table), _ROWS_AT_ONCE)}
 
     def write(name: str, blocks: Iterable[bytes]) -> None:

@@ -58,10 +58,10 @@ def tandem_rows(evidence: Evidence, codes: Mapping[str, int]) -> Array:
     return np.concatenate([new_rows(spans, codes[label], 1.0) for label, spans in arrays.items()])
 
 
-def resolve_overlaps(elements: Array, tandem: Array, part: Part) -> Array:
+def resolve_overlaps(elements: Array, tandem: Array, ribosomal: Array, part: Part) -> Array:
     """Rows in order that do not overlap, and span no gap."""
     long = tandem["end"] - tandem["start"] >= _LONG_TANDEM
-    rows = np.concatenate([tandem[~long], elements, tandem[long]])
+    rows = np.concatenate([tandem[~long], elements, tandem[long], ribosomal])
     owners, starts, ends = disjoint(part.codes, part.gaps, rows["start"].copy(), rows["end"].copy()).T
     rows = rows[owners]
     rows["start"], rows["end"] = starts, ends

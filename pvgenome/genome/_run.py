@@ -12,7 +12,7 @@ import numpy as np
 from rich.progress import Progress
 
 from pvgenome._bar import bar
-from pvgenome._errors import InputError
+from pvgenome._errors import InputError, listed
 from pvgenome._track_layout import GENOME_BIN_SIZE
 from pvgenome.formats import expected_bases, read_contigs
 from pvgenome.genome._classification import Classifier
@@ -65,6 +65,8 @@ def annotate(
         with genome.unchanged():
             write_results(repeats, genome_path, library_path, folder.work, new_bar("writing", None))
         folder.publish()
+    if organelles := repeats.organelles:
+        _log.info(f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {listed(organelles)}.")
     masked, size = int((repeats.table.end - repeats.table.start).sum()), int(repeats.assembly.contigs.length.sum())
     _log.info(f"{len(repeats.table):,} repeats cover {masked:,} of {size:,} bases ({masked / max(size, 1):.1%}).")
     return Annotation(out, is_new=True)

@@ -9,7 +9,9 @@ from pvgenome.jit import Array, compiled
 from pvgenome.model import Segmenter, exact_inference
 
 _LEAST_FAMILY_BITS = 20  # beyond chance, before a family's name is given
-_SWITCH_BITS = 30  # that it costs to change the label within a run of bins
+_SWITCH_BITS = 24  # that it costs to change the label within a run of bins
+_NO_EVIDENCE_BITS = -0.5  # for each bin. A label loses more, so it is not carried across a long stretch without any
+_STRAND_SWITCH = 5
 _EDGE_POWER, _PEAK_POWER = 4 / 3, 1 / 2  # which make 0.4 and 0.71 of a threshold of 0.5
 _FEWEST_BINS, _FEWEST_BINS_BESIDE_FAMILY = 2, 6
 _OUTSIDE = -(2**30)  # the state of a bin that is no repeat
@@ -17,27 +19,32 @@ _SNAP = 40  # an edge moves to the end of its family's alignment, if that is no 
 
 
 def detect(evidence: Evidence, gaps: Array, segmenter: Segmenter) -> Array:
-    """The probability that each bin is part of an element, which is 0 in the bins ``gaps``."""
+    """The probability that each bin is part of an element, read both ways. It is 0 in the bins ``gaps``."""
+    tracks = torch.from_numpy(evidence.tracks).unsqueeze(0).to(next(segmenter.parameters()).device)
     with exact_inference():
-        logits = segmenter(torch.from_numpy(evidence.tracks).unsqueeze(0).to(next(segmenter.parameters()).device))
+        logits = (segmenter(tracks) + segmenter(tracks.flip(1)).flip(1)) / 2
     return logits[0].sigmoid().cpu().numpy() * ~gaps
 
 
 def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: Array) -> Array:
     """(segments, 4) in order, and without overlaps: start, end, family or -1, and the family's strand or 0.
 
-    Each bin gets a *state*: twice its family, plus 1 on the other strand; or without one, a negative label.
+    Each bin gets a *state*: twice its family, plus 1 on the other strand; or without one, a negative number for
+    its label and strand.
     """
     leaves = np.setdiff1d(np.arange(len(tops)), tops[tops != np.arange(len(tops))])
     alignments = evidence.alignments[evidence.alignments[:, BITS] >= _LEAST_FAMILY_BITS]
     best = _best_alignments(alignments, len(probabilities))
     inside = _repeat_bins(probabilities, threshold)
-    states = np.pad(_states(inside, evidence.label_bits, leaves, tops, best), 1, constant_values=_OUTSIDE)
+    states = np.pad(
+        _states(inside, evidence.label_bits, evidence.strands, leaves, tops, best), 1, constant_values=_OUTSIDE
+    )
 
     cuts, around = np.flatnonzero(np.diff(states)), np.pad(probabilities, 2)
     before, after, around = states[cuts], states[cuts + 1], around[cuts + np.arange(4)[:, None]]
     edges = cuts * BIN + (after == _OUTSIDE) * _overhang(*around[:3]) - (before == _OUTSIDE) * _overhang(*around[:0:-1])
-    for state, bins, field in ((after, cuts % len(best), START), (before, cuts - 1, END)):
+    for state, outer, step, field in ((after, cuts % len(best), 1, START), (before, cuts - 1, -1, END)):
+        bins = np.where(best[outer, BITS] > 0, outer, (outer + step) % len(best))  # a run may reach a bin beyond it
         snaps = (state >= 0) & (best[bins, BITS] > 0) & (abs(best[bins, field] - cuts * BIN) <= _SNAP)
         edges[snaps] = best[bins[snaps], field]
     edges, state = np.maximum.accumulate(edges.clip(0, len(best) * BIN)), after[:-1]
@@ -70,13 +77,16 @@ def _best_alignments(alignments: Array, bins: int) -> Array:
 
 
 @compiled
-def _states(inside: Array, bits: Array, leaves: Array, tops: Array, best: Array) -> Array:
+def _states(inside: Array, bits: Array, strands: Array, leaves: Array, tops: Array, best: Array) -> Array:
     states, first = np.full(len(inside), _OUTSIDE), 0
     for last in range(len(inside) + 1):
         if last < len(inside) and inside[last]:
             continue
         if last - first >= _FEWEST_BINS or (last > first and best[first, BITS]):
-            for bin_, label in enumerate(_best_labels(bits[first:last], leaves, tops), first):
+            sense = _best_path(np.stack((strands[first:last], -strands[first:last]), axis=1), _STRAND_SWITCH)
+            for bin_, label in enumerate(
+                2 * _best_path(_leaf_bits(bits[first:last], leaves, tops), _SWITCH_BITS) + sense, first
+            ):
                 states[bin_] = 2 * best[bin_, FAMILY] + (best[bin_, STRAND] < 0) if best[bin_, BITS] else -1 - label
             _absorb_short_runs(states[first:last])
         first = last + 1
@@ -84,15 +94,25 @@ def _states(inside: Array, bits: Array, leaves: Array, tops: Array, best: Array)
 
 
 @compiled
-def _best_labels(bits: Array, leaves: Array, tops: Array) -> Array:
-    """Viterbi's path through the leaves of the tree. Evidence for an order counts half for each leaf under it."""
-    scores, best = np.zeros(len(leaves), np.float32), np.zeros(len(bits) + 1, np.int64)
-    switched = np.zeros((len(bits), len(leaves)), np.bool_)
+def _leaf_bits(bits: Array, leaves: Array, tops: Array) -> Array:
+    """(bins, leaves + 1). Evidence for an order counts half for each leaf under it. The last is for no evidence."""
+    out = np.full((len(bits), len(leaves) + 1), _NO_EVIDENCE_BITS, np.float32)
     for bin_ in range(len(bits)):
-        fresh = scores[best[bin_]] - _SWITCH_BITS
         for state, leaf in enumerate(leaves):
-            switched[bin_, state], of_order = fresh > scores[state], bits[bin_, tops[leaf]]
-            scores[state] = max(scores[state], fresh) + max(bits[bin_, leaf], min(of_order, of_order / 2))
+            of_order = bits[bin_, tops[leaf]]
+            out[bin_, state] = max(bits[bin_, leaf], min(of_order, of_order / 2))
+    return out
+
+
+@compiled
+def _best_path(bits: Array, switch: int) -> Array:
+    """Viterbi's path through (bins, states), on which a change of state costs ``switch``."""
+    scores, best = np.zeros(bits.shape[1], np.float32), np.zeros(len(bits) + 1, np.int64)
+    switched = np.zeros(bits.shape, np.bool_)
+    for bin_ in range(len(bits)):
+        fresh = scores[best[bin_]] - switch
+        for state in range(len(scores)):
+            switched[bin_, state], scores[state] = fresh > scores[state], max(scores[state], fresh) + bits[bin_, state]
         best[bin_ + 1] = scores.argmax()
     path, state = np.empty(len(bits), np.int64), best[-1]
     for bin_ in range(len(bits) - 1, -1, -1):

@@ -5,18 +5,19 @@ import pytest
 from Bio.Seq import reverse_complement
 from samples import dna
 
-from pvgenome.genome import KmerCounts
+from pvgenome.genome import KmerCounts, count_kmers_of
 from pvgenome.genome._copy_number import COPY_TRACKS, _look_up
 from pvgenome.sequence import encode
 
 pytestmark = pytest.mark.slow
 
+EVEN, NOTHING = np.eye(129)[[64, 64]], np.zeros((0, 2), int)
 TRANSITIONS = str.maketrans("ACGT", "GTAC")
 
 
 def counted(text, size=None):
-    codes, counts = encode(text).copy(), KmerCounts.empty(size or len(text))
-    counts.add(codes, 0, 2)
+    codes, counts = encode(text).copy(), KmerCounts.empty(size or len(text), EVEN)
+    counts.add(codes, NOTHING, 2)
     return codes, counts
 
 
@@ -29,7 +30,7 @@ def tracks(text, size=None):
 def test_the_counts_are_those_of_a_counter():
     family = dna(300, 1)
     text = "N".join(dna(2000, seed + 2) + (family if seed % 2 else reverse_complement(family)) for seed in range(7))
-    (codes, counts), size = counted(text), counted(text)[1]._bits // 2
+    (codes, counts), size = counted(text), counted(text)[1].spans[0]
     kmers = [min(kmer := text[at : at + size], reverse_complement(kmer)) for at in range(len(text) - size + 1)]
     expected, (ends, hashes) = Counter(kmers), counts._sample(codes, 0)
     assert 0.45 < len(ends) / len(text) < 0.55
@@ -48,12 +49,26 @@ def test_only_the_second_kind_survives_transitions():
 
 def test_counting_in_pieces_gives_the_same_tables():
     codes, whole = counted(dna(500, 1) * 3 + dna(5000, 2))
-    pieces = KmerCounts.empty(len(codes))
-    pieces.add(codes[:1000], 0, 1)
-    pieces.add(codes[936:], 64, 1)
+    pieces = KmerCounts.empty(len(codes), EVEN)
+    pieces.add(codes[:1000], NOTHING, 1)
+    pieces.add(codes[936:], np.array([[0, 64]]), 1)
     np.testing.assert_array_equal(pieces.tables, whole.tables)
 
 
 def test_a_second_copy_says_less_in_a_larger_genome():
     text = dna(6400, 1) * 2
     assert tracks(text, 240_000_000)[:, 0].mean() == pytest.approx(tracks(text)[:, 0].mean() / 4, rel=0.15)
+
+
+@pytest.mark.parametrize("gc", [0.12, 0.5, 0.88])
+@pytest.mark.parametrize("fraction", [0.2, 1])
+def test_composition_makes_no_copies_and_hides_no_family(gc, fraction):
+    """That fraction of the genome has that GC content."""
+    rng, size = np.random.default_rng(0), 2**20
+    biased = rng.choice(4, int(fraction * size) // 32 * 32, p=np.array([1 - gc, gc, gc, 1 - gc]) / 2)
+    codes = np.r_[biased, rng.integers(4, size=size - len(biased))].astype(np.uint8)
+    codes[-3200:] = codes[-203_200:-200_000]
+    out = np.zeros((size // 32, COPY_TRACKS), np.float32)
+    count_kmers_of(codes).tracks(codes, 32, out)
+    assert out[: min(len(biased), 800_000) // 32, 0].mean() < 0.04
+    assert out[-100:, 0].mean() > 0.5

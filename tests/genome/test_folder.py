@@ -37,7 +37,7 @@ def midway(action):
 
     def saving(folder, name, result):
         save(folder, name, result)
-        if name.startswith("finding") and not done:
+        if name.startswith("finding repeats") and not done:
             done.append(True)
             action()
 
