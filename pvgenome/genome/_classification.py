@@ -41,8 +41,7 @@ class Classifier:
     def labelled(self, segments: Array, bases: Codes, probabilities: Array, coding: Array) -> Array:
         """The segments' rows, with their family's label, or else the model's.
 
-        Likely host genes are left out, and so are the doubtful segments that get no class and mostly lie in long open
-        reading frames. ``coding`` has that fraction of each.
+        Likely host genes are left out, and so are the doubtful ``coding`` segments that get no class.
         """
         firsts, lasts = segments[:, 0] // BIN, -(-segments[:, 1] // BIN)
         sums = np.append(0, probabilities.cumsum(dtype=float))
@@ -58,7 +57,7 @@ class Classifier:
         orders = np.array([scheme.nodes.index(scheme.top_level(node)) for node in calls.nodes], np.int64)
         strands = strongest_support(scores.matches, orders).strand * (calls.labels != UNKNOWN_LABEL)
         rows["strand"][unlabelled] = np.where(strands, strands, rows["strand"][unlabelled])
-        doubtful = (coding > 0.5) & (rows["score"] < _DOUBTFUL) & (rows["family"] < 0)
+        doubtful = coding & (rows["score"] < _DOUBTFUL) & (rows["family"] < 0)
         genes = doubtful[unlabelled] & (calls.labels == UNKNOWN_LABEL)
         return np.delete(rows, unlabelled[genes | (np.array(calls.notes, dtype=object) == HOST_GENE_NOTE)])
 

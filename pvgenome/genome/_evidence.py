@@ -55,6 +55,7 @@ _KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
 _USUAL_GC = slice(6, 11)  # bases of a k-mer
 _MOST_BITS_PER_BIN, _MOST_STRAND_VOTES = 24, 4
 _LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
+_GENE_BINS, _HOST_PROTEIN = 32, 0.3  # how near a host protein must be, and how strong
 _SHORTEST_GENE, _EXON_FRAME, _EXON_FRACTION = 400, 0.4, 0.1  # that frame has 300 bases
 _SHORTEST_SINE, _SINE_BITS = 80, 2  # in a bin
 _LONGEST_CODING_ARRAY, _FLANK_BINS = 8000, 6
@@ -79,11 +80,17 @@ class Evidence(NamedTuple):
     short_elements: Array
     tandem_repeats: Array
 
-    def share_in_frames(self, spans: Array, least: float = _EXON_FRAME) -> Array:
+    def share_in_frames(self, spans: Array, least: float) -> Array:
         """The fraction of each span that lies in open reading frames whose track has at least that value."""
         firsts, lasts = spans[:, 0] // BIN, -(-spans[:, 1] // BIN)
         sums = np.append(0, (self.tracks[:, ORF_LENGTH] >= least).cumsum())
         return (sums[lasts] - sums[firsts]) / (lasts - firsts)
+
+    def near_host_protein(self, spans: Array) -> Array:
+        """Which of the spans lie mostly in long open reading frames, and within a kilobase of a host's protein."""
+        sums = np.append(0, (self.tracks[:, HOST_PROTEIN] >= _HOST_PROTEIN).cumsum())
+        before, after = sums.take(spans[:, :2].T // BIN + [[-_GENE_BINS], [_GENE_BINS]], mode="clip")
+        return (after > before) & (self.share_in_frames(spans, _EXON_FRAME) > 0.5)
 
     def satellites(self) -> Array:
         """(arrays, 3), as from ``tandem_arrays``, without likely arrays of a gene, a domain or a SINE.
@@ -95,7 +102,7 @@ class Evidence(NamedTuple):
         flanks = self.tracks[:, ORF_LENGTH].take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip")
         coding = (flanks >= _LONG_FRAME).any(0) & (self.share_in_frames(arrays, _LONG_FRAME) > 0.5)
         coding &= arrays[:, 1] - arrays[:, 0] <= _LONGEST_CODING_ARRAY
-        genes = (arrays[:, 2] >= _SHORTEST_GENE) & (self.share_in_frames(arrays) >= _EXON_FRACTION)
+        genes = (arrays[:, 2] >= _SHORTEST_GENE) & (self.share_in_frames(arrays, _EXON_FRAME) >= _EXON_FRACTION)
         bits = np.append(0, self.short_elements.cumsum())
         sines = (arrays[:, 2] >= _SHORTEST_SINE) & (bits[lasts] - bits[firsts] >= _SINE_BITS * (lasts - firsts))
         return np.asarray(arrays[~coding & ~genes & ~sines])

@@ -68,7 +68,7 @@ def find_in_part(
     evidence = search(part.codes)
     probabilities = detect(evidence, part.gaps, annotator.segmenter)
     found = segments(evidence, probabilities, annotator.threshold, search.tables.tops)
-    elements = classifier.labelled(found, part.codes, probabilities, evidence.share_in_frames(found))
+    elements = classifier.labelled(found, part.codes, probabilities, evidence.near_host_protein(found))
     ribosomal = ribosomal_rows(evidence, surveyed.arrays - part.origin, part.codes, classifier)
     rows = resolve_overlaps(elements, tandem_rows(evidence, classifier.codes), ribosomal, part)
     return PartRepeats.of(part, rows, probabilities)

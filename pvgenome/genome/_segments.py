@@ -14,6 +14,7 @@ _NO_EVIDENCE_BITS = -0.5  # for each bin. A label loses more, so it is not carri
 _STRAND_SWITCH = 5
 _EDGE_POWER, _PEAK_POWER = 4 / 3, 1 / 2  # which make 0.4 and 0.71 of a threshold of 0.5
 _FEWEST_BINS, _FEWEST_BINS_BESIDE_FAMILY = 2, 6
+_LONGEST_DIP = 3
 _OUTSIDE = -(2**30)  # the state of a bin that is no repeat
 _SNAP = 40  # an edge moves to the end of its family's alignment, if that is no more bases away
 
@@ -53,11 +54,19 @@ def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: A
 
 
 def _repeat_bins(probabilities: Array, threshold: float) -> Array:
-    """Hysteresis: a run goes on a little below the threshold, but it must reach well above it somewhere."""
+    """Hysteresis: a run goes on a little below the threshold, but it must reach well above it somewhere.
+
+    Two runs are joined across a short and shallow dip.
+    """
     inside = (probabilities >= threshold**_EDGE_POWER) & (probabilities > 0)
     runs = np.cumsum(~inside)
     reached = np.bincount(runs, probabilities >= threshold**_PEAK_POWER) > 0
-    return inside & reached[runs]
+    inside &= reached[runs]
+    gaps = np.cumsum(inside)
+    lengths, deep = np.bincount(gaps, ~inside), np.bincount(gaps, (probabilities < threshold**2) | (probabilities == 0))
+    dips = (lengths <= _LONGEST_DIP) & (deep == 0)
+    dips[[0, -1]] = False
+    return inside | dips[gaps]
 
 
 def _overhang(inner: Array, edge: Array, outer: Array) -> Array:
