@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from pages import markdown_table, show_tables
 from simulated_genomes import mutated
-from te_groups import ORDERS, read_corpus, write_fasta
+from te_groups import elements_of, read_corpus, write_fasta
 
 from pvgenome.formats import read_contigs
 from pvgenome.library import Library
@@ -109,9 +109,7 @@ def main() -> None:
     parser.add_argument("--page", type=Path, help="a page of the docs, whose marked table is replaced")
     options = parser.parse_args()
     corpus, rng, rows = read_corpus(options.corpus), np.random.default_rng(options.seed), []
-    elements = (
-        corpus[corpus.order.isin(ORDERS) & ~corpus.is_protein].sample(FAMILIES, random_state=options.seed).sequence
-    )
+    elements = elements_of(corpus).sample(FAMILIES, random_state=options.seed).sequence
     background = np.concatenate([contig.codes for contig in read_contigs(options.genome)])[::-1]
     families = [encode(text).copy() for text in elements]
     Library([""], [""], families[:1]).aligner.align(families[0], families[0])  # compiles, if nothing has

@@ -9,8 +9,10 @@ segmenters that it lacks are trained first, each without one species.
 import argparse
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,29 +24,33 @@ from measure import measure
 from pages import markdown_table, show_tables
 from segmenter import TrainingData, trained_segmenter
 from simulated_genomes import copies_of, simulated
-from te_groups import ORDERS as ELEMENT_ORDERS
-from te_groups import read_corpus, write_fasta
+from te_groups import elements_of, read_corpus, write_fasta
 
 from pvgenome import Annotation
 from pvgenome._choices import REPEAT_THRESHOLD
 from pvgenome.formats import read_contigs, read_records
 from pvgenome.genome._classification import Classifier
-from pvgenome.genome._pipeline import Annotator, find_repeats
+from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
 from pvgenome.genome._stages import Stages
 from pvgenome.model import load_model, load_segmenter
-from pvgenome.sequence import UNKNOWN, Record, decode, encode
+from pvgenome.sequence import Record, decode, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
 
 SEEDS = 0, 1
 CASES = "in `TEs`", "left out of `TEs`", "with `--library`"
+FAST = "`--fast`"
 
 
-def repeats_of(contigs: Iterable[Record], model: Path, segmenter: Path, library: Path | None = None) -> pd.DataFrame:
-    """The rows of ``annotate``, with any segmenter."""
+def annotator_of(model: Path, segmenter: Path, library: Path | None = None) -> Annotator:
+    """That of ``annotate``, with any segmenter."""
     header, network, _ = load_model(model)
-    annotator = Annotator(Classifier(network, header.scheme, library), load_segmenter(segmenter), REPEAT_THRESHOLD)
+    return Annotator(Classifier(network, header.scheme, library), load_segmenter(segmenter), REPEAT_THRESHOLD)
+
+
+def repeats_of(contigs: Iterable[Record], annotator: Annotator) -> Repeats:
+    """What ``annotate`` finds, without its files."""
     with TemporaryDirectory() as scratch:
-        return find_repeats(contigs, annotator, Stages(Path(scratch), lambda *_: lambda _: None)).table
+        return find_repeats(contigs, annotator, Stages(Path(scratch), lambda *_: int))
 
 
 def scores(truth: Truth, repeats: pd.DataFrame) -> dict[str, float]:
@@ -69,6 +75,22 @@ def plain_copy(source: Path, path: Path) -> Path:
     return write_fasta(path, (record.id for record in records), (decode(record.codes) for record in records))
 
 
+def blastn(queries: Path, subjects: Path) -> pd.DataFrame:
+    """The hits up to an E-value of 1e-5, by BLAST's names, with each subject's ``contig``, ``start`` and ``end``."""
+    columns = "qseqid sseqid pident qstart qend sstart send qlen slen"
+    search = ["-task", "blastn", "-evalue", "1e-5", "-max_target_seqs", "1000000", "-num_threads", "2", "-mt_mode", "1"]
+    with TemporaryDirectory() as folder:
+        index, out = Path(folder, "index"), Path(folder, "hits.tsv")
+        for command in (
+            ["makeblastdb", "-dbtype", "nucl", "-in", subjects, "-out", index],
+            ["blastn", *search, "-query", queries, "-db", index, "-outfmt", f"6 {columns}", "-out", out],
+        ):
+            subprocess.run(list(map(str, command)), check=True, capture_output=True)
+        hits = pd.read_csv(out, sep="\t", names=columns.split(), dtype={"qseqid": str, "sseqid": str})
+    ends = hits[["sstart", "send"]]
+    return hits.assign(contig=hits.sseqid, start=ends.min(axis=1) - 1, end=ends.max(axis=1))
+
+
 def other_tools(genome: Genome, truth: Truth, options: argparse.Namespace) -> "pd.Series[float]":
     """The MCC of windowmasker and of blastn, and the seconds that blastn took. They are kept in the work folder."""
     cache, library = options.work / f"tools_{genome.name}.csv", genome.library_file(options.data)
@@ -87,14 +109,8 @@ def other_tools(genome: Genome, truth: Truth, options: argparse.Namespace) -> "p
             if library:
                 plain_copy(library, folder / "library.fa")
                 start = time.perf_counter()
-                run("makeblastdb -dbtype nucl -in genome.fa -out genome")
-                search = "blastn -task blastn -query library.fa -db genome -evalue 1e-5 -max_target_seqs 1000000"
-                run(f"{search} -num_threads 2 -mt_mode 1 -outfmt 6 -out hits.tsv")
-                found["seconds"] = time.perf_counter() - start
-                hits = pd.read_csv(folder / "hits.tsv", sep="\t", header=None, usecols=[1, 8, 9])
-                ends = hits[[8, 9]]
-                spans = pd.DataFrame({"contig": hits[1], "start": ends.min(axis=1) - 1, "end": ends.max(axis=1)})
-                found["blastn"] = truth.mcc(truth.covered(spans))
+                hits = blastn(folder / "library.fa", folder / "genome.fa")
+                found |= {"seconds": time.perf_counter() - start, "blastn": truth.mcc(truth.covered(hits))}
         pd.Series(found).to_csv(cache)
     return pd.read_csv(cache, index_col=0).iloc[:, 0]
 
@@ -105,16 +121,17 @@ def accuracy(options: argparse.Namespace) -> dict[str, str]:
     for genome in GENOMES:
         truth, library = Truth(genome, options.data), genome.library_file(options.data)
         contigs = list(read_contigs(genome.fasta(options.data)))
-        models = shipped_model("TEs"), options.work / genome.fold / MODEL_FILE, shipped_model("TEs")
         tools = other_tools(genome, truth, options)
         for seed in SEEDS[: options.seeds]:
             if not (cache := options.work / f"scores_{genome.name}_{seed}.csv").exists():
                 path = options.work / f"segmenter_{genome.species}_{seed}.safetensors"
                 trained_segmenter(data, path, genome.species, seed)
-                cases = zip(CASES, models, [None, None, library][: 2 + bool(library)], strict=False)
-                found = [
-                    {"case": case, **scores(truth, repeats_of(contigs, model, path, own))} for case, model, own in cases
-                ]
+                cases = {
+                    CASES[0]: annotator_of(shipped_model("TEs"), path),
+                    CASES[1]: annotator_of(options.work / genome.fold / MODEL_FILE, path),
+                    FAST: replace(annotator_of(shipped_model("TEs"), path), fast=True),
+                } | ({CASES[2]: annotator_of(shipped_model("TEs"), path, library)} if library else {})
+                found = [{"case": case, **scores(truth, repeats_of(contigs, own).table)} for case, own in cases.items()]
                 pd.DataFrame(found).to_csv(cache, index=False)
             rows.append(pd.read_csv(cache).assign(genome=genome.name, seed=seed, **tools))
     return accuracy_tables(pd.concat(rows))
@@ -126,7 +143,14 @@ def accuracy_tables(results: pd.DataFrame) -> dict[str, str]:
     mccs, details = [], []
     for name, rows in pd.concat([results, means]).groupby("genome", sort=False):
         known, left_out, library = (rows[rows.case == case] for case in CASES)
-        cells = [known.mcc, left_out.mcc, known.windowmasker[:1], library.mcc, library.blastn[:1]]
+        cells = [
+            known.mcc,
+            left_out.mcc,
+            rows.mcc[rows.case == FAST],
+            known.windowmasker[:1],
+            library.mcc,
+            library.blastn[:1],
+        ]
         mccs.append([str(name), *(_mean(values, ".2f", spread=len(values) > 1) for values in cells)])
         pairs = [
             (known, "precision", "recall"),
@@ -142,7 +166,7 @@ def accuracy_tables(results: pd.DataFrame) -> dict[str, str]:
         )
     header = ["genome", "precision / recall", *(f"order, {case}" for case in CASES), "coding bases masked"]
     return {
-        "mcc": markdown_table(["genome", *CASES[:2], "windowmasker", CASES[2], "blastn"], mccs),
+        "mcc": markdown_table(["genome", *CASES[:2], FAST, "windowmasker", CASES[2], "blastn"], mccs),
         "classes": markdown_table(header, details),
     }
 
@@ -159,28 +183,22 @@ def annotated(genome: Path, work: Path, *arguments: object) -> tuple[float, floa
 
 
 def speed(options: argparse.Namespace) -> dict[str, str]:
-    """The four genomes with a library, beside blastn; and a shuffled genome."""
-    seconds = np.zeros(2)
+    """The real genomes, each by itself."""
+    seconds = np.zeros(4)
     for genome in GENOMES:
         if library := genome.library_file(options.data):
-            ours = annotated(genome.fasta(options.data), options.work, "--library", library)[0]
-            seconds += ours, other_tools(genome, Truth(genome, options.data), options)["seconds"]
-    codes = next(read_contigs(GENOMES[0].fasta(options.data))).codes
-    shuffled = np.random.default_rng(0).permutation(codes[codes != UNKNOWN])
-    masked = annotated(write_fasta(options.work / "genome.fa", ["shuffled"], [decode(shuffled)]), options.work)[2]
-    cells = [*(f"{value:.0f} s" for value in seconds), f"{masked / len(shuffled):.4%}"]
-    return {"speed": markdown_table(["`annotate --library`", "blastn", "masked, of a shuffled genome"], [cells])}
+            modes: list[list[object]] = [["--fast"], [], ["--library", library, "--library-only"]]
+            ours = [annotated(genome.fasta(options.data), options.work, *mode)[0] for mode in modes]
+            seconds += *ours, other_tools(genome, Truth(genome, options.data), options)["seconds"]
+    header = [FAST, "default", "`--library-only`", "blastn with that library"]
+    return {"speed": markdown_table(header, [[f"{value:.0f} s" for value in seconds]])}
 
 
 def scale(options: argparse.Namespace) -> dict[str, str]:
     """Simulated genomes, of which 45% is mutated copies of 2,000 elements of the corpus."""
-    corpus, rng, rows = read_corpus(options.corpus), np.random.default_rng(0), []
-    families = list(
-        map(
-            encode, corpus[corpus.order.isin(ELEMENT_ORDERS) & ~corpus.is_protein].sample(2000, random_state=0).sequence
-        )
-    )
-    for megabases, contigs in ((30, 3), (300, 3), (100, 100_000)):
+    rng, rows = np.random.default_rng(0), []
+    families = list(map(encode, elements_of(read_corpus(options.corpus)).sample(2000, random_state=0).sequence))
+    for megabases, contigs in ((30, 3), (300, 3), (100, 100_000), (3000, 15)):
         copies, path, step = copies_of(rng, families, 0.2), options.work / "genome.fa", megabases * 10**6 // contigs
         with path.open("w") as file:
             for block in range(megabases // 10):
@@ -188,11 +206,13 @@ def scale(options: argparse.Namespace) -> dict[str, str]:
                 for at in range(0, len(text), 100):
                     number, within = divmod(block * 10**7 + at, step)
                     file.write(f">contig{number}\n" * (not within) + text[at : at + 100] + "\n")
-        seconds, megabytes, bases = annotated(path, options.work)
-        masked = bases / megabases / 1e6
-        cells = f"{seconds:.0f} s", f"{megabases / seconds:.1f}", f"{megabytes / 1000:.2f} GB", f"{masked:.0%}"
-        rows.append([f"{megabases} Mb", f"{contigs:,}", *cells])
-    return {"scale": markdown_table(["genome", "contigs", "time", "Mb a second", "peak memory", "masked"], rows)}
+        rows.append([f"{megabases:,} Mb", f"{contigs:,}"])
+        for mode in (["--fast"], []):
+            seconds, megabytes, bases = annotated(path, options.work, *mode)
+            rows[-1].append(f"{seconds:,.0f} s, {megabases / seconds:.1f} Mb/s, {megabytes / 1000:.1f} GB")
+        rows[-1] += [f"{len(Annotation(options.work / 'out').families):,}", f"{bases / megabases / 1e6:.0%}"]
+        print(*rows[-1], sep=" | ", file=sys.stderr)
+    return {"scale": markdown_table(["genome", "contigs", FAST, "default", "families", "masked"], rows)}
 
 
 def main() -> None:

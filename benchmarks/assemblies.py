@@ -8,26 +8,24 @@ DATA holds the folder genomes. WORK holds the TEs models of te_model.py's folds,
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import torch
+from annotate import annotator_of, repeats_of
 from genomes import GENOMES, Genome, Truth
 from numpy.typing import NDArray
 from pages import markdown_table, show_tables
 from simulated_genomes import mutated, random_codes
 from te_groups import FOLDS, ORDERS, host_folds, read_corpus
 
-from pvgenome._choices import REPEAT_THRESHOLD
 from pvgenome.formats import read_contigs
-from pvgenome.genome._classification import Classifier
-from pvgenome.genome._pipeline import Annotator, find_repeats
-from pvgenome.genome._stages import Stages
-from pvgenome.model import SHIPPED_SEGMENTER, load_model, load_segmenter
-from pvgenome.sequence import Codes, Record, encode
+from pvgenome.genome._pipeline import Annotator
+from pvgenome.model import SHIPPED_SEGMENTER
+from pvgenome.sequence import Codes, Record, encode, other_strand, painted
 from pvgenome.stored import MODEL_FILE, shipped_model
 
 CLASSIFIED = [*ORDERS, "Retroposon"]
@@ -42,10 +40,8 @@ class Result:
     """An annotation, as arrays over the contigs end to end."""
 
     def __init__(self, contigs: Sequence[Codes], annotator: Annotator) -> None:
-        records = [Record(str(number), codes) for number, codes in enumerate(contigs)]
-        with TemporaryDirectory() as scratch:
-            repeats = find_repeats(records, annotator, Stages(Path(scratch), lambda *_: int))
-        self.depth, self.organelles, table = repeats.survey.depth, repeats.organelles, repeats.table
+        repeats = repeats_of([Record(str(number), codes) for number, codes in enumerate(contigs)], annotator)
+        self.depth, self.organelles, table = repeats.detected.survey.depth, repeats.detected.organelles, repeats.table
         starts = np.cumsum([0, *map(len, contigs)])
         self.size, offsets = int(starts[-1]), starts[table.contig.to_numpy(int)]
         self.rows = table.assign(
@@ -58,8 +54,7 @@ class Result:
 
     def painted(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
         """The bases of some of the rows."""
-        runs = np.diff(np.r_[0, rows[["start", "end"]].to_numpy(int).ravel(), self.size])
-        return np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+        return painted(rows[["start", "end"]].to_numpy(int), self.size)
 
 
 class Bench:
@@ -70,10 +65,8 @@ class Bench:
         self._annotator, self.truth = cache(self._new_annotator), cache(self._truth)
 
     def _new_annotator(self, fold: str) -> Annotator:
-        header, network, _ = load_model(self.options.work / fold / MODEL_FILE if fold else self.options.model)
-        return Annotator(
-            Classifier(network, header.scheme, None), load_segmenter(self.options.segmenter), REPEAT_THRESHOLD
-        )
+        model = self.options.work / fold / MODEL_FILE if fold else self.options.model
+        return replace(annotator_of(model, self.options.segmenter), fast=self.options.fast)
 
     def _truth(self, name: str) -> Truth:
         return Truth(_genome(name), self.options.data)
@@ -169,11 +162,8 @@ class Bench:
             result = self.annotated([np.r_[array, host], *contigs], fold)
             plastids.append((result.mask(INTERSPERSED)[len(array) + len(host) :].mean(), len(result.organelles)))
             arrays.append([result.mask(orders)[: len(array)].mean() for orders in (["rRNA"], INTERSPERSED)])
-        (elements, _), named, (rrna, as_elements) = (
-            np.mean(plastids, 0),
-            sum(n for _, n in plastids),
-            np.mean(arrays, 0),
-        )
+        elements, named = np.mean(plastids, 0)[0], sum(count for _, count in plastids)
+        rrna, as_elements = np.mean(arrays, 0)
         yield "20 contigs of each of three plastids", f"{elements:.1%} as elements; {named} taken for organelles"
         yield "three rDNA arrays", f"{rrna:.0%} as `rRNA`, {as_elements:.0%} as elements"
 
@@ -244,10 +234,7 @@ class Bench:
         for name in ("Arabidopsis 1", "fly 4", "human 21"):
             codes = self.truth(name).codes
             mask = (self.haploid if name == "Arabidopsis 1" else self.annotated([codes])).mask()
-            reverse, shifted = (
-                self.annotated([np.where(codes > 3, codes, 3 - codes)[::-1].copy()]),
-                self.annotated([codes[13:]]),
-            )
+            reverse, shifted = self.annotated([other_strand(codes)]), self.annotated([codes[13:]])
             pairs = (mask, reverse.mask()[::-1]), (mask[13:], shifted.mask())
             found.append([(a & b).sum() / (a | b).sum() for a, b in pairs])
         for case, values in zip(("reverse-complemented", "shifted by 13 bases"), np.transpose(found), strict=True):
@@ -277,6 +264,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--model", type=Path, default=shipped_model("TEs"), help="another than the shipped one")
     parser.add_argument("--segmenter", type=Path, default=SHIPPED_SEGMENTER, help="likewise")
+    parser.add_argument("--fast", action="store_true", help="without families")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--page", type=Path, help="a page of the docs, whose marked table is replaced")
     options = parser.parse_args()

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from simulated_genomes import copies_of, host_codes, random_codes, simulated
 from te_groups import FOLDS, FURTHER, ORDERS, SPECIES, read_corpus
 
-from pvgenome.library import Library
 from pvgenome.model import load_model, save_segmenter
 from pvgenome.sequence import UNKNOWN, Codes, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
@@ -51,10 +50,9 @@ class TrainingData:
 
     def _real(self, genome: Genome) -> Examples:
         """Satellites and RNA genes are neither positive nor negative. Simple repeats are negative."""
-        truth, path = Truth(genome, self._data), genome.library_file(self._data)
-        library = Library.read(path) if path else None
+        truth = Truth(genome, self._data)
         weights = np.where(truth.coding, CODING_WEIGHT, ~truth.satellites)
-        return self._examples(truth.codes, library, genome.fold, truth.orders > 0, weights)
+        return self._examples(truth.codes, genome.fold, truth.orders > 0, weights)
 
     def _simulated(self, fold: str) -> Examples:
         """Elements and gene families of the fold's groups, and families of random DNA that only their copies betray."""
@@ -69,8 +67,7 @@ class TrainingData:
         codes, truth = simulated(
             rng, SIMULATED_SIZE, copies_of(rng, library, 0.16), 0.35, copies_of(rng, families, 0.1)
         )
-        unnamed = Library([""] * len(library), [""] * len(library), library)
-        return self._examples(codes, unnamed, fold, truth, np.ones(len(truth), np.uint8))
+        return self._examples(codes, fold, truth, np.ones(len(truth), np.uint8))
 
     def _biased(self, percent: int) -> Examples:
         """A few elements in host DNA of that GC content, a fifth of it in short contigs. Some have its composition."""
@@ -94,14 +91,11 @@ class TrainingData:
         for first in range(0, size, size // 20):
             for start in first + np.cumsum(1024 + 50 * 20 ** rng.random(15)).astype(int):
                 codes[start : start + 1024] = UNKNOWN
-        unnamed = Library([""] * len(library), [""] * len(library), library)
-        return self._examples(codes, unnamed, fold, truth, np.ones(size, np.uint8))
+        return self._examples(codes, fold, truth, np.ones(size, np.uint8))
 
-    def _examples(
-        self, codes: Codes, library: Library | None, fold: str, truth: NDArray[np.bool_], weights: NDArray[np.uint8]
-    ) -> Examples:
+    def _examples(self, codes: Codes, fold: str, truth: NDArray[np.bool_], weights: NDArray[np.uint8]) -> Examples:
         models = load_model(shipped_model("TEs")), load_model(self._work / fold / MODEL_FILE)
-        return segmenter_examples(codes, truth, weights, library, models)
+        return segmenter_examples(codes, truth, weights, models)
 
 
 def trained_segmenter(data: TrainingData, path: Path, left_out: str = "", seed: int = 0) -> Path:

@@ -50,6 +50,11 @@ def read_table(path: Path) -> pd.DataFrame:
     )
 
 
+def elements_of(corpus: pd.DataFrame) -> pd.DataFrame:
+    """The records that are DNA of an element."""
+    return corpus[corpus.order.isin(ORDERS) & ~corpus.is_protein]
+
+
 def read_corpus(path: Path) -> pd.DataFrame:
     """The file from ``data/build_tes.py``, with each record's ``group``. That goes by genus, in every source."""
     table = read_table(path)
@@ -80,7 +85,7 @@ def near_copies(corpus: pd.DataFrame, work: Path) -> NDArray[np.int64]:
 
 def near_proteins(corpus: pd.DataFrame, left_out: NDArray[np.bool_]) -> list[Hashable]:
     """The proteins that a left-out element codes for, or nearly. Their sources seldom name a species."""
-    elements = corpus.sequence[left_out & ~corpus.is_protein & corpus.order.isin(ORDERS)]
+    elements = elements_of(corpus[left_out]).sequence
     aligner = ProteinAligner([encode(text).copy() for text in elements])
     hits = {
         row: aligner.best(encode(text).copy(), _NEAR_PROTEIN_BITS)

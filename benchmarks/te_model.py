@@ -19,7 +19,18 @@ import numpy as np
 import pandas as pd
 from measure import measure, random_dna
 from pages import markdown_table, show_tables
-from te_groups import FLY, FOLDS, FURTHER, ORDERS, SPECIES, read_corpus, read_table, training_file, write_fasta
+from te_groups import (
+    FLY,
+    FOLDS,
+    FURTHER,
+    ORDERS,
+    SPECIES,
+    elements_of,
+    read_corpus,
+    read_table,
+    training_file,
+    write_fasta,
+)
 
 import pvgenome
 from pvgenome.labels import repeat_order
@@ -219,7 +230,7 @@ def mmseqs(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
 
 def speed(corpus: pd.DataFrame, options: argparse.Namespace) -> dict[str, str]:
     """``relabel`` with the shipped model on two threads. A run on five records gives the start-up time."""
-    sample = corpus[corpus.order.isin(ORDERS) & ~corpus.is_protein].sample(15_000, random_state=0)
+    sample = elements_of(corpus).sample(15_000, random_state=0)
     headers = [f"family{number}#Unknown" for number in range(len(sample))]
     small = write_fasta(options.work / "five.fa", headers[:5], sample.sequence[:5])
     large = write_fasta(options.work / "many.fa", headers, sample.sequence)

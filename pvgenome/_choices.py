@@ -6,6 +6,7 @@ from pvgenome._errors import InputError, checked_choice
 
 LOGGERS = "tensorboard", "wandb", "mlflow", "csv"
 
+MUTATION_RATE = 1.3e-8  # substitutions a site a year, in rice. It is LTR_retriever's default too
 REPEAT_THRESHOLD = 0.5  # the default of scan and annotate
 
 CHARTS = ("pv", "poincare", "hyperboloid", "tangent")

@@ -10,7 +10,7 @@ import pandas as pd
 from torch import nn
 
 from pvgenome import evaluation, explain, prediction
-from pvgenome._choices import REPEAT_THRESHOLD, checked_chart, checked_method, checked_threshold
+from pvgenome._choices import MUTATION_RATE, REPEAT_THRESHOLD, checked_chart, checked_method, checked_threshold
 from pvgenome._errors import InputError, checked_shard
 from pvgenome.analysis import Floats
 from pvgenome.datasets import checked_split, locate
@@ -383,19 +383,25 @@ class Model:
         out: str | Path,
         *,
         library: str | Path | None = None,
+        library_only: bool = False,
+        fast: bool = False,
         threshold: float = REPEAT_THRESHOLD,
+        mutation_rate: float = MUTATION_RATE,
         resume: bool = False,
         force: bool = False,
         shard: tuple[int, int] = (1, 1),
         progress: bool = True,
     ) -> Annotation | None:
-        """Find, classify and soft-mask all the repeats of a genome. The model must have evidence, as ``TEs`` has.
+        """Build a genome's repeat families, and annotate and mask every copy. It needs a model such as ``TEs``.
 
         Args:
             genome: The path of a FASTA file, plain or compressed, or of a 2bit file.
-            out: The folder for ``masked.fa``, ``repeats.gff3``, ``repeats.bed``, ``summary.tsv`` and ``report.html``.
+            out: The folder for ``masked.fa``, ``repeats.gff3``, ``families.fa``, ``report.html`` and the other files.
             library: A FASTA file of your own families, with headers such as ``>name#Class/Superfamily``.
+            library_only: Whether to align only those, as RepeatMasker does, and build none.
+            fast: Whether to give only the mask and the classes, with no families.
             threshold: The probability from which a base counts as repeat.
+            mutation_rate: Substitutions a site a year, for the ages of LTR elements. The default is rice's.
             resume: Whether to go on with an unfinished run in ``out``.
             force: Whether to replace files in ``out`` that this run did not write, and unfinished work on other inputs.
             shard: ``(i, n)`` does one nth of the work. After all n, a call with ``resume`` writes the files.
@@ -416,7 +422,17 @@ class Model:
 
         paths = Path(genome), Path(out), None if library is None else Path(library)
         options = checked_threshold(threshold), checked_shard(*shard)
-        return annotate(self._trained, *paths, *options, resume=resume, force=force, progress=progress)
+        return annotate(
+            self._trained,
+            *paths,
+            *options,
+            fast=fast,
+            library_only=library_only,
+            mutation_rate=mutation_rate,
+            resume=resume,
+            force=force,
+            progress=progress,
+        )
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = REPEAT_THRESHOLD, shard: tuple[int, int] = (1, 1)

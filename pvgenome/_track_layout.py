@@ -42,9 +42,6 @@ GENOME_TRACKS = (
     "its score per base",
     "protein alignments",
     "protein of the host",
-    "covered by a family of the library",
-    "its score",
-    "its score per base",
     *(f"{kind} k-mers with {level} copies" for kind in ("exact", "transition-free") for level in (2, 4, 9, 25)),
 )
 

@@ -7,6 +7,9 @@ from pvgenome.align._aligner import Aligner
 from pvgenome.align._extension import Matrix, extend_without_gaps, new_matrix, stretch_around
 from pvgenome.align._gapped_profiles import with_gaps
 from pvgenome.align._hit import Hit
+from pvgenome.align._overlaps import PIECE, best_pieces
+from pvgenome.align._pairs import extended_pair, go_on_alike
+from pvgenome.align._pileup import Pileup
 from pvgenome.align._profiles import (
     BLANK,
     BOUNDARY,
@@ -51,6 +54,7 @@ __all__ = [
     "GROUPS",
     "LENGTH",
     "MASKED",
+    "PIECE",
     "QUERY",
     "SCORE",
     "STATES",
@@ -59,12 +63,16 @@ __all__ = [
     "Aligner",
     "Hit",
     "Matrix",
+    "Pileup",
     "ProfileIndex",
     "ProteinAligner",
     "back_translated",
     "base_span",
     "best_alignments",
+    "best_pieces",
     "extend_without_gaps",
+    "extended_pair",
+    "go_on_alike",
     "new_matrix",
     "open_reading_frames",
     "profile_index",

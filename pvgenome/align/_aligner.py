@@ -9,13 +9,13 @@ from pvgenome.align._chains import chains
 from pvgenome.align._gapped import Row, align_chains
 from pvgenome.align._hit import Hit
 from pvgenome.align._scores import EDGE, with_edges
-from pvgenome.align._seeds import find_anchors, index_seeds
+from pvgenome.align._seeds import AT, LENGTH, find_anchors, index_seeds
 from pvgenome.jit import Array
 from pvgenome.sequence import Codes, reverse_complement
 
 
 class Aligner:
-    """An index of both strands of some targets. Several threads may search it at once.
+    """An index of some targets. Several threads may search it at once.
 
     Each sequence comes with a masked copy, in which simple repeats are unknown bases. Alignments run through those,
     but neither start there nor gain significance from them.
@@ -30,8 +30,8 @@ class Aligner:
         (0, 183, 180, 1, '100M3I80M', 0.0)
     """
 
-    def __init__(self, targets: Iterable[Codes], masked: Iterable[Codes]) -> None:
-        self._row = Row(_both_strands(targets), _both_strands(masked))
+    def __init__(self, targets: Iterable[Codes], masked: Iterable[Codes], *, both_strands: bool = True) -> None:
+        self._row = Row(_strands(targets, both_strands), _strands(masked, both_strands))
         self._starts = np.flatnonzero(self._row.codes == EDGE) + 1
         self._index = index_seeds(self._row.masked)
         self.size = len(self._row.codes)  # the number of places at which a base of a query could align
@@ -55,8 +55,18 @@ class Aligner:
                 hits.append(Hit(*where, *significance, own.transitions, own.transversions, operations))
         return hits
 
+    def anchor_depths(self, masked: Codes) -> Array:
+        """How many matches without gaps cover each base of a query. That is quick, and has no limit of depth."""
+        anchors = find_anchors(with_edges(masked), self._row.masked, self._index)
+        starts, size = anchors[:, AT] - 1, len(masked) + 1
+        return (
+            np.bincount(starts, minlength=size) - np.bincount(starts + anchors[:, LENGTH], minlength=size)
+        ).cumsum()[:-1]
 
-def _both_strands(sequences: Iterable[Codes]) -> Array:
-    """Each sequence and then its reverse complement, with an edge before and after every one."""
-    strands = (strand for codes in sequences for strand in (codes.tobytes(), reverse_complement(codes.tobytes())))
+
+def _strands(sequences: Iterable[Codes], both: bool) -> Array:
+    """Each sequence and then its reverse complement or nothing, with an edge before and after every one."""
+    strands = (
+        strand for codes in sequences for strand in (codes.tobytes(), reverse_complement(codes.tobytes()) * both)
+    )
     return np.frombuffer(bytearray([EDGE]).join([b"", *strands, b""]), np.uint8)

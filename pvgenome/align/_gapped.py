@@ -32,7 +32,7 @@ from pvgenome.sequence import UNKNOWN
 _X_DROP, _TRIAL_X_DROP = 115, 40
 _SURE_SCORE = 130  # a weaker alignment must first reach this with the smaller drop, as few chance anchors do
 _TRIMMED = 24  # bases at each end of an anchor, which may have run on past a gap and are aligned again
-_MOST_TRIES = 12  # alignments over one place. A tandem array has a chain on every diagonal
+_SPARE_TRIES = 10  # alignments over one place, beyond the depth. A tandem array has a chain on every diagonal
 _BIN = 16  # bases, for the count of the alignments over each part of the query
 
 
@@ -73,7 +73,7 @@ def align_chains(
             last = anchors[end - 1]
             inner = min(anchors[first, AT] + _BIN, last[AT] + last[LENGTH] // 2) // _BIN
             outer = max((last[AT] + last[LENGTH]) // _BIN, inner + 1)
-            if cover[inner:outer].min() >= depth or tries[inner:outer].mean() >= _MOST_TRIES:
+            if cover[inner:outer].min() >= depth or tries[inner:outer].mean() >= depth + _SPARE_TRIES:
                 break
             middle = anchors[first, LENGTH] // 2
             key = _stretch(anchors[first, AT] + middle, anchors[first, PLACE] + middle)

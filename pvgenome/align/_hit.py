@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pvgenome.align._extension import ALIGNED
 from pvgenome.jit import Array
 
 
@@ -49,6 +48,16 @@ class Hit(NamedTuple):
         return "".join(f"{end - start}{'MID'[self.operations[start]]}" for start, end in pairwise(edges))
 
     @property
+    def pairs(self) -> int:
+        """The number of columns without a gap."""
+        return len(self.operations) - int(np.count_nonzero(self.operations))
+
+    @property
     def divergence(self) -> float:
         """The fraction of the aligned pairs that are substitutions."""
-        return (self.transitions + self.transversions) / int(np.count_nonzero(self.operations == ALIGNED))
+        return (self.transitions + self.transversions) / self.pairs
+
+    @property
+    def identity(self) -> float:
+        """The fraction of all columns that match."""
+        return (self.pairs - self.transitions - self.transversions) / len(self.operations)

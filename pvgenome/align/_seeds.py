@@ -28,22 +28,23 @@ def index_seeds(masked: Array) -> SeedIndex:
     step = math.ceil(len(masked) / _MOST_INDEXED)
     count = len(masked) // step
     bits, largest = min(count.bit_length(), _SEED_BITS + 2), _LARGEST_BUCKET + (2 * count >> _SEED_BITS)
-    windows, buckets = _windows(masked, bits)
-    for skipped in range(1, step):
-        buckets[skipped::step] = -1
-    return seed_index(windows, buckets, bucket_sizes(buckets, 1 << bits).clip(max=largest))
+    windows, buckets = _windows(masked, bits, step)
+    index = seed_index(windows, buckets, bucket_sizes(buckets, 1 << bits).clip(max=largest))
+    index.places[:] *= step
+    return index
 
 
 @compiled
-def _windows(codes: Array, bits: int) -> tuple[Array, Array]:
-    """The window that ends at each base, and the bucket of its seed, or -1 if the seed has an unknown base."""
-    windows, buckets = np.empty(len(codes), np.uint64), np.empty(len(codes), np.int32)
-    window, unknown = np.uint64(0), ~np.uint64(0)
+def _windows(codes: Array, bits: int, step: int) -> tuple[Array, Array]:
+    """The window that ends at every nth base, and the bucket of its seed, or -1 if the seed has an unknown base."""
+    windows, buckets = np.empty(-(-len(codes) // step), np.uint64), np.empty(-(-len(codes) // step), np.int32)
+    window, unknown, count = np.uint64(0), ~np.uint64(0), 0
     for at in range(len(codes)):
         window = window << np.uint64(2) | np.uint64(codes[at] & 3)
         unknown = unknown << np.uint64(2) | np.uint64(codes[at] >> 2)
-        mixed = (window & _SEED_MASK) * np.uint64(0x9E3779B97F4A7C15)
-        windows[at], buckets[at] = window, -1 if unknown & _SEED_MASK else np.int64(mixed >> np.uint64(64 - bits))
+        if at == count * step:
+            bucket = np.int64((window & _SEED_MASK) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
+            windows[count], buckets[count], count = window, -1 if unknown & _SEED_MASK else bucket, count + 1
     return windows, buckets
 
 
@@ -59,7 +60,7 @@ def _bit_count(bits: np.uint64) -> int:
 def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
     """(anchors, 4). Both sequences have their edges, and unknown bases in place of simple repeats."""
     offsets, windows, places = index
-    own_windows, buckets = _windows(query, round(np.log2(len(offsets) - 1)))
+    own_windows, buckets = _windows(query, round(np.log2(len(offsets) - 1)), 1)
     diagonals, reached, found = np.zeros(_DIAGONALS, np.int32), np.zeros(_DIAGONALS, np.int32), []
     for last, bucket in enumerate(buckets):
         if last + 2 * _AHEAD < len(buckets):

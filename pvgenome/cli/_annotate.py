@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import pvgenome
+from pvgenome._choices import MUTATION_RATE
 from pvgenome.cli._options import DeviceOption, ThreadsOption, parse_shard
 from pvgenome.cli._terminal import table
 
@@ -18,8 +19,15 @@ def annotate(
     output: Annotated[Path, typer.Option("--output", "--out", "-o", metavar="DIR", help="The folder for the results.")],
     library: Annotated[
         Path | None,
-        typer.Option(metavar="FASTA", help="Your own repeat families (>name#Class/Superfamily), as further evidence."),
+        typer.Option(metavar="FASTA", help="Your own repeat families (>name#Class/Superfamily), which come first."),
     ] = None,
+    library_only: Annotated[
+        bool, typer.Option("--library-only", help="Align only the --library and build nothing, as RepeatMasker does.")
+    ] = False,
+    fast: Annotated[bool, typer.Option("--fast", help="Only the mask and the classes, with no families.")] = False,
+    mutation_rate: Annotated[
+        float, typer.Option(metavar="R", help="Substitutions a site a year, for the ages of LTR elements.")
+    ] = MUTATION_RATE,
     model: Annotated[
         str,
         typer.Option("--model", metavar="MODEL", help="The shipped TEs model, or one trained with that preset."),
@@ -42,11 +50,20 @@ def annotate(
     device: DeviceOption = "auto",
     threads: ThreadsOption = None,
 ) -> None:
-    """Find, classify and soft-mask all the repeats of a genome."""
+    """Build a genome's repeat families, and annotate and mask every copy."""
     own = parse_shard(shard)
     loaded = pvgenome.load(model, device=device, threads=threads)
     result = loaded.annotate(
-        genome, output, library=library, threshold=threshold, resume=resume, force=force, shard=own
+        genome,
+        output,
+        library=library,
+        library_only=library_only,
+        fast=fast,
+        mutation_rate=mutation_rate,
+        threshold=threshold,
+        resume=resume,
+        force=force,
+        shard=own,
     )
     if result and result.is_new:
         orders = result.summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()

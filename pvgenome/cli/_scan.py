@@ -1,5 +1,6 @@
 """``pvgenome scan``."""
 
+import itertools
 import logging
 from contextlib import ExitStack
 from pathlib import Path
@@ -66,7 +67,7 @@ def scan(
             write(GFF3_HEADER if index == 1 else f"# Shard {index} of {count}, to be joined after shard 1.\n")
         for part in parts:
             # Ids step by the number of shards, so that they stay unique when the shards' files are joined.
-            write(gff3(part.hits, index + hits * count, count) if form == "gff3" else bed(part.hits))
+            write(gff3(part.hits, itertools.count(index + hits * count, count)) if form == "gff3" else bed(part.hits))
             hits, covered = hits + len(part.hits), covered + int((part.hits.end - part.hits.start).sum())
             if write_track:
                 for piece in part.track():

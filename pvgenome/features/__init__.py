@@ -9,13 +9,14 @@ from pvgenome.features._genome_search import genome_hits
 from pvgenome.features._kmers import K as KMER_SIZE
 from pvgenome.features._kmers import gc_counts, with_descendants
 from pvgenome.features._record_search import Found, search
-from pvgenome.features._support import best_of_windows, has_protein, strongest_support
+from pvgenome.features._support import Support, best_of_windows, has_protein, strongest_support
 from pvgenome.features._tables import Tables
 
 __all__ = [
     "KMER_SIZE",
     "Found",
     "Known",
+    "Support",
     "TableBuilder",
     "Tables",
     "best_of_windows",

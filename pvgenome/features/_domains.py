@@ -44,6 +44,11 @@ class Domains(NamedTuple):
     lineage: str
     label: int
 
+    @property
+    def text(self) -> str:
+        """The places, counted from 1 and with both ends."""
+        return " ".join(f"{name}:{start + 1}-{end}" for name, start, end in self.places)
+
 
 def find_domains(tables: Tables, records: Sequence[Codes], threads: int) -> list[Domains]:
     """Each record is read on its canonical strand, so that a reverse complement has the mirrored result."""

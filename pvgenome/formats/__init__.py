@@ -14,9 +14,11 @@ from pvgenome.formats._contigs import expected_bases, read_contigs, soft_masked
 from pvgenome.formats._fasta import trimmed
 from pvgenome.formats._genome import Genome, open_genome
 from pvgenome.formats._interval import Interval, check_within
-from pvgenome.formats._intervals import GFF3_HEADER, bed, bedgraph, gff3
+from pvgenome.formats._intervals import GFF3_HEADER, bed, bedgraph, gff3, gtf
 from pvgenome.formats._pipe_labels import with_pipe_labels
 from pvgenome.formats._reader import parse_lines, read_records
+from pvgenome.formats._repeatmasker import REPEATMASKER_HEADER, repeatmasker_out
+from pvgenome.formats._stockholm import stockholm
 from pvgenome.formats._text import numbered_lines, source_name
 from pvgenome.formats._vcf import Allele, read_alleles
 
@@ -24,6 +26,7 @@ __all__ = [
     "COMPRESSION_SUFFIX",
     "FASTA_SUFFIXES",
     "GFF3_HEADER",
+    "REPEATMASKER_HEADER",
     "SIMPLE_REPEATS",
     "Allele",
     "Annotation",
@@ -36,6 +39,7 @@ __all__ = [
     "class_folder_records",
     "expected_bases",
     "gff3",
+    "gtf",
     "is_sequence_file",
     "is_simple_repeat",
     "numbered_lines",
@@ -45,8 +49,10 @@ __all__ = [
     "read_annotation",
     "read_contigs",
     "read_records",
+    "repeatmasker_out",
     "soft_masked",
     "source_name",
+    "stockholm",
     "table_text",
     "trimmed",
     "visible_entries",

@@ -14,12 +14,11 @@ import numpy as np
 import torch
 
 from pvgenome.genome._assembly import Assembly, read_assembly
-from pvgenome.genome._duplications import within
-from pvgenome.genome._sampling import sampled_kmers, sampling, stretches
+from pvgenome.genome._sampling import sampled_kmers, sampling
 from pvgenome.genome._stages import Advance
 from pvgenome.genome._survey import Survey, survey
 from pvgenome.jit import Array, compiled, in_threads, prefetch
-from pvgenome.sequence import Codes, Record
+from pvgenome.sequence import Codes, Record, within
 
 _BITS_PER_BASE = 2, 1
 _SLOTS_PER_BUCKET, _LOAD = 8, 0.5
@@ -93,7 +92,7 @@ class KmerCounts:
 def count_kmers(assembly: Assembly, surveyed: Survey, advance: Advance) -> KmerCounts:
     """Those of the whole genome, without its simple repeats and duplicates. ``advance`` counts bases."""
     counts, duplicates = KmerCounts.empty(surveyed.unique, surveyed.compositions), surveyed.duplicates
-    for codes, origin, before in stretches(assembly):
+    for codes, origin, before in assembly.stretches():
         own = duplicates[(duplicates[:, 1] > origin) & (duplicates[:, 0] < origin + len(codes))] - origin
         counts.add(codes, np.r_[[[0, before]], own.clip(before)], torch.get_num_threads())
         advance(len(codes) - before)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pvgenome.genome._sampling import REVERSED, sampled_kmers, sampling
 from pvgenome.jit import Array, as_table, compiled, prefetch
-from pvgenome.sequence import Codes
+from pvgenome.sequence import Codes, union
 
 START, END, DIAGONAL, MATCHED, ANCHORS, COPIES = range(6)  # the fields of a run. A reversed one's diagonal is negative
 
@@ -45,7 +45,7 @@ class DuplicationFinder:
 
     def spans(self) -> tuple[Array, Array]:
         """(spans, 2) that repeat an earlier stretch, in order; and the whole of the tandem arrays among them."""
-        runs = np.concatenate([*self._runs, self._open[self._open[:, MATCHED] >= _SHORTEST_RUN]])
+        runs: Array = np.concatenate([*self._runs, self._open[self._open[:, MATCHED] >= _SHORTEST_RUN]])
         lengths, matched, period = runs[:, END] - runs[:, START], runs[:, MATCHED], runs[:, DIAGONAL]
         copies, dense = runs[:, COPIES] / runs[:, ANCHORS], matched >= _LEAST_DENSITY * lengths
         adjacent = (period > 0) & (lengths >= _HIGH_DENSITY * period)
@@ -63,18 +63,6 @@ class DuplicationFinder:
         if (fraction := np.diff(union(runs[chosen | pieces & few])).sum() / max(self._size, 1)) >= _HAPLOTYPE_FRACTION:
             chosen |= pieces & (copies <= 1 / max(1 - fraction, 0.1))
         return union(runs[chosen]), union(runs[tandem, :2] - period[tandem, None] * [1, 0])
-
-
-def union(spans: Array) -> Array:
-    """(spans, 2) in order and apart, from rows that begin with a start and an end."""
-    starts, ends = np.sort(spans[:, START]), np.sort(spans[:, END])
-    breaks = np.flatnonzero(starts[1:] > ends[:-1])
-    return np.stack([np.r_[starts[:1], starts[breaks + 1]], np.r_[ends[breaks], ends[-1:]]], axis=1)
-
-
-def within(spans: Array, places: Array) -> Array:
-    """Which places lie in one of the spans of a ``union``."""
-    return np.searchsorted(spans.ravel(), places, "right") % 2 == 1
 
 
 @compiled

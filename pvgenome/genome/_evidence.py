@@ -1,20 +1,17 @@
 """Joins all evidence for a stretch of a genome into tracks, which have a value for each bin of bases."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome._track_layout import GENOME_TRACKS
-from pvgenome.align import Aligner
 from pvgenome.features import KMER_SIZE, Tables, gc_counts, genome_hits, with_descendants
 from pvgenome.genome._copy_number import COPY_TRACKS, KmerCounts
 from pvgenome.jit import Array, compiled
 from pvgenome.labels import LabelScheme
-from pvgenome.library import Library
 from pvgenome.model import Network
 from pvgenome.sequence import UNKNOWN, Codes
 from pvgenome.structure import (
@@ -43,32 +40,36 @@ from pvgenome.structure import (
     PROTEIN_DENSITY,
     PROTEIN_DEPTH,
     HOST_PROTEIN,
-    FAMILY_COVER,
-    FAMILY_BITS,
-    FAMILY_DENSITY,
 ) = range(len(GENOME_TRACKS) - COPY_TRACKS)
-START, END, FAMILY, STRAND, BITS = range(5)  # the fields of an alignment to the library
 
-_LEAST_BITS = 9  # of such an alignment, beyond what chance gives at one base
-_SMALLEST_LIBRARY = 2**20  # a smaller one counts as this large, so that its weakest hits are no weaker
+SIGNS = 4  # the bits of ``Evidence.signs``
+
 _KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
 _USUAL_GC = slice(6, 11)  # bases of a k-mer
 _MOST_BITS_PER_BIN, _MOST_STRAND_VOTES = 24, 4
 _LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
 _GENE_BINS, _HOST_PROTEIN = 32, 0.3  # how near a host protein must be, and how strong
+_SURE_PROTEIN = 0.22
 _SHORTEST_GENE, _EXON_FRAME, _EXON_FRACTION = 400, 0.4, 0.1  # that frame has 300 bases
 _SHORTEST_SINE, _SINE_BITS = 80, 2  # in a bin
 _LONGEST_CODING_ARRAY, _FLANK_BINS = 8000, 6
 
 
-class Evidence(NamedTuple):
+def means_over(spans: Array, track: Array) -> Array:
+    """The mean of a track's bins in each span, whose first two columns are its start and end."""
+    firsts, lasts = spans[:, 0] // BIN, -(-spans[:, 1] // BIN)
+    sums = np.append(0, track.cumsum(dtype=float))
+    return (sums[lasts] - sums[firsts]) / (lasts - firsts)
+
+
+@dataclass(frozen=True)
+class Evidence:
     """What is known of a stretch.
 
     Attributes:
         tracks: (bins, ``GENOME_TRACKS``), with values from 0 to about 1.
         label_bits: (bins, labels), the log-odds that a bin belongs to each label, by DNA and protein.
         strands: (bins), how strongly those say that an element is on the forward strand.
-        alignments: (hits, 5), weakest first: to the library, with the bits beyond what chance gives at one base.
         short_elements: (bins), the most bits of an order with poly-A tails, whose copies often lie side by side.
         tandem_repeats: As from ``tandem_repeats``.
     """
@@ -76,15 +77,19 @@ class Evidence(NamedTuple):
     tracks: Array
     label_bits: Array
     strands: Array
-    alignments: Array
     short_elements: Array
     tandem_repeats: Array
 
+    @property
+    def signs(self) -> Array:
+        """A bit for each bin: is it in an open reading frame, in a long one, in a host's protein, in an element's?"""
+        least = _EXON_FRAME, _LONG_FRAME, _SURE_PROTEIN, _SURE_PROTEIN
+        flags = self.tracks[:, [ORF_LENGTH, ORF_LENGTH, HOST_PROTEIN, ELEMENT_PROTEIN]] >= least
+        return np.packbits(flags, axis=1, bitorder="little")[:, 0]
+
     def share_in_frames(self, spans: Array, least: float) -> Array:
         """The fraction of each span that lies in open reading frames whose track has at least that value."""
-        firsts, lasts = spans[:, 0] // BIN, -(-spans[:, 1] // BIN)
-        sums = np.append(0, (self.tracks[:, ORF_LENGTH] >= least).cumsum())
-        return (sums[lasts] - sums[firsts]) / (lasts - firsts)
+        return means_over(spans, self.tracks[:, ORF_LENGTH] >= least)
 
     def near_host_protein(self, spans: Array) -> Array:
         """Which of the spans lie mostly in long open reading frames, and within a kilobase of a host's protein."""
@@ -92,6 +97,7 @@ class Evidence(NamedTuple):
         before, after = sums.take(spans[:, :2].T // BIN + [[-_GENE_BINS], [_GENE_BINS]], mode="clip")
         return (after > before) & (self.share_in_frames(spans, _EXON_FRAME) > 0.5)
 
+    @cached_property
     def satellites(self) -> Array:
         """(arrays, 3), as from ``tandem_arrays``, without likely arrays of a gene, a domain or a SINE.
 
@@ -103,14 +109,13 @@ class Evidence(NamedTuple):
         coding = (flanks >= _LONG_FRAME).any(0) & (self.share_in_frames(arrays, _LONG_FRAME) > 0.5)
         coding &= arrays[:, 1] - arrays[:, 0] <= _LONGEST_CODING_ARRAY
         genes = (arrays[:, 2] >= _SHORTEST_GENE) & (self.share_in_frames(arrays, _EXON_FRAME) >= _EXON_FRACTION)
-        bits = np.append(0, self.short_elements.cumsum())
-        sines = (arrays[:, 2] >= _SHORTEST_SINE) & (bits[lasts] - bits[firsts] >= _SINE_BITS * (lasts - firsts))
+        sines = (arrays[:, 2] >= _SHORTEST_SINE) & (means_over(arrays, self.short_elements) >= _SINE_BITS)
         return np.asarray(arrays[~coding & ~genes & ~sines])
 
 
 @dataclass(frozen=True)
 class GenomeSearch:
-    """The three sources of evidence: a model's tables, the genome's own k-mers, and perhaps a library.
+    """The two sources of evidence: a model's tables, and the genome's own k-mers.
 
     ``elements`` (labels) says which of the tables' labels are transposable elements.
     """
@@ -118,21 +123,19 @@ class GenomeSearch:
     tables: Tables
     elements: Array
     counts: KmerCounts
-    families: Aligner | None
 
     @classmethod
-    def of(cls, network: Network, scheme: LabelScheme, counts: KmerCounts, library: Library | None) -> Self:
+    def of(cls, network: Network, scheme: LabelScheme, counts: KmerCounts) -> Self:
         """With the tables of that network."""
         assert network.evidence is not None
         elements = np.array(list(map(scheme.is_element, scheme.nodes)))
-        return cls(network.evidence.tables, elements, counts, library.aligner if library else None)
+        return cls(network.evidence.tables, elements, counts)
 
     def __call__(self, codes: Codes) -> Evidence:
         """Search a whole number of bins."""
         masked, tables = without_simple_repeats(codes), self.tables
         tracks = np.zeros((len(codes) // BIN, len(GENOME_TRACKS)), np.float32)
         hits, repeats = genome_hits(tables, masked), tandem_repeats(codes)
-        alignments = self._alignments(codes, masked)
         _composition_tracks(codes, tracks)
         _structure_tracks(codes, hits.frames, repeats, inverted_repeats(masked), tracks)
         label_bits = _kmer_tracks(
@@ -140,19 +143,8 @@ class GenomeSearch:
         )
         strands = _strands(hits.kmer_labels, hits.kmer_strands, hits.proteins, tables.senses)
         _protein_tracks(hits.proteins, tables.votes, self._element_votes, tracks, label_bits)
-        _family_tracks(alignments, tracks)
         self.counts.tracks(masked, BIN, tracks[:, -COPY_TRACKS:])
-        return Evidence(
-            tracks, label_bits, strands, alignments, label_bits[:, self._tailed_orders].max(1, initial=-1), repeats
-        )
-
-    def _alignments(self, codes: Codes, masked: Codes) -> Array:
-        rows = []
-        if self.families:
-            places = max(self.families.size, _SMALLEST_LIBRARY)
-            hits = self.families.align(codes, masked, evalue=len(codes) * self.families.size / places / 2**_LEAST_BITS)
-            rows = [(hit.start, hit.end, hit.target, hit.strand, hit.bits - math.log2(places)) for hit in hits[::-1]]
-        return np.array(rows, np.int64).reshape(-1, 5)
+        return Evidence(tracks, label_bits, strands, label_bits[:, self._tailed_orders].max(1, initial=-1), repeats)
 
     @cached_property
     def _kmer_values(self) -> tuple[Array, Array]:
@@ -287,12 +279,3 @@ def _strands(labels: Array, kmer_strands: Array, proteins: Array, senses: Array)
     for start, end, strand, profile, bits in proteins:
         votes[start // BIN : end // BIN] += strand * senses[profile] * (bits - 26) / (end - start) * BIN / 8
     return votes.clip(-_MOST_STRAND_VOTES, _MOST_STRAND_VOTES)
-
-
-@compiled
-def _family_tracks(alignments: Array, out: Array) -> None:
-    for alignment in alignments:
-        start, end, bits = alignment[START], alignment[END], alignment[BITS]
-        _cover(out[:, FAMILY_COVER], start, end, min(bits / 30, 1.0))
-        _cover(out[:, FAMILY_BITS], start, end, min(np.log2(bits / 8) / 5, 1.5))
-        _cover(out[:, FAMILY_DENSITY], start, end, bits / (end - start))

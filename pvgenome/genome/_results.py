@@ -1,6 +1,6 @@
 """The files that an annotation leaves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -10,12 +10,34 @@ from urllib.parse import unquote
 import pandas as pd
 
 from pvgenome._atomic import atomic_file
-from pvgenome.formats import GFF3_HEADER, bed, cell_text, gff3, soft_masked, table_text
-from pvgenome.genome._pipeline import Repeats
+from pvgenome.formats import (
+    GFF3_HEADER,
+    REPEATMASKER_HEADER,
+    bed,
+    cell_text,
+    gff3,
+    gtf,
+    repeatmasker_out,
+    soft_masked,
+    table_text,
+)
+from pvgenome.genome._family_files import (
+    countable,
+    families_fasta,
+    families_table,
+    landscape,
+    ltr_table,
+    named_fragments,
+    seed_alignments,
+)
+from pvgenome.genome._pipeline import Detected, Repeats
 from pvgenome.genome._stages import Advance
 from pvgenome.genome._summary import densities, masks, summary, with_orders
 
 MASKED, GFF3, BED, REPORT, SUMMARY = OUTPUTS = "masked.fa", "repeats.gff3", "repeats.bed", "report.html", "summary.tsv"
+FASTA, FAMILIES, SEEDS = "families.fa", "families.tsv", "families.stk"
+OUT, GTF, LANDSCAPE, LTR_ELEMENTS = "repeats.out", "repeats.gtf", "landscape.tsv", "ltr_elements.tsv"
+FAMILY_OUTPUTS = FASTA, FAMILIES, SEEDS, OUT, GTF, LANDSCAPE, LTR_ELEMENTS
 
 _ROWS_AT_ONCE = 100_000
 
@@ -43,9 +65,23 @@ class Annotation:
     @property
     def summary(self) -> pd.DataFrame:
         """A row for each class: ``order``, ``superfamily``, ``count``, ``bases``, and ``percent`` of the genome."""
-        kinds = {"order": str, "superfamily": str, "count": int, "bases": int, "percent": float}
-        table = pd.read_csv(self.folder / SUMMARY, sep="\t", dtype=kinds, na_filter=False, quoting=3)
-        return table.assign(order=table.order.map(cell_text), superfamily=table.superfamily.map(cell_text))
+        return self._table(SUMMARY, count=int, bases=int, percent=float)
+
+    @property
+    def families(self) -> pd.DataFrame:
+        """``families.tsv``, which a fast run lacks, as it does the next two."""
+        return self._table(FAMILIES, length=int, copies=int, full_length_copies=int, bases=int, divergence=float)
+
+    @property
+    def landscape(self) -> pd.DataFrame:
+        """``landscape.tsv``: ``order``, ``superfamily``, ``divergence`` in percent, and ``bases``."""
+        return self._table(LANDSCAPE, divergence=int, bases=int)
+
+    @property
+    def ltr_elements(self) -> pd.DataFrame:
+        """``ltr_elements.tsv``, whose positions count from 1 and include both ends."""
+        places = {f"{part}{edge}": int for part in ("", "left_ltr_", "right_ltr_") for edge in ("start", "end")}
+        return self._table(LTR_ELEMENTS, **places, identity=float, age=int, mutation_rate=float)
 
     @property
     def repeats(self) -> pd.DataFrame:
@@ -62,10 +98,14 @@ class Annotation:
         columns = ["contig", "start", "end", "label", "score", "strand", "family"]
         return table.assign(start=table.start - 1, **texts)[columns]
 
+    def _table(self, name: str, **numbers: type) -> pd.DataFrame:
+        table = pd.read_csv(self.folder / name, sep="\t", dtype=str, na_filter=False, quoting=3).map(cell_text)
+        return table.assign(**{key: pd.to_numeric(table[key]).astype(kind) for key, kind in numbers.items()})
 
-def _inferred(repeats: Repeats) -> Iterator[str]:
+
+def _inferred(detected: Detected) -> Iterator[str]:
     """What was inferred about the assembly, in sentences."""
-    survey, organelles = repeats.survey, repeats.organelles
+    survey, organelles = detected.survey, detected.organelles.name.tolist()
     yield f"The GC content is {survey.gc:.1%}."
     yield (
         f"The single-copy depth is {survey.depth:.2f}: {survey.known - survey.unique:,} bases repeat another stretch "
@@ -77,24 +117,39 @@ def _inferred(repeats: Repeats) -> Iterator[str]:
         yield "No contig is taken for an organelle."
 
 
-def write_results(repeats: Repeats, genome: Path, library: Path | None, folder: Path, advance: Advance) -> None:
-    """Write the ``OUTPUTS``. The genome is read again, for its letters and lines. ``advance`` counts bases."""
+def write_results(
+    repeats: Repeats, genome: Path, library: Path | None, mutation_rate: float, folder: Path, advance: Advance
+) -> None:
+    """Write the files. The genome is read again, for its letters and lines. ``advance`` counts bases."""
     from pvgenome.plots import repeats_page  # matplotlib loads slowly
 
-    table, lengths = repeats.table, repeats.assembly.contigs.set_index("name").length
+    table, assembly = repeats.table, repeats.detected.assembly
+    lengths = assembly.contigs.set_index("name").length
     totals = summary(classified := with_orders(table), int(lengths.sum()))
     about = {"genome": genome.name, "library": library.name if library else ""}
-    inferred = list(_inferred(repeats))
-    page = repeats_page(totals, lengths, partial(densities, classified), inferred, **about)
-    pieces = {first: table[first : first + _ROWS_AT_ONCE] for first in range(0, len(table), _ROWS_AT_ONCE)}
+    page = repeats_page(totals, lengths, partial(densities, classified), list(_inferred(repeats.detected)), **about)
 
-    def write(name: str, blocks: Iterable[bytes]) -> None:
+    def write(name: str, texts: Iterable[str]) -> None:
         with atomic_file(folder / name) as scratch, scratch.open("wb") as file:
-            for block in blocks:
-                advance(file.write(block) * (name == MASKED))
+            file.writelines(text.encode(errors="replace") for text in texts)
 
-    write(MASKED, soft_masked(genome, masks(table, lengths)))
-    write(GFF3, map(str.encode, chain([GFF3_HEADER], (gff3(rows, first + 1, 1) for first, rows in pieces.items()))))
-    write(BED, (bed(rows).encode() for rows in pieces.values()))
-    write(REPORT, [page.encode(errors="replace")])
-    write(SUMMARY, [table_text(totals, floats=".4f").encode()])
+    with atomic_file(folder / MASKED) as scratch, scratch.open("wb") as file:
+        for block in soft_masked(genome, masks(table, lengths)):
+            advance(file.write(block))
+    write(GFF3, chain([GFF3_HEADER], _in_blocks(lambda rows: gff3(rows, rows["copy"]), table)))
+    write(BED, _in_blocks(bed, table))
+    write(REPORT, [page])
+    write(SUMMARY, [table_text(totals, floats=".4f")])
+    if families := repeats.families:
+        fragments = named_fragments(families, assembly)
+        write(FASTA, families_fasta(families))
+        write(FAMILIES, [table_text(families_table(families), floats=".2f")])
+        write(SEEDS, seed_alignments(families, assembly))
+        write(OUT, chain([REPEATMASKER_HEADER], _in_blocks(repeatmasker_out, fragments)))
+        write(GTF, _in_blocks(gtf, countable(fragments)))
+        write(LANDSCAPE, [table_text(landscape(families), floats=".2f")])
+        write(LTR_ELEMENTS, [table_text(ltr_table(families, table, assembly, mutation_rate), floats=".2f")])
+
+
+def _in_blocks(text: Callable[[pd.DataFrame], str], table: pd.DataFrame) -> Iterator[str]:
+    return (text(table[first : first + _ROWS_AT_ONCE]) for first in range(0, len(table), _ROWS_AT_ONCE))

@@ -4,12 +4,11 @@ import numpy as np
 
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome.genome._classification import Classifier
-from pvgenome.genome._duplications import union
 from pvgenome.genome._evidence import Evidence
 from pvgenome.genome._rows import new_rows
 from pvgenome.jit import Array, as_table, compiled
 from pvgenome.prediction import score
-from pvgenome.sequence import Codes
+from pvgenome.sequence import Codes, union
 
 _LABEL = "rRNA"
 _LEAST_BITS, _DROP = 60, 20
@@ -25,7 +24,7 @@ def ribosomal_rows(evidence: Evidence, arrays: Array, bases: Codes, classifier: 
         scores = score(classifier.network, [bases[start:end][:_LONGEST_READ] for start, end in runs.tolist()])
         genes = runs[scheme.calls(scores.known()).labels == _LABEL]
         arrays = np.r_[
-            arrays[(arrays[:, 1] > 0) & (arrays[:, 0] < len(bases))].clip(0, len(bases)), evidence.satellites()[:, :2]
+            arrays[(arrays[:, 1] > 0) & (arrays[:, 0] < len(bases))].clip(0, len(bases)), evidence.satellites[:, :2]
         ]
         shared = np.minimum(arrays[:, 1:], genes[:, 1]) - np.maximum(arrays[:, :1], genes[:, 0])
         spans = union(np.r_[genes, arrays[shared.clip(0).sum(1) >= _GENE_FRACTION * (arrays[:, 1] - arrays[:, 0])]])

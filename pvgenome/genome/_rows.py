@@ -1,66 +1,76 @@
-"""Repeats as rows of numbers: those of tandem arrays, the overlaps between rows, and the table of a whole genome."""
+"""Repeats as rows of numbers: those of tandem arrays, the overlaps between rows, and those of a whole genome."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
-from pvgenome.genome._assembly import Assembly, Part
+from pvgenome.genome._assembly import Part
 from pvgenome.genome._evidence import Evidence
 from pvgenome.jit import Array, compiled
-from pvgenome.labels import SATELLITE, SIMPLE_REPEAT
-from pvgenome.library import Library
-from pvgenome.sequence import UNKNOWN
+from pvgenome.labels import SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL
+from pvgenome.sequence import UNKNOWN, covered
 from pvgenome.structure import tandem_arrays
 
-_ROW = np.dtype([("start", "i8"), ("end", "i8"), ("label", "i4"), ("family", "i4"), ("strand", "i1"), ("score", "f4")])
-_LONG_TANDEM = 300  # an array of this length is cut out of an element. A shorter one belongs to it
-_SHORTEST_ROW = 16
-_GAP = 255  # in place of the percentage of a bin that has no known base
+_ROW = np.dtype([("start", "i8"), ("end", "i8"), ("label", "i4"), ("period", "i4"), ("strand", "i1"), ("score", "f4")])
+LONG_TANDEM = 300  # an array of this length is cut out of an element. A shorter one belongs to it
+_SHORTEST_ROW, _MOST = 16, 0.7
+GAP = 255  # in place of the percentage of a bin that has no known base
 
 
 @dataclass(frozen=True)
 class PartRepeats:
-    """A part's ``rows``, with places in the assembly's row, and the segmenter's ``percents`` for each of its bins."""
+    """A part's ``rows`` and the intact ``ltr_elements`` that start in it, with places in the assembly's row.
+
+    Each of its bins has the segmenter's probability in ``percents``, and ``Evidence.signs``.
+    """
 
     rows: Array
     percents: Array
+    signs: Array
+    ltr_elements: Array
 
     @classmethod
-    def of(cls, part: Part, rows: Array, probabilities: Array) -> Self:
+    def of(cls, part: Part, rows: Array, probabilities: Array, signs: Array, ltr_elements: Array) -> Self:
         """Without the part's margins."""
         for edge in ("start", "end"):
             rows[edge] = (rows[edge] + part.origin).clip(part.start, part.end)
-        percents = np.where(part.gaps, _GAP, 100 * probabilities + 0.5).astype(np.uint8)
+        percents = np.where(part.gaps, GAP, 100 * probabilities + 0.5).astype(np.uint8)
         own = slice((part.start - part.origin) // BIN, (part.end - part.origin) // BIN)
-        return cls(rows[rows["start"] < rows["end"]], percents[own])
+        return cls(rows[rows["start"] < rows["end"]], percents[own], signs[own], ltr_elements)
 
     @property
     def probabilities(self) -> Array:
         """Of each bin, to two decimals, and NaN in a gap."""
-        return np.where(self.percents == _GAP, np.float32("nan"), self.percents / np.float32(100))
+        return np.where(self.percents == GAP, np.float32("nan"), self.percents / np.float32(100))
 
 
 def new_rows(spans: Array, labels: Array, scores: Array) -> Array:
-    """Rows without a family or strand. ``spans`` starts with the columns start and end."""
+    """Rows without a strand. ``spans`` starts with the columns start and end."""
     rows = np.zeros(len(spans), _ROW)
     rows["start"], rows["end"] = spans[:, 0], spans[:, 1]
-    rows["label"], rows["family"], rows["score"] = labels, -1, scores
+    rows["label"], rows["score"] = labels, scores
     return rows
+
+
+def spans_of(rows: Array) -> Array:
+    """(rows, 2), from anything that has a start and an end by those names."""
+    return np.stack([rows["start"], rows["end"]], axis=1)
 
 
 def tandem_rows(evidence: Evidence, codes: Mapping[str, int]) -> Array:
     """The satellites and simple repeats. ``codes`` has the number of each label."""
-    arrays = {SATELLITE: evidence.satellites(), SIMPLE_REPEAT: tandem_arrays(evidence.tandem_repeats, True)}
-    return np.concatenate([new_rows(spans, codes[label], 1.0) for label, spans in arrays.items()])
+    arrays = {SATELLITE: evidence.satellites, SIMPLE_REPEAT: tandem_arrays(evidence.tandem_repeats, True)}
+    rows = np.concatenate([new_rows(spans, codes[label], 1.0) for label, spans in arrays.items()])
+    rows["period"] = np.concatenate(list(arrays.values()))[:, 2]
+    return rows
 
 
 def resolve_overlaps(elements: Array, tandem: Array, ribosomal: Array, part: Part) -> Array:
     """Rows in order that do not overlap, and span no gap."""
-    long = tandem["end"] - tandem["start"] >= _LONG_TANDEM
+    long = tandem["end"] - tandem["start"] >= LONG_TANDEM
     rows = np.concatenate([tandem[~long], elements, tandem[long], ribosomal])
     owners, starts, ends = disjoint(part.codes, part.gaps, rows["start"].copy(), rows["end"].copy()).T
     rows = rows[owners]
@@ -68,31 +78,30 @@ def resolve_overlaps(elements: Array, tandem: Array, ribosomal: Array, part: Par
     return rows[ends - starts >= _SHORTEST_ROW]
 
 
-def joined(
-    parts: Iterable[PartRepeats], assembly: Assembly, wanted: slice, labels: Iterable[str], library: Library | None
-) -> pd.DataFrame:
-    """The table of the wanted contigs. Neighbours that touch are joined if they have one class and family."""
-    rows, contigs = np.concatenate([np.zeros(0, _ROW), *(part.rows for part in parts)]), assembly.contigs
-    rows = rows[np.isin(contigs.start.searchsorted(rows["start"], "right") - 1, contigs.index[wanted])]
+def joined(parts: Iterable[PartRepeats]) -> Array:
+    """The rows of them all. Neighbours that touch are joined if they have one class."""
+    rows = np.concatenate([np.zeros(0, _ROW), *(part.rows for part in parts)])
     touch = (rows["start"][1:] == rows["end"][:-1]) & (rows["strand"][1:] * rows["strand"][:-1] >= 0)
-    touch &= (rows["label"][1:] == rows["label"][:-1]) & (rows["family"][1:] == rows["family"][:-1])
+    touch &= rows["label"][1:] == rows["label"][:-1]
     firsts, lengths = np.flatnonzero(np.append(True, ~touch)[: len(rows)]), rows["end"] - rows["start"]
     sums = (np.add.reduceat(lengths * values, firsts) for values in (1, rows["score"], rows["strand"]))
     rows, (lengths, scores, strands) = rows[firsts], sums
-    owners = contigs.start.searchsorted(rows["start"], "right") - 1
-    starts = rows["start"] - contigs.start.to_numpy()[owners]
-    families = np.array([*(library.names if library else []), ""], dtype=object)
-    return pd.DataFrame(
-        {
-            "contig": contigs.name.to_numpy()[owners],
-            "start": starts,
-            "end": starts + lengths,
-            "label": np.array(list(labels), dtype=object)[rows["label"]],
-            "score": scores / lengths,
-            "strand": np.array([".", "+", "-"], dtype=object)[np.sign(strands)],
-            "family": families[rows["family"]],
-        }
-    )
+    rows["end"], rows["score"], rows["strand"] = rows["start"] + lengths, scores / lengths, np.sign(strands)
+    return rows
+
+
+def mostly_within(rows: Array, spans: Array) -> Array:
+    """Which rows lie mostly in the spans, which are in order and do not overlap."""
+    return covered(spans, spans_of(rows)) >= _MOST * (rows["end"] - rows["start"])
+
+
+def labels_at(pieces: Array, rows: Array, elements: Array, labels: Sequence[str]) -> Array:
+    """The label over the middle of each piece: of the LTR ``elements``, else of the rows, else Unknown."""
+    middles, codes = (pieces["start"] + pieces["end"]) // 2, np.full(len(pieces), labels.index(UNKNOWN_LABEL))
+    for own in filter(len, (rows, elements)):
+        last = own[(own["start"].searchsorted(middles, "right") - 1).clip(0)]
+        codes = np.where((last["start"] <= middles) & (middles < last["end"]), last["label"], codes)
+    return np.array(labels, dtype=object)[codes]
 
 
 @compiled

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from pvgenome._track_layout import GENOME_BIN_SIZE
 from pvgenome.formats import expected_bases, read_contigs
 from pvgenome.genome._classification import Classifier
 from pvgenome.genome._pipeline import Annotator, find_repeats
-from pvgenome.genome._results import OUTPUTS, Annotation, write_results
+from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS, Annotation, write_results
 from pvgenome.genome._scanner import Scanner, ScanPart
 from pvgenome.genome._stages import Advance, ShardHasFinished, Stages, StoredStages
 from pvgenome.model import Trained, load_segmenter, model_digest
@@ -36,6 +37,9 @@ def annotate(
     threshold: float,
     shard: tuple[int, int],
     *,
+    fast: bool,
+    library_only: bool,
+    mutation_rate: float,
     resume: bool,
     force: bool,
     progress: bool,
@@ -44,9 +48,20 @@ def annotate(
     if not model.network.evidence:
         cure = "Use --model TEs, or one trained with that preset."
         raise InputError(f"This model has no look-up tables, so it cannot annotate a genome. {cure}")
+    if fast and library_path:
+        raise InputError(
+            "--fast aligns no families, so it takes no --library. To build none, add --library-only instead."
+        )
+    if library_only and not library_path:
+        raise InputError("--library-only needs the families to align. Add --library FASTA.")
+    if not 0 < mutation_rate < 1:
+        raise InputError(f"The mutation rate is {mutation_rate}. Give substitutions a site a year, such as 1.3e-8.")
     genome, library = InputFile("genome", genome_path), InputFile("library", library_path) if library_path else None
     inputs = {"genome": genome.digest, "library": library and library.digest, "threshold": threshold}
-    folder = AnnotationFolder(out, OUTPUTS, inputs | {"model": model_digest(model)}, force=force)
+    inputs |= {"choice of --fast": fast, "choice of --library-only": library_only, "mutation rate": mutation_rate}
+    folder = AnnotationFolder(
+        out, OUTPUTS + FAMILY_OUTPUTS * (not fast), inputs | {"model": model_digest(model)}, force=force
+    )
     resume = resume or shard[1] > 1
     with folder.locked(shard), bar(shown=progress) as bars, evaluation_mode(model.network):
         if folder.has_finished(resume=resume):
@@ -54,21 +69,27 @@ def annotate(
             return Annotation(out)
         folder.refuse_losses([genome_path, library_path or genome_path], resume=resume)
         with library.unchanged() if library else nullcontext():
-            annotator = _annotator(model, library_path, threshold)
+            annotator = replace(_annotator(model, library_path, threshold), fast=fast, library_only=library_only)
         folder.start(resume=resume)
         new_bar = partial(_new_bar, bars, expected_bases(genome_path))
-        try:
+        with suppress(ShardHasFinished):
             repeats = find_repeats(_contigs(genome, folder), annotator, StoredStages(folder, shard, new_bar))
-        except ShardHasFinished:
+        if shard[1] > 1:
             _log.info("This shard has finished. When all have, repeat the command with --resume and no --shard.")
             return None
         with genome.unchanged():
-            write_results(repeats, genome_path, library_path, folder.work, new_bar("writing", None))
+            write_results(repeats, genome_path, library_path, mutation_rate, folder.work, new_bar("writing", None))
         folder.publish()
-    if organelles := repeats.organelles:
+    if organelles := repeats.detected.organelles.name.tolist():
         _log.info(f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {listed(organelles)}.")
-    masked, size = int((repeats.table.end - repeats.table.start).sum()), int(repeats.assembly.contigs.length.sum())
+    masked, size = (
+        int((repeats.table.end - repeats.table.start).sum()),
+        int(repeats.detected.assembly.contigs.length.sum()),
+    )
     _log.info(f"{len(repeats.table):,} repeats cover {masked:,} of {size:,} bases ({masked / max(size, 1):.1%}).")
+    if families := repeats.families:
+        built, intact = (families.table.source == "built").sum(), len(families.ltr_elements)
+        _log.info(f"{built:,} new families were built, and {intact:,} intact LTR elements were found.")
     return Annotation(out, is_new=True)
 
 
@@ -102,13 +123,15 @@ def _scan_by_pipeline(
 
     with TemporaryDirectory(prefix="pvgenome-") as scratch, evaluation_mode(model.network):
         repeats = find_repeats(contigs, _annotator(model, None, threshold), Stages(Path(scratch), progress), wanted)
-    values = {number: part.probabilities for number, part in repeats.parts.items()}
-    yield ScanPart(repeats.table, repeats.assembly.bins(values, wanted), GENOME_BIN_SIZE)
+    values = {number: part.probabilities for number, part in repeats.detected.parts.items()}
+    yield ScanPart(
+        repeats.table.drop(columns="copy"), list(repeats.detected.assembly.bins(values, wanted)), GENOME_BIN_SIZE
+    )
 
 
 def _annotator(model: Trained, library: Path | None, threshold: float) -> Annotator:
     classifier = Classifier(model.network, model.scheme, library)
-    return Annotator(classifier, load_segmenter().to(model.network.device), threshold)
+    return Annotator(classifier, load_segmenter().to(model.network.device), threshold, fast=True)
 
 
 def _contigs(genome: InputFile, folder: AnnotationFolder) -> Iterator[Record]:

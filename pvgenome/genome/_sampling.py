@@ -1,20 +1,17 @@
 """A sample of a genome's k-mers that is the same on both strands and in every copy, as it goes by their hashes."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from pvgenome.genome._assembly import Assembly
 from pvgenome.jit import Array, compiled
 from pvgenome.sequence import UNKNOWN, Codes
-from pvgenome.structure import without_simple_repeats
 
-LONGEST_KMER = 64
 REVERSED = np.uint64(1 << 16)  # the one bit of a hash that differs between the strands
 
 _BASES_PER_SAMPLING_STEP, _SPARSEST_SAMPLING = 64_000_000, 8
+_LANDMARK_SIZE, _LANDMARKS = 31, 32
 
 
 def sampling(size: int) -> int:
@@ -22,12 +19,26 @@ def sampling(size: int) -> int:
     return min(max(math.ceil(size / _BASES_PER_SAMPLING_STEP), 2), _SPARSEST_SAMPLING)
 
 
-def stretches(assembly: Assembly) -> Iterator[tuple[Codes, int, int]]:
-    """Each part without its simple repeats, where that begins in the row, and how many bases are of the part before."""
-    for part in map(assembly.part, assembly.parts()):
-        before = min(part.start, LONGEST_KMER)
-        codes = part.codes[part.start - part.origin - before : part.end - part.origin]
-        yield without_simple_repeats(codes), part.start - before, before
+def landmark(codes: Codes) -> tuple[int, bool]:
+    """The middle base of the k-mer with the lowest hash of those that occur once, and whether that is reversed.
+
+    It is the same k-mer on either strand of a contig, and nearly always after the contig's ends are trimmed.
+    """
+    limit = min(2**16 * _LANDMARKS // max(len(codes), 1) + 1, 2**16)
+    ends, hashes = sampled_kmers(codes, 2, _LANDMARK_SIZE, np.full(_LANDMARK_SIZE + 1, limit))
+    best = _lowest_single(hashes << np.uint64(48) | hashes >> np.uint64(17))  # by the bits that were sampled first
+    return (int(ends[best]) - _LANDMARK_SIZE // 2, bool(hashes[best] & REVERSED)) if best >= 0 else (0, False)
+
+
+@compiled
+def _lowest_single(keys: Array) -> int:
+    order = np.argsort(keys)
+    for rank, own in enumerate(order):
+        if (not rank or keys[order[rank - 1]] != keys[own]) and (
+            own == order[-1] or keys[order[rank + 1]] != keys[own]
+        ):
+            return int(own)
+    return -1
 
 
 @compiled

@@ -11,7 +11,7 @@ from pvgenome.genome._locating import Track, tracks
 from pvgenome.labels import TREE_THRESHOLD, LabelScheme
 from pvgenome.model import Locator, Network
 from pvgenome.prediction import score
-from pvgenome.sequence import UNKNOWN, Codes, Record
+from pvgenome.sequence import UNKNOWN, Codes, Record, runs_of
 
 _PROPOSED = 0.2  # the locator's value from which a stretch is proposed
 _HITS_AT_ONCE = 4096
@@ -104,8 +104,7 @@ class Scanner:
         """(start, end, peak) of each run of high bins. Its edges lie where the track passes half of its peak."""
         if not (high := track >= _PROPOSED).any():
             return
-        edges = np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2)
-        for first, last in edges.tolist():
+        for first, last in runs_of(high).tolist():
             peak = float(track[first:last].max())
             if peak < self.threshold:
                 continue

@@ -1,22 +1,19 @@
-"""Finds the bins that are repeat, and cuts them into segments, each of one family or of one label's evidence."""
+"""Finds the bins that are repeat, and cuts them into segments, each of one label's evidence."""
 
 import numpy as np
 import torch
 
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
-from pvgenome.genome._evidence import BITS, END, FAMILY, START, STRAND, Evidence
+from pvgenome.genome._evidence import Evidence
 from pvgenome.jit import Array, compiled
 from pvgenome.model import Segmenter, exact_inference
 
-_LEAST_FAMILY_BITS = 20  # beyond chance, before a family's name is given
 _SWITCH_BITS = 24  # that it costs to change the label within a run of bins
 _NO_EVIDENCE_BITS = -0.5  # for each bin. A label loses more, so it is not carried across a long stretch without any
 _STRAND_SWITCH = 5
 _EDGE_POWER, _PEAK_POWER = 4 / 3, 1 / 2  # which make 0.4 and 0.71 of a threshold of 0.5
-_FEWEST_BINS, _FEWEST_BINS_BESIDE_FAMILY = 2, 6
-_LONGEST_DIP = 3
-_OUTSIDE = -(2**30)  # the state of a bin that is no repeat
-_SNAP = 40  # an edge moves to the end of its family's alignment, if that is no more bases away
+_FEWEST_BINS, _LONGEST_DIP = 2, 3
+_OUTSIDE = -1  # the state of a bin that is no repeat. Any other state is a label and a strand
 
 
 def detect(evidence: Evidence, gaps: Array, segmenter: Segmenter) -> Array:
@@ -28,29 +25,15 @@ def detect(evidence: Evidence, gaps: Array, segmenter: Segmenter) -> Array:
 
 
 def segments(evidence: Evidence, probabilities: Array, threshold: float, tops: Array) -> Array:
-    """(segments, 4) in order, and without overlaps: start, end, family or -1, and the family's strand or 0.
-
-    Each bin gets a *state*: twice its family, plus 1 on the other strand; or without one, a negative number for
-    its label and strand.
-    """
+    """(segments, 2), in order and without overlaps."""
     leaves = np.setdiff1d(np.arange(len(tops)), tops[tops != np.arange(len(tops))])
-    alignments = evidence.alignments[evidence.alignments[:, BITS] >= _LEAST_FAMILY_BITS]
-    best = _best_alignments(alignments, len(probabilities))
-    inside = _repeat_bins(probabilities, threshold)
-    states = np.pad(
-        _states(inside, evidence.label_bits, evidence.strands, leaves, tops, best), 1, constant_values=_OUTSIDE
-    )
-
+    states = _states(_repeat_bins(probabilities, threshold), evidence.label_bits, evidence.strands, leaves, tops)
+    states = np.pad(states, 1, constant_values=_OUTSIDE)
     cuts, around = np.flatnonzero(np.diff(states)), np.pad(probabilities, 2)
     before, after, around = states[cuts], states[cuts + 1], around[cuts + np.arange(4)[:, None]]
     edges = cuts * BIN + (after == _OUTSIDE) * _overhang(*around[:3]) - (before == _OUTSIDE) * _overhang(*around[:0:-1])
-    for state, outer, step, field in ((after, cuts % len(best), 1, START), (before, cuts - 1, -1, END)):
-        bins = np.where(best[outer, BITS] > 0, outer, (outer + step) % len(best))  # a run may reach a bin beyond it
-        snaps = (state >= 0) & (best[bins, BITS] > 0) & (abs(best[bins, field] - cuts * BIN) <= _SNAP)
-        edges[snaps] = best[bins[snaps], field]
-    edges, state = np.maximum.accumulate(edges.clip(0, len(best) * BIN)), after[:-1]
-    found = np.stack([edges[:-1], edges[1:], (state // 2).clip(-1), (1 - 2 * (state % 2)) * (state >= 0)], axis=1)
-    return found[(state != _OUTSIDE) & (edges[:-1] < edges[1:])]
+    edges = np.maximum.accumulate(edges.clip(0, len(probabilities) * BIN))
+    return np.c_[edges[:-1], edges[1:]][(after[:-1] != _OUTSIDE) & (edges[:-1] < edges[1:])]
 
 
 def _repeat_bins(probabilities: Array, threshold: float) -> Array:
@@ -75,28 +58,14 @@ def _overhang(inner: Array, edge: Array, outer: Array) -> Array:
 
 
 @compiled
-def _best_alignments(alignments: Array, bins: int) -> Array:
-    """(bins, 5): the last, and so strongest, alignment over the middle of each bin, or zeros."""
-    best = np.zeros((bins, alignments.shape[1]), np.int64)
-    for alignment in alignments:
-        for bin_ in range((alignment[START] + BIN // 2) // BIN, (alignment[END] + BIN // 2) // BIN):
-            for field in range(len(alignment)):
-                best[bin_, field] = alignment[field]
-    return best
-
-
-@compiled
-def _states(inside: Array, bits: Array, strands: Array, leaves: Array, tops: Array, best: Array) -> Array:
+def _states(inside: Array, bits: Array, strands: Array, leaves: Array, tops: Array) -> Array:
     states, first = np.full(len(inside), _OUTSIDE), 0
     for last in range(len(inside) + 1):
         if last < len(inside) and inside[last]:
             continue
-        if last - first >= _FEWEST_BINS or (last > first and best[first, BITS]):
+        if last - first >= _FEWEST_BINS:
             sense = _best_path(np.stack((strands[first:last], -strands[first:last]), axis=1), _STRAND_SWITCH)
-            for bin_, label in enumerate(
-                2 * _best_path(_leaf_bits(bits[first:last], leaves, tops), _SWITCH_BITS) + sense, first
-            ):
-                states[bin_] = 2 * best[bin_, FAMILY] + (best[bin_, STRAND] < 0) if best[bin_, BITS] else -1 - label
+            states[first:last] = 2 * _best_path(_leaf_bits(bits[first:last], leaves, tops), _SWITCH_BITS) + sense
             _absorb_short_runs(states[first:last])
         first = last + 1
     return states
@@ -137,7 +106,7 @@ def _absorb_short_runs(states: Array) -> None:
         if end < len(states) and states[end] == states[start]:
             continue
         neighbour = states[start - 1] if start else states[min(end, len(states) - 1)]
-        short = end - start < (_FEWEST_BINS_BESIDE_FAMILY if states[start] < 0 <= neighbour else _FEWEST_BINS)
+        short = end - start < _FEWEST_BINS
         if short:
             states[start:end] = neighbour
         if start or not short:

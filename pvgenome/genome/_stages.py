@@ -67,14 +67,15 @@ class StoredStages(Stages):
     def for_each(
         self, name: str, kind: type[Result], stage: Callable[[int], Result], parts: Sequence[int]
     ) -> dict[int, Result]:
-        index, count = self._shard
-        missing = [part for part in parts[index - 1 :: count] if not self._work.has(f"{name} {part}")]
-        if count > 1:
+        """A shard does its share of the first such stage that is unfinished, and then ends."""
+        (index, count), missing = self._shard, {part for part in parts if not self._work.has(f"{name} {part}")}
+        if count == 1 and self._is_resumed:
+            _log.info(f"Resuming: {len(parts) - len(missing):,} of {len(parts):,} parts are done with {name}.")
+        if count > 1 and missing:
             self._folder.share(self._shard)
-        elif self._is_resumed:
-            _log.info(f"Resuming: {len(parts) - len(missing):,} of {len(parts):,} parts are done.")
-        super().for_each(name, type(None), lambda part: self._work.save(f"{name} {part}", stage(part)), missing)
-        if count > 1:
+        own = [part for part in parts[index - 1 :: count] if part in missing]
+        super().for_each(name, type(None), lambda part: self._work.save(f"{name} {part}", stage(part)), own)
+        if count > 1 and missing:
             raise ShardHasFinished
         return {part: self._work.load(f"{name} {part}", kind) for part in parts}
 

@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pvgenome.labels import order_and_superfamily
+from pvgenome.sequence import painted
 
 
 def masks(repeats: pd.DataFrame, lengths: "pd.Series[int]") -> Iterator[NDArray[np.bool_]]:
     """For each contig of ``lengths``, which is indexed by name, the bases that lie in a repeat."""
     edges, rows = repeats[["start", "end"]].to_numpy(), repeats.groupby("contig", sort=False).indices
     for name, length in lengths.items():
-        runs = np.diff(np.concatenate([[0], edges[rows.get(name, [])].ravel(), [length]]))
-        yield np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+        yield painted(edges[rows.get(name, [])], length)
 
 
 def with_orders(repeats: pd.DataFrame) -> pd.DataFrame:

@@ -6,10 +6,10 @@ import numpy as np
 
 from pvgenome.genome._assembly import Assembly
 from pvgenome.genome._duplications import DuplicationFinder
-from pvgenome.genome._sampling import mark, stretches
+from pvgenome.genome._sampling import mark
 from pvgenome.genome._stages import Advance
 from pvgenome.jit import Array, compiled
-from pvgenome.sequence import UNKNOWN
+from pvgenome.sequence import UNKNOWN, painted
 
 _WINDOW = 128
 
@@ -45,7 +45,7 @@ def survey(assembly: Assembly, advance: Advance) -> Survey:
     """``advance`` counts bases."""
     known, compositions = int(assembly.contigs.known.sum()), np.zeros((2, _WINDOW + 1), np.int64)
     finder = DuplicationFinder(known)
-    for codes, origin, before in stretches(assembly):
+    for codes, origin, before in assembly.stretches():
         finder.add(codes, origin, before)
         _count_windows(codes[before:], compositions)
         advance(len(codes) - before)
@@ -54,8 +54,7 @@ def survey(assembly: Assembly, advance: Advance) -> Survey:
     for part in map(assembly.part, assembly.parts()):
         own = part.codes[part.start - part.origin : part.end - part.origin]
         gc += np.count_nonzero(own - np.uint8(1) < 2)
-        runs = np.diff(np.r_[0, (duplicates - part.start).clip(0, len(own)).ravel(), len(own)])
-        unique += np.count_nonzero((own != UNKNOWN) & np.repeat(np.arange(len(runs)) % 2 == 0, runs))
+        unique += np.count_nonzero((own != UNKNOWN) & ~painted(duplicates - part.start, len(own)))
     return Survey(compositions, duplicates, arrays, known, int(unique), float(gc / max(known, 1)))
 
 

@@ -50,6 +50,11 @@ class Library:
             sequences.append(record.codes)
         return cls(names, labels, sequences)
 
+    @classmethod
+    def unnamed(cls, sequences: Sequence[Codes]) -> Self:
+        """Of those sequences, without names or labels."""
+        return cls([""] * len(sequences), [""] * len(sequences), sequences)
+
     def relabelled(self, labels: Sequence[str]) -> Self:
         """With those labels, and without the families whose new label is empty."""
         kept = [family for family, label in enumerate(labels) if label]

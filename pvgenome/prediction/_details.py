@@ -85,6 +85,6 @@ def _domains(
     found = find_domains(network.evidence.tables, [records[row].codes for row in rows], torch.get_num_threads())
     domains, lineages = [""] * len(records), [""] * len(records)
     for row, own in zip(rows, found, strict=True):
-        domains[row] = " ".join(f"{name}:{start + 1}-{end}" for name, start, end in own.places)
+        domains[row] = own.text
         lineages[row] = own.lineage if scheme.nodes[own.label] == called.labels[row] else ""
     return [domains, lineages]

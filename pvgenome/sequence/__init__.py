@@ -10,6 +10,7 @@ from pvgenome.sequence._alphabet import (
     first_stray,
     gc_fraction,
     kmers,
+    other_strand,
     padded,
     reverse_complement,
     with_gaps_as_unknown,
@@ -28,6 +29,7 @@ from pvgenome.sequence._record import (
     why_unscorable,
 )
 from pvgenome.sequence._shuffle import shuffled_class, with_shuffled
+from pvgenome.sequence._spans import covered, outside, painted, runs_of, union, within
 from pvgenome.sequence._store import Sequences
 
 __all__ = [
@@ -43,6 +45,7 @@ __all__ = [
     "Sequences",
     "canonical",
     "count_known",
+    "covered",
     "decode",
     "encode",
     "first_stray",
@@ -50,11 +53,17 @@ __all__ = [
     "is_dna",
     "kmers",
     "make_record",
+    "other_strand",
+    "outside",
     "padded",
+    "painted",
     "reverse_complement",
+    "runs_of",
     "shuffled_class",
+    "union",
     "why_not_dna",
     "why_unscorable",
     "with_gaps_as_unknown",
     "with_shuffled",
+    "within",
 ]

@@ -29,6 +29,7 @@ _CODES = _code_table()
 _LETTERS = bytes.maketrans(bytes(range(5)), b"ACGTN")
 _POSITIONS = str.maketrans("-.~", "NNN", " \t\r\n")
 _COMPLEMENT = bytes.maketrans(bytes([0, 1, 2, 3]), bytes([3, 2, 1, 0]))
+_COMPLEMENTS = np.frombuffer(_COMPLEMENT, np.uint8)
 
 
 def encode(text: str) -> Codes:
@@ -49,6 +50,11 @@ def first_stray(text: str) -> int:
 def reverse_complement(codes: bytes) -> bytes:
     """The reverse complement. For one record at a time, ``bytes`` are several times faster than an array."""
     return codes.translate(_COMPLEMENT)[::-1]
+
+
+def other_strand(codes: Codes) -> Codes:
+    """The reverse complement of an array."""
+    return _COMPLEMENTS[codes[::-1]]
 
 
 def canonical(codes: bytes) -> bytes:

@@ -18,7 +18,7 @@ from pvgenome._shipped import DATA, PACKAGE
 _log = logging.getLogger(__name__)
 
 _WORK, _MANIFEST, _LOCK = ".work", ".inputs.json", ".lock"
-_PROGRAM, _FILES = "version of pvgenome", "files"
+_PROGRAM, _FILES, _STALE = "version of pvgenome", "files", "files of the run before"
 _CURE = "Choose another -o, or add --force to replace it."
 
 
@@ -112,7 +112,7 @@ class AnnotationFolder:
             _log.info("The unfinished work is of another %s, so the run starts afresh.", (*changed, "run")[0])
             shutil.rmtree(self.work)
         if changed:
-            self._write_manifest({})
+            self._write_manifest({}, self._stale())
         self.work.mkdir(exist_ok=True)
 
     def discard_work(self) -> None:
@@ -124,9 +124,9 @@ class AnnotationFolder:
         if not self._force:
             self._refuse_foreign_files()  # which may have appeared since the start
         digests = {name: _digest(self.work / name) for name in self._names}
-        for name in self._names:
+        for name in {*self._names, *self._stale()}:
             (self.path / name).unlink(missing_ok=True)
-        self._write_manifest(digests)
+        self._write_manifest(digests, {})
         for name in self._names:
             (self.work / name).replace(self.path / name)
         self.discard_work()
@@ -154,6 +154,14 @@ class AnnotationFolder:
         if names := self._not_its_own():
             raise InputError(f"{self.path} already holds {names[0]}, which was edited or is not this run's. {_CURE}")
 
+    def _stale(self) -> dict[str, str]:
+        """The digests of the results of an earlier run that this one does not write, unless they were edited since."""
+        written = self._manifest().get(_STALE, {}) | self._manifest().get(_FILES, {})
+        paths = (
+            path for path in self.path.iterdir() if path.name in written.keys() - {*self._names} and path.is_file()
+        )
+        return {path.name: written[path.name] for path in paths if _digest(path) == written[path.name]}
+
     def _not_its_own(self) -> list[str]:
         written, paths = self._manifest().get(_FILES, {}), (self.path / name for name in self._names)
         held = (path for path in paths if path.exists() or path.is_symlink())
@@ -180,8 +188,8 @@ class AnnotationFolder:
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 
-    def _write_manifest(self, digests: dict[str, str]) -> None:
-        write_atomically(self.path / _MANIFEST, json.dumps({**self._inputs, _FILES: digests}).encode())
+    def _write_manifest(self, digests: dict[str, str], stale: dict[str, str]) -> None:
+        write_atomically(self.path / _MANIFEST, json.dumps({**self._inputs, _FILES: digests, _STALE: stale}).encode())
 
 
 def _digest(path: Path) -> str:

@@ -1,8 +1,8 @@
 """The segmenter's task, and its examples from an annotated genome.
 
-The segmenter must serve with and without a library, in a species that the model knows and in one that it does not, and
-in a whole genome as in a small piece. So each example has two *views* of its tracks, with the most evidence and with
-the least, and a training row takes each source of evidence from one or the other.
+The segmenter must serve in a species that the model knows and in one that it does not, and in a whole genome as in a
+small piece. So each example has two *views* of its tracks, with the most evidence and with the least, and a training
+row takes each source of evidence from one or the other.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,6 @@ from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome._track_layout import GENOME_TRACKS
 from pvgenome.config import resolve
 from pvgenome.genome import GenomeSearch, count_kmers_of
-from pvgenome.library import Library
 from pvgenome.model import Segmenter, Trained
 from pvgenome.sequence import UNKNOWN, Codes
 from pvgenome.training._checkpoint import Checkpoint
@@ -27,35 +26,34 @@ Examples = NDArray[np.float16]  # (bins, 2 tracks + 2): two views of the tracks,
 _REGION = 2**21
 _ROWS, _BINS, _STEPS = 32, 256, 1200
 _SETTINGS = {"learning_rate": 0.02, "weight_decay": 0.05}
-_KNOWN, _GC, _CPG, _ORF_LENGTH, _FIRST_OF_LIBRARY = map(
+_KNOWN, _GC, _CPG, _ORF_LENGTH, _FIRST_OF_COPIES = map(
     GENOME_TRACKS.index,
-    ["known bases", "GC fraction", "CpG", "length of the open reading frame", "covered by a family of the library"],
+    ["known bases", "GC fraction", "CpG", "length of the open reading frame", "exact k-mers with 2 copies"],
 )
-# The source of each track: 0 for the model's tables, 1 for the library, and 2 for the copy numbers.
-_SOURCES = np.digitize(range(len(GENOME_TRACKS)), [_FIRST_OF_LIBRARY, _FIRST_OF_LIBRARY + 3])
-_FIRST_VIEW_ODDS = 0.5, 0.3, 0.7  # for each source
+# The source of each track: 0 for the model's tables, and 1 for the copy numbers.
+_SOURCES = np.digitize(range(len(GENOME_TRACKS)), [_FIRST_OF_COPIES])
+_FIRST_VIEW_ODDS = 0.5, 0.7  # for each source
 
 
 def segmenter_examples(
     codes: Codes,
     truth: NDArray[np.bool_],
     weights: NDArray[np.uint8],
-    library: Library | None,
     models: tuple[Trained, Trained],
 ) -> Examples:
     """Those of a genome, with the truth and the weight of each base.
 
-    The first view has the first model's tables, the library, and the whole genome's copy numbers. The second has the
+    The first view has the first model's tables and the whole genome's copy numbers. The second has the
     tables of the second model, which has not seen the species, and the copy numbers within each region.
     """
     codes = codes[: len(codes) // BIN * BIN].copy()
     known, regions = codes != UNKNOWN, np.split(codes, range(_REGION, len(codes), _REGION))
 
-    def search(model: Trained, counted: Codes, families: Library | None) -> GenomeSearch:
-        return GenomeSearch.of(model.network, model.scheme, count_kmers_of(counted), families)
+    def search(model: Trained, counted: Codes) -> GenomeSearch:
+        return GenomeSearch.of(model.network, model.scheme, count_kmers_of(counted))
 
-    whole = search(models[0], codes, library)
-    views = [np.hstack([whole(region).tracks, search(models[1], region, None)(region).tracks]) for region in regions]
+    whole = search(models[0], codes)
+    views = [np.hstack([whole(region).tracks, search(models[1], region)(region).tracks]) for region in regions]
     shares, elements, bin_weights = (
         (values[: len(codes)] * known).reshape(-1, BIN).mean(1, keepdims=True) for values in (known, truth, weights)
     )
@@ -100,7 +98,7 @@ class SegmenterTask(Task):
             rows = []
             for genome in rng.choice(len(self._odds), _ROWS, p=self._odds):
                 start = max(rng.choice(self._centres[genome]) - _BINS // 2, 0)
-                second = (rng.random(3) > _FIRST_VIEW_ODDS)[_SOURCES]
+                second = (rng.random(2) > _FIRST_VIEW_ODDS)[_SOURCES]
                 columns = np.r_[np.arange(len(second)) + len(second) * second, -2, -1]
                 rows.append(self._genomes[genome][start : start + _BINS, columns][:: rng.choice([1, -1])])
             yield (torch.from_numpy(_with_other_gc(np.stack(rows).astype(np.float32), rng)),)

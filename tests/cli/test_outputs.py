@@ -127,4 +127,4 @@ def test_a_gff3_type_follows_the_order_in_either_spelling():
     types |= {"Satellite": "satellite_DNA", "Unknown": "repeat_region"}
     columns = ["contig", "start", "end", "label", "score"]
     hits = pd.DataFrame([("chr1", 0, 9, label, 1.0) for label in types], columns=columns)
-    assert [line.split("\t")[2] for line in gff3(hits, 1, 1).splitlines()] == list(types.values())
+    assert [line.split("\t")[2] for line in gff3(hits, range(len(hits))).splitlines()] == list(types.values())

@@ -242,7 +242,7 @@ def test_what_pvgenome_writes_is_read_back():
     rows = [("a;b", 0, 50, "LTR/Gypsy", 0.9), ("2", 70, 99, "DNA", 0.8), ("2", 170, 199, "Unknown", 0.8)]
     hits = pd.DataFrame(rows, columns=["contig", "start", "end", "label", "score"])
     want = [(*row[:3], ".", row[3]) for row in rows]
-    assert elements(saved(GFF3_HEADER + gff3(hits, 1, 1))) == elements(saved(bed(hits))) == want
+    assert elements(saved(GFF3_HEADER + gff3(hits, range(len(hits))))) == elements(saved(bed(hits))) == want
 
 
 @pytest.mark.parametrize("separator", "\t ")

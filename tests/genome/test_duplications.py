@@ -8,9 +8,8 @@ from Bio.Seq import reverse_complement
 from samples import diverged, dna, mutated
 
 from pvgenome.genome import _assembly
-from pvgenome.genome._duplications import union, within
 from pvgenome.genome._survey import survey
-from pvgenome.sequence import Record, encode
+from pvgenome.sequence import Record, encode, union, within
 
 pytestmark = pytest.mark.slow
 

@@ -16,7 +16,7 @@ def examples(model, seed):
     family = dna(640, seed)
     text = "".join(dna(1600, f"{seed} {copy}") + mutated(family, 0.03, copy) for copy in range(40))
     truth = np.tile(np.arange(2240) >= 1600, 40)
-    return segmenter_examples(encode(text), truth, np.ones(len(text), np.uint8), None, (model, model))
+    return segmenter_examples(encode(text), truth, np.ones(len(text), np.uint8), (model, model))
 
 
 def test_a_segmenter_learns_from_one_genome_to_find_the_repeats_of_another(te_model, monkeypatch):

@@ -1,0 +1,109 @@
+"""Builds a genome's families where the segmenter has found repeats, and tells elements from repeated host sequence."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+
+from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
+from pvgenome.genome._assembly import Assembly
+from pvgenome.genome._bins import Bins, Means
+from pvgenome.genome._classification import Classifier, evidence_of
+from pvgenome.genome._rows import GAP, spans_of
+from pvgenome.genome._stages import Advance
+from pvgenome.jit import Array
+from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL
+from pvgenome.library import Family, Library, discover_families, non_redundant
+from pvgenome.sequence import Codes, other_strand, painted, runs_of, union
+
+_SHORTEST_CANDIDATE, _LONGEST_DIP = 3, 2  # bins
+_CANDIDATE_POWER = 2  # of the threshold, for the probability from which a bin is looked at
+_FRAMES, _LONG_FRAMES, _PROTEIN = 0.35, 0.15, 0.1  # the fractions of a family from which it counts as such
+_YOUNG = 0.12
+_FEW_ENDS, _SOME_ENDS, _MANY_ENDS = 3, 5, 8
+
+
+@dataclass(frozen=True)
+class NewFamilies:
+    """Their ``bases`` end to end, ``lengths`` and ``labels``, and the kind of ``evidence`` for each label.
+
+    ``genes`` (spans, 2) are the copies of the families that were left out as the host's genes.
+    """
+
+    bases: Array
+    lengths: Array
+    labels: Array
+    evidence: Array
+    genes: Array
+
+    @classmethod
+    def classified(cls, consensuses: list[Codes], genes: Array, classifier: Classifier) -> Self:
+        """Each on its sense strand, where that is known."""
+        calls, support = classifier.calls(consensuses)
+        turned = [other_strand(own) if sign < 0 else own for own, sign in zip(consensuses, support.strand, strict=True)]
+        bases, lengths = np.concatenate([np.zeros(0, np.uint8), *turned]), np.array(list(map(len, turned)), np.int64)
+        return cls(bases, lengths, calls.labels.astype(str), evidence_of(calls, support), genes)
+
+    def after(self, known: Library) -> Library:
+        """The known families and then these, which have no names yet."""
+        sequences = np.split(self.bases, self.lengths.cumsum())[:-1]
+        names, labels = [*known.names, *[""] * len(sequences)], [*known.labels, *self.labels.tolist()]
+        return Library(names, labels, [*known.sequences, *sequences])
+
+
+def build_families(
+    assembly: Assembly,
+    bins: Bins,
+    ltr_elements: Array,
+    left_out: Array,
+    classifier: Classifier,
+    threshold: float,
+    advance: Advance,
+) -> NewFamilies:
+    """Those that the user's library lacks. No copy is sought in the spans ``left_out``. ``advance`` counts bases."""
+    genome, threads, known = assembly.row, torch.get_num_threads(), classifier.library.sequences
+    candidates = _candidates(bins, union(left_out), threshold**_CANDIDATE_POWER)
+    ages = (ltr_elements["transitions"] + ltr_elements["transversions"]) / ltr_elements["pairs"]
+    youngest_first, share = spans_of(ltr_elements[ages.argsort(kind="stable")]), len(genome) // max(len(candidates), 1)
+    found = discover_families(genome, candidates, youngest_first, known, threads, lambda count: advance(count * share))
+    calls, kept, genes = classifier.calls([family.consensus for family in found])[0], [], [np.zeros((0, 2), np.int64)]
+    for family, label, note in zip(found, calls.labels, calls.notes, strict=True):
+        means, is_gene = bins.overall(family.spans), note == HOST_GENE_NOTE
+        is_other = is_gene or not classifier.may_be_element(label)
+        if len(family.copies) == 1 or (not is_other and _is_element(family, means, label != UNKNOWN_LABEL, threshold)):
+            kept.append(family)
+        elif is_gene or _is_coding(means):
+            genes.append(family.spans)
+    return NewFamilies.classified(non_redundant(kept, known, threads), union(np.concatenate(genes)), classifier)
+
+
+def _is_coding(means: Means) -> bool:
+    """Whether it codes for something other than an element's protein."""
+    is_hosts = means.host_protein > max(means.element_protein, _PROTEIN)
+    has_frames = means.long_frames >= _LONG_FRAMES or means.frames >= _FRAMES
+    return bool(is_hosts or (has_frames and means.element_protein < _PROTEIN))
+
+
+def _is_element(family: Family, means: Means, has_class: bool, threshold: float) -> bool:
+    """The more of its copies have flanks of their own, the less the segmenter must say. A duplication's go on alike.
+
+    An element's reading frames decay, so an old family that still codes is of genes.
+    """
+    ends = family.independent_ends
+    if _is_coding(means):
+        is_young = family.divergence <= _YOUNG and means.host_protein < _PROTEIN and means.probability >= threshold
+        return bool(min(ends) >= _MANY_ENDS and (has_class or is_young))
+    if min(ends) >= _SOME_ENDS or max(ends) >= _MANY_ENDS:
+        return bool(means.probability >= threshold**2)
+    is_likely = min(ends) >= _FEW_ENDS or means.element_protein >= _PROTEIN
+    return bool(means.probability >= threshold ** (0.8 if is_likely else 0.4))
+
+
+def _candidates(bins: Bins, left_out: Array, least: float) -> Array:
+    """(spans, 2): the runs of bins that may be repeat, the surest and longest first."""
+    count, dip = len(bins.percents), np.array([0, _LONGEST_DIP])
+    runs = union(runs_of((bins.percents >= 100 * least) & (bins.percents != GAP)) + dip) - dip
+    runs = runs_of(painted(runs, count) & ~painted(left_out // BIN, count))
+    runs = BIN * runs[runs[:, 1] - runs[:, 0] >= _SHORTEST_CANDIDATE]
+    return runs[np.argsort(bins.means(runs).probability ** 2 * (runs[:, 0] - runs[:, 1]), kind="stable")]

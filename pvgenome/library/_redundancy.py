@@ -1,0 +1,65 @@
+"""Takes out of each consensus the elements that are nested in it, and leaves one of a family, by the 80-80-80 rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pvgenome.align import Hit
+from pvgenome.jit import Array, in_threads
+from pvgenome.library._family import SHORTEST, Family
+from pvgenome.library._library import Library
+from pvgenome.sequence import Codes, painted, union
+from pvgenome.structure import without_simple_repeats
+
+_IDENTITY, _COVERAGE = 0.77, 0.77  # a little under the rule's, so that another aligner agrees
+_LEAST_ENDS = 8  # independent ones on both sides, of a family that is an element by itself
+_DEEPER, _DEPTH = 2.5, 24
+
+
+def non_redundant(families: Sequence[Family], known: Sequence[Codes], threads: int) -> list[Codes]:
+    """The consensuses that are left, in their order. The ``known`` ones stay as they are, and are not among them."""
+    numbers = [own for own, family in enumerate(families) if min(family.independent_ends) >= _LEAST_ENDS]
+    whole, ranks = [*known, *(families[own].consensus for own in numbers)], [-1] * len(known) + numbers
+    consensuses, depths, found = [], [], _hits([family.consensus for family in families], whole, threads)
+    for own, (family, hits) in enumerate(zip(families, found, strict=True)):
+        size, is_whole = len(family.consensus), min(family.independent_ends) >= _LEAST_ENDS
+        # What was built after a whole family, and lies in it, is a decayed part of it.
+        own_hits = [hit for hit in hits if ranks[hit.target] < own or not is_whole]
+        nested = [hit for hit in own_hits if _COVERAGE * len(whole[hit.target]) <= hit.target_end - hit.target_start]
+        rest = family.consensus[~painted(_spans([h for h in nested if len(whole[h.target]) < _COVERAGE * size]), size)]
+        if len(rest) >= max(SHORTEST, (1 - _COVERAGE) * size):
+            consensuses.append(rest)
+            depths.append(max(float(np.quantile(family.depths, 0.25)), 1))
+    return [consensuses[own] for own in _distinct(consensuses, depths, known, threads)]
+
+
+def _distinct(consensuses: list[Codes], depths: list[float], known: Sequence[Codes], threads: int) -> list[int]:
+    """Longest first, each that lies in another is dropped. Of two that are alike, one with far more copies stays."""
+    of_known, of_others = _hits(consensuses, known, threads), _hits(consensuses, consensuses, threads)
+    kept: set[int] = set()
+    for own in sorted(range(len(consensuses)), key=lambda at: -len(consensuses[at])):
+        least, hits = _COVERAGE * len(consensuses[own]), of_others[own]
+        larger = {
+            other
+            for other in kept & {hit.target for hit in hits}
+            if np.diff(_spans([hit for hit in hits if hit.target == other])).sum() >= least
+        }
+        replaces = (
+            len(consensuses[own]) >= _COVERAGE * len(consensuses[other]) and depths[own] >= _DEEPER * depths[other]
+            for other in larger
+        )
+        if np.diff(_spans(of_known[own])).sum() < least and all(replaces):
+            kept = kept - larger | {own}
+    return sorted(kept)
+
+
+def _hits(queries: Sequence[Codes], targets: Sequence[Codes], threads: int) -> list[list[Hit]]:
+    aligner = Library.unnamed(targets).aligner
+    found = in_threads(
+        lambda codes: aligner.align(codes, without_simple_repeats(codes), depth=_DEPTH), queries, threads
+    )
+    return [[hit for hit in hits if hit.identity >= _IDENTITY] for hits in found]
+
+
+def _spans(hits: list[Hit]) -> Array:
+    return union(np.array([hit[:2] for hit in hits], np.int64).reshape(-1, 2))
