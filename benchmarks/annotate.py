@@ -33,7 +33,7 @@ from pvgenome.genome._classification import Classifier
 from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
 from pvgenome.genome._stages import Stages
 from pvgenome.model import load_model, load_segmenter
-from pvgenome.sequence import Record, decode, encode
+from pvgenome.sequence import Codes, Record, decode, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
 
 SEEDS = 0, 1
@@ -194,18 +194,24 @@ def speed(options: argparse.Namespace) -> dict[str, str]:
     return {"speed": markdown_table(header, [[f"{value:.0f} s" for value in seconds]])}
 
 
+def write_simulated(path: Path, rng: np.random.Generator, families: list[Codes], megabases: int, contigs: int) -> Path:
+    """A genome of which 45% is copies of the families, up to 30% from their consensus."""
+    copies, step = copies_of(rng, families, 0.2), megabases * 10**6 // contigs
+    with path.open("w") as file:
+        for block in range(megabases // 10):
+            text = decode(simulated(rng, 10**7, copies, 0.45)[0])
+            for at in range(0, len(text), 100):
+                number, within = divmod(block * 10**7 + at, step)
+                file.write(f">contig{number}\n" * (not within) + text[at : at + 100] + "\n")
+    return path
+
+
 def scale(options: argparse.Namespace) -> dict[str, str]:
-    """Simulated genomes, of which 45% is mutated copies of 2,000 elements of the corpus."""
+    """Simulated genomes, with copies of 2,000 elements of the corpus."""
     rng, rows = np.random.default_rng(0), []
     families = list(map(encode, elements_of(read_corpus(options.corpus)).sample(2000, random_state=0).sequence))
     for megabases, contigs in ((30, 3), (300, 3), (100, 100_000), (3000, 15)):
-        copies, path, step = copies_of(rng, families, 0.2), options.work / "genome.fa", megabases * 10**6 // contigs
-        with path.open("w") as file:
-            for block in range(megabases // 10):
-                text = decode(simulated(rng, 10**7, copies, 0.45)[0])
-                for at in range(0, len(text), 100):
-                    number, within = divmod(block * 10**7 + at, step)
-                    file.write(f">contig{number}\n" * (not within) + text[at : at + 100] + "\n")
+        path = write_simulated(options.work / "genome.fa", rng, families, megabases, contigs)
         rows.append([f"{megabases:,} Mb", f"{contigs:,}"])
         for mode in (["--fast"], []):
             seconds, megabytes, bases = annotated(path, options.work, *mode)

@@ -9,7 +9,7 @@ from pvgenome.align._chains import chains
 from pvgenome.align._gapped import Row, align_chains
 from pvgenome.align._hit import Hit
 from pvgenome.align._scores import EDGE, with_edges
-from pvgenome.align._seeds import AT, LENGTH, find_anchors, index_seeds
+from pvgenome.align._seeds import AT, LENGTH, QUICK, THOROUGH, find_anchors, index_seeds
 from pvgenome.jit import Array
 from pvgenome.sequence import Codes, reverse_complement
 
@@ -36,10 +36,15 @@ class Aligner:
         self._index = index_seeds(self._row.masked)
         self.size = len(self._row.codes)  # the number of places at which a base of a query could align
 
-    def align(self, query: Codes, masked: Codes, *, evalue: float = 1e-3, depth: int = 2) -> list[Hit]:
-        """The hits up to that E-value, best first. Where many overlap in the query, about ``depth`` are aligned."""
+    def align(
+        self, query: Codes, masked: Codes, *, evalue: float = 1e-3, depth: int = 2, thorough: bool = False
+    ) -> list[Hit]:
+        """The hits up to that E-value, best first. Where many overlap in the query, about ``depth`` are aligned.
+
+        A ``thorough`` search follows weaker seeds too.
+        """
         row, space = Row(with_edges(query), with_edges(masked)), max(len(query), 1) * self.size
-        if not len(anchors := find_anchors(row.masked, self._row.masked, self._index)):
+        if not len(anchors := find_anchors(row.masked, self._row.masked, self._index, THOROUGH if thorough else QUICK)):
             return []
         found = align_chains(row, self._row, *chains(anchors, self._starts), math.log2(space / evalue), depth)
         found.sort(key=lambda alignment: -alignment[-1].bits)
@@ -57,7 +62,7 @@ class Aligner:
 
     def anchor_depths(self, masked: Codes) -> Array:
         """How many matches without gaps cover each base of a query. That is quick, and has no limit of depth."""
-        anchors = find_anchors(with_edges(masked), self._row.masked, self._index)
+        anchors = find_anchors(with_edges(masked), self._row.masked, self._index, QUICK)
         starts, size = anchors[:, AT] - 1, len(masked) + 1
         return (
             np.bincount(starts, minlength=size) - np.bincount(starts + anchors[:, LENGTH], minlength=size)

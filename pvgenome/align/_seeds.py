@@ -1,6 +1,7 @@
 """Finds anchors: stretches without gaps that a query shares with the targets, grown from spaced seeds."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,25 @@ AT, PLACE, LENGTH, SCORE = range(4)  # an anchor's fields: its start in the quer
 _WINDOW = 32  # bases, of two bits each, that are compared at once
 _SEED = "11T10010T1011T011"  # 1 must match, T may be a transition, and 0 is free
 _SEED_MASK = np.uint64(int("".join({"1": "3", "T": "1", "0": "0"}[place] for place in _SEED), 4) << 12)
-_MOST_DIFFERENT_BITS = 14  # of a window's 64, for its seed to be extended. A transition changes one
 _SEED_BITS = int(_SEED_MASK).bit_count()
 _LARGEST_BUCKET = 48  # beyond twice the mean
 _MOST_INDEXED = 16_000_000  # seeds. Of larger targets, only every nth is indexed
-_X_DROP, _LEAST_SCORE = 30, 80
 _DIAGONALS = 2**14
 _AHEAD, _LINES = 16, 3  # so many bases before it is needed, so many cache lines of a bucket are fetched
+
+
+class Filter(NamedTuple):
+    """Which seeds are extended, how far, and which are then anchors.
+
+    ``different_bits`` is the most of a window's 64. A transition changes one.
+    """
+
+    different_bits: int
+    x_drop: int
+    least_score: int
+
+
+QUICK, THOROUGH = Filter(14, 30, 80), Filter(17, 40, 75)
 
 
 def index_seeds(masked: Array) -> SeedIndex:
@@ -57,7 +70,7 @@ def _bit_count(bits: np.uint64) -> int:
 
 
 @compiled
-def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
+def find_anchors(query: Array, targets: Array, index: SeedIndex, limits: Filter) -> Array:
     """(anchors, 4). Both sequences have their edges, and unknown bases in place of simple repeats."""
     offsets, windows, places = index
     own_windows, buckets = _windows(query, round(np.log2(len(offsets) - 1)), 1)
@@ -71,16 +84,16 @@ def find_anchors(query: Array, targets: Array, index: SeedIndex) -> Array:
             continue
         for entry in range(np.uint64(offsets[bucket]), np.uint64(offsets[bucket + 1])):
             different = own_windows[last] ^ windows[entry]
-            if (different & _SEED_MASK != 0) | (_bit_count(different) > _MOST_DIFFERENT_BITS):
+            if (different & _SEED_MASK != 0) | (_bit_count(different) > limits.different_bits):
                 continue
             at, place = last - _WINDOW // 2, places[entry] - _WINDOW // 2
             slot = (place - at) & (_DIAGONALS - 1)
             if diagonals[slot] == place - at and reached[slot] > at:
                 continue
-            score, before, after = stretch_around(query, targets, SCORES, at, place, _X_DROP)
+            score, before, after = stretch_around(query, targets, SCORES, at, place, limits.x_drop)
             diagonals[slot], reached[slot] = place - at, at + after
-            if score >= _LEAST_SCORE:
+            if score >= limits.least_score:
                 score -= bias_of_stretches(query[at - before : at + after], targets[place - before : place + after])
-            if score >= _LEAST_SCORE:
+            if score >= limits.least_score:
                 found.append((at - before, place - before, before + after, score))
     return as_table(found, 4)

@@ -36,7 +36,7 @@ def align_part(assembly: Assembly, library: Library, edges: Array, number: int) 
     """Each base belongs to the alignment with the most bits. No piece spans one of the ``edges``, which are sorted."""
     part, aligner = assembly.part(number), library.aligner
     evalue = _CHANCE_HITS * len(part.codes) / 1e6 * min(aligner.size / _SMALLEST_LIBRARY, 1)
-    hits = aligner.align(part.codes, without_simple_repeats(part.codes), evalue=evalue)
+    hits = aligner.align(part.codes, without_simple_repeats(part.codes), evalue=evalue, thorough=True)
     cuts = np.r_[part.start, edges[(edges > part.start) & (edges < part.end)], part.end] - part.origin
     pieces = best_pieces(hits, part.codes, library.sequences, cuts)
     pieces = pieces[(pieces["start"] >= cuts[0]) & (pieces["end"] <= cuts[-1])]

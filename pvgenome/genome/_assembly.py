@@ -8,8 +8,10 @@ Each contig is turned and placed by its ``landmark``, so its bins hold the same 
 
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -118,10 +120,15 @@ class Assembly:
 
     def stretches(self) -> Iterator[tuple[Codes, int, int]]:
         """Each part without its simple repeats, where that begins in the row, and its bases of the part before."""
-        for part in map(self.part, self.parts()):
-            before = min(part.start, _LONGEST_KMER)
-            codes = part.codes[part.start - part.origin - before : part.end - part.origin]
-            yield without_simple_repeats(codes), part.start - before, before
+
+        def stretch(number: int) -> tuple[Codes, int, int]:
+            before = min(start := number * _PART_SIZE, _LONGEST_KMER)
+            count = before + min(_PART_SIZE, self.path.stat().st_size - start)
+            return without_simple_repeats(self.bases(start - before, count)), start - before, before
+
+        with ThreadPoolExecutor(1) as pool:  # the next is read while this one is used
+            pending = (pool.submit(stretch, number) for number in self.parts())
+            yield from (own.result() for own, _ in pairwise(chain(pending, [None])) if own)
 
     def bins(self, values: dict[int, Array], contigs: slice) -> Iterator[tuple[str, int, Array]]:
         """Each of those contigs' name and length, and for bins from its start, the parts' values at their middles."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from pvgenome._errors import listed
 from pvgenome.features import Support, strongest_support
-from pvgenome.genome._evidence import means_over
+from pvgenome.genome._evidence import Evidence, means_over
 from pvgenome.genome._rows import new_rows
 from pvgenome.jit import Array
 from pvgenome.labels import (
@@ -30,7 +30,6 @@ _log = logging.getLogger(__name__)
 
 LTR = "LTR"
 
-_LONGEST_CLASSIFIED = 2**13  # bases in the middle of a longer segment
 _SHORT_ELEMENT, _DOUBTFUL = 300, 0.65
 
 
@@ -53,15 +52,12 @@ class Classifier:
         """Whether the label is an element's, or Unknown."""
         return label == UNKNOWN_LABEL or self.scheme.is_element(label)
 
-    def labelled(self, segments: Array, bases: Codes, probabilities: Array, coding: Array) -> Array:
-        """The segments' rows. Likely host genes are left out, and so are doubtful ``coding`` ones that get no class."""
-        excess = (segments[:, 1] - segments[:, 0] - _LONGEST_CLASSIFIED).clip(0) // 2
-        calls, support = self.calls(
-            [bases[start:end] for start, end in (segments + excess[:, None] * [1, -1]).tolist()]
-        )
+    def labelled(self, segments: Array, bases: Codes, probabilities: Array, evidence: Evidence) -> Array:
+        """The segments' rows. Likely host genes are left out, and so are doubtful coding ones that get no class."""
+        calls, support = self.calls([bases[start:end] for start, end in evidence.telling_parts(segments).tolist()])
         rows = new_rows(segments, [self.codes[label] for label in calls.labels], means_over(segments, probabilities))
         rows["strand"] = support.strand * (calls.labels != UNKNOWN_LABEL)
-        genes = coding & (rows["score"] < _DOUBTFUL) & (calls.labels == UNKNOWN_LABEL)
+        genes = evidence.near_host_protein(segments) & (rows["score"] < _DOUBTFUL) & (calls.labels == UNKNOWN_LABEL)
         return rows[~genes & (np.array(calls.notes, dtype=object) != HOST_GENE_NOTE)]
 
     def calls(self, sequences: list[Codes]) -> tuple[Calls, Support]:

@@ -49,6 +49,7 @@ _USUAL_GC = slice(6, 11)  # bases of a k-mer
 _MOST_BITS_PER_BIN, _MOST_STRAND_VOTES = 24, 4
 _LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
 _GENE_BINS, _HOST_PROTEIN = 32, 0.3  # how near a host protein must be, and how strong
+_LONGEST_READ, _TELLING_BINS, _TELLING_BITS = 2**13, 16, 60
 _SURE_PROTEIN = 0.22
 _SHORTEST_GENE, _EXON_FRAME, _EXON_FRACTION = 400, 0.4, 0.1  # that frame has 300 bases
 _SHORTEST_SINE, _SINE_BITS = 80, 2  # in a bin
@@ -90,6 +91,10 @@ class Evidence:
     def share_in_frames(self, spans: Array, least: float) -> Array:
         """The fraction of each span that lies in open reading frames whose track has at least that value."""
         return means_over(spans, self.tracks[:, ORF_LENGTH] >= least)
+
+    def telling_parts(self, spans: Array) -> Array:
+        """What the model needs to read of each span: a short stretch if its evidence is strong, or else the middle."""
+        return _telling_parts(spans, self.label_bits)
 
     def near_host_protein(self, spans: Array) -> Array:
         """Which of the spans lie mostly in long open reading frames, and within a kilobase of a host's protein."""
@@ -167,6 +172,21 @@ class GenomeSearch:
         """For each profile, the fraction of its members that are elements."""
         orders = self.elements & (self.tables.tops == np.arange(len(self.elements)))
         return (self.tables.votes[:, orders].sum(1) / 255).astype(np.float32)
+
+
+@compiled
+def _telling_parts(spans: Array, label_bits: Array) -> Array:
+    parts, bins = spans.copy(), _TELLING_BINS
+    for part in parts:
+        first, last, best = -(-part[0] // BIN), part[1] // BIN, _TELLING_BITS
+        sums, excess = np.zeros(label_bits.shape[1], np.float32), max(part[1] - part[0] - _LONGEST_READ, 0) // 2
+        part[0], part[1] = part[0] + excess, part[1] - excess
+        for bin_ in range(first, last):
+            for label in range(len(sums)):
+                sums[label] += label_bits[bin_, label] - (label_bits[bin_ - bins, label] if bin_ - bins >= first else 0)
+                if bin_ + 1 - bins >= first and sums[label] > best:
+                    best, part[0], part[1] = sums[label], (bin_ + 1 - bins) * BIN, (bin_ + 1) * BIN
+    return parts
 
 
 @compiled

@@ -17,7 +17,7 @@ from pvgenome.jit import Array
 from pvgenome.labels import UNKNOWN_LABEL, repeat_order
 from pvgenome.sequence import covered, outside, union
 
-_SHORTEST_REST, _REST_PROBABILITY, _SHORTEST_TANDEM = 250, 0.6, 20
+_SHORTEST_REST, _REST_PROBABILITY, _SHORTEST_TANDEM = 250, 0.75, 20
 _LONGEST_FILLED, _AT_AN_END = 50, 50
 _SHORTEST_NESTED, _MOST_OF_NESTED, _ALL_OF_NESTED = 1000, 0.5, 0.9
 

@@ -124,7 +124,7 @@ def find_in_part(
     evidence = search(part.codes)
     probabilities = detect(evidence, part.gaps, annotator.segmenter)
     found = segments(evidence, probabilities, annotator.threshold, search.tables.tops)
-    elements = classifier.labelled(found, part.codes, probabilities, evidence.near_host_protein(found))
+    elements = classifier.labelled(found, part.codes, probabilities, evidence)
     ribosomal = ribosomal_rows(evidence, surveyed.arrays - part.origin, part.codes, classifier)
     rows = resolve_overlaps(elements, tandem_rows(evidence, classifier.codes), ribosomal, part)
     intact = (

@@ -29,7 +29,6 @@ _CODES = _code_table()
 _LETTERS = bytes.maketrans(bytes(range(5)), b"ACGTN")
 _POSITIONS = str.maketrans("-.~", "NNN", " \t\r\n")
 _COMPLEMENT = bytes.maketrans(bytes([0, 1, 2, 3]), bytes([3, 2, 1, 0]))
-_COMPLEMENTS = np.frombuffer(_COMPLEMENT, np.uint8)
 
 
 def encode(text: str) -> Codes:
@@ -54,7 +53,9 @@ def reverse_complement(codes: bytes) -> bytes:
 
 def other_strand(codes: Codes) -> Codes:
     """The reverse complement of an array."""
-    return _COMPLEMENTS[codes[::-1]]
+    turned = bytearray(np.ascontiguousarray(codes).data).translate(_COMPLEMENT)
+    turned.reverse()
+    return np.frombuffer(turned, np.uint8)
 
 
 def canonical(codes: bytes) -> bytes:
