@@ -1,6 +1,6 @@
 """Measures ``annotate``: its accuracy beside windowmasker and blastn, and its time and memory as a genome grows.
 
-python benchmarks/annotate.py DATA tes.fa WORK accuracy speed scale --page docs/annotation.md
+python benchmarks/annotate.py DATA tes.fa WORK accuracy scale --page docs/annotation.md
 
 DATA holds the folders genomes, rice_region and te_corpus. WORK holds the TEs models of te_model.py's folds. The
 segmenters that it lacks are trained first, each without one species.
@@ -10,7 +10,6 @@ import argparse
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -27,17 +26,19 @@ from simulated_genomes import copies_of, simulated
 from te_groups import elements_of, read_corpus, write_fasta
 
 from pvgenome import Annotation
+from pvgenome._atomic import atomic_file
 from pvgenome._choices import REPEAT_THRESHOLD
 from pvgenome.formats import read_contigs, read_records
 from pvgenome.genome._classification import Classifier
 from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
 from pvgenome.genome._stages import Stages
 from pvgenome.model import load_model, load_segmenter
-from pvgenome.sequence import Codes, Record, decode, encode
+from pvgenome.sequence import Record, decode, encode
 from pvgenome.stored import MODEL_FILE, shipped_model
 
 SEEDS = 0, 1
 CASES = "in `TEs`", "left out of `TEs`", "with `--library`"
+SIZES = (300, 3), (100, 100_000), (3000, 15)  # megabases and contigs
 FAST = "`--fast`"
 
 
@@ -92,7 +93,7 @@ def blastn(queries: Path, subjects: Path) -> pd.DataFrame:
 
 
 def other_tools(genome: Genome, truth: Truth, options: argparse.Namespace) -> "pd.Series[float]":
-    """The MCC of windowmasker and of blastn, and the seconds that blastn took. They are kept in the work folder."""
+    """The MCC of windowmasker and of blastn. They are kept in the work folder."""
     cache, library = options.work / f"tools_{genome.name}.csv", genome.library_file(options.data)
     if not cache.exists():
         with TemporaryDirectory() as name:
@@ -105,12 +106,11 @@ def other_tools(genome: Genome, truth: Truth, options: argparse.Namespace) -> "p
             run("windowmasker -mk_counts -in genome.fa -out counts")
             masked = run("windowmasker -ustat counts -in genome.fa -outfmt fasta").splitlines()
             letters = np.frombuffer("".join(line for line in masked if line[0] != ">").encode(), np.uint8)
-            found = {"windowmasker": truth.mcc(letters >= ord("a")), "blastn": np.nan, "seconds": np.nan}
+            found = {"windowmasker": truth.mcc(letters >= ord("a")), "blastn": np.nan}
             if library:
                 plain_copy(library, folder / "library.fa")
-                start = time.perf_counter()
                 hits = blastn(folder / "library.fa", folder / "genome.fa")
-                found |= {"seconds": time.perf_counter() - start, "blastn": truth.mcc(truth.covered(hits))}
+                found["blastn"] = truth.mcc(truth.covered(hits))
         pd.Series(found).to_csv(cache)
     return pd.read_csv(cache, index_col=0).iloc[:, 0]
 
@@ -182,22 +182,14 @@ def annotated(genome: Path, work: Path, *arguments: object) -> tuple[float, floa
     return *cost, int(Annotation(work / "out").summary.bases.sum())
 
 
-def speed(options: argparse.Namespace) -> dict[str, str]:
-    """The real genomes, each by itself."""
-    seconds = np.zeros(4)
-    for genome in GENOMES:
-        if library := genome.library_file(options.data):
-            modes: list[list[object]] = [["--fast"], [], ["--library", library, "--library-only"]]
-            ours = [annotated(genome.fasta(options.data), options.work, *mode)[0] for mode in modes]
-            seconds += *ours, other_tools(genome, Truth(genome, options.data), options)["seconds"]
-    header = [FAST, "default", "`--library-only`", "blastn with that library"]
-    return {"speed": markdown_table(header, [[f"{value:.0f} s" for value in seconds]])}
-
-
-def write_simulated(path: Path, rng: np.random.Generator, families: list[Codes], megabases: int, contigs: int) -> Path:
-    """A genome of which 45% is copies of the families, up to 30% from their consensus."""
-    copies, step = copies_of(rng, families, 0.2), megabases * 10**6 // contigs
-    with path.open("w") as file:
+def simulated_genome(options: argparse.Namespace, megabases: int, contigs: int) -> Path:
+    """45% of it is copies of 2,000 elements of the corpus, up to 30% from those. It is kept in the work folder."""
+    if (path := Path(options.work, f"simulated_{megabases}.fa")).exists():
+        return path
+    families = list(map(encode, elements_of(read_corpus(options.corpus)).sample(2000, random_state=0).sequence))
+    rng, step = np.random.default_rng(0), megabases * 10**6 // contigs
+    copies = copies_of(rng, families, 0.2)
+    with atomic_file(path) as scratch, scratch.open("w") as file:
         for block in range(megabases // 10):
             text = decode(simulated(rng, 10**7, copies, 0.45)[0])
             for at in range(0, len(text), 100):
@@ -207,13 +199,12 @@ def write_simulated(path: Path, rng: np.random.Generator, families: list[Codes],
 
 
 def scale(options: argparse.Namespace) -> dict[str, str]:
-    """Simulated genomes, with copies of 2,000 elements of the corpus."""
-    rng, rows = np.random.default_rng(0), []
-    families = list(map(encode, elements_of(read_corpus(options.corpus)).sample(2000, random_state=0).sequence))
-    for megabases, contigs in ((30, 3), (300, 3), (100, 100_000), (3000, 15)):
-        path = write_simulated(options.work / "genome.fa", rng, families, megabases, contigs)
-        rows.append([f"{megabases:,} Mb", f"{contigs:,}"])
-        for mode in (["--fast"], []):
+    """Simulated genomes. The largest is not run with --fast."""
+    rows = []
+    for megabases, contigs in SIZES:
+        path = simulated_genome(options, megabases, contigs)
+        rows.append([f"{megabases:,} Mb", f"{contigs:,}", *[""] * (megabases > 1000)])
+        for mode in (["--fast"], [])[megabases > 1000 :]:
             seconds, megabytes, bases = annotated(path, options.work, *mode)
             rows[-1].append(f"{seconds:,.0f} s, {megabases / seconds:.1f} Mb/s, {megabytes / 1000:.1f} GB")
         rows[-1] += [f"{len(Annotation(options.work / 'out').families):,}", f"{bases / megabases / 1e6:.0%}"]
@@ -223,7 +214,7 @@ def scale(options: argparse.Namespace) -> dict[str, str]:
 
 def main() -> None:
     """Print the tables of the chosen parts."""
-    parts = {part.__name__: part for part in (accuracy, speed, scale)}
+    parts = {part.__name__: part for part in (accuracy, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds genomes, rice_region and te_corpus")
     parser.add_argument("corpus", type=Path, help="the file that data/build_tes.py wrote")

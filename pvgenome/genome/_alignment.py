@@ -10,10 +10,12 @@ import pandas as pd
 from pvgenome.align import PIECE, best_pieces
 from pvgenome.genome._assembly import Assembly
 from pvgenome.genome._bins import Bins
+from pvgenome.genome._classification import Classifier
+from pvgenome.genome._context import Context, mostly_within
 from pvgenome.genome._rows import spans_of
 from pvgenome.jit import Array, compiled
 from pvgenome.library import Library
-from pvgenome.sequence import covered, union
+from pvgenome.sequence import covered, union, within
 from pvgenome.structure import without_simple_repeats
 
 _CHANCE_HITS = 0.1  # in a megabase
@@ -45,7 +47,17 @@ def align_part(assembly: Assembly, library: Library, edges: Array, number: int) 
     return PartAlignments(pieces)
 
 
-def whole_pieces(parts: Iterable[PartAlignments], edges: Array, bins: Bins) -> Array:
+def kept_pieces(parts: Iterable[PartAlignments], library: Library, classifier: Classifier, context: Context) -> Array:
+    """All but those in organelles, those of elements in tandem arrays, and those of new families in genes."""
+    pieces = _whole_pieces(parts, context.edges, context.bins)
+    starts, families = pieces["start"], pieces["target"]
+    is_gene = (families >= len(classifier.library.names)) & _in_genes(pieces, library, context.bins)
+    is_gene &= ~within(union(spans_of(context.intact)), starts)
+    of_elements = np.array(list(map(classifier.may_be_element, library.labels)), bool)[families]
+    return pieces[~(is_gene | within(context.organelles, starts) | of_elements & mostly_within(pieces, context.arrays))]
+
+
+def _whole_pieces(parts: Iterable[PartAlignments], edges: Array, bins: Bins) -> Array:
     """All parts' pieces. Two that follow each other closely in the genome and in their family are one."""
     pieces = np.concatenate([np.zeros(0, PIECE), *(part.pieces for part in parts)])
     before, after = pieces[:-1], pieces[1:]
@@ -71,7 +83,7 @@ def whole_pieces(parts: Iterable[PartAlignments], edges: Array, bins: Bins) -> A
     return whole[whole["end"] - whole["start"] >= _SHORTEST_PIECE]
 
 
-def in_genes(pieces: Array, library: Library, bins: Bins) -> Array:
+def _in_genes(pieces: Array, library: Library, bins: Bins) -> Array:
     """Which are likely the host's own: a family may hold a piece of a gene, and then matches that gene too."""
     means, lengths = bins.means(spans_of(pieces)), np.array(list(map(len, library.sequences)))
     codes = (means.frames >= _GENE_FRAMES) | (means.host_protein > means.element_protein)

@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 LTR = "LTR"
 
-_SHORT_ELEMENT, _DOUBTFUL = 300, 0.65
+_SHORT_ELEMENT, _DOUBTFUL = 300, 0.78
 
 
 class Classifier:
@@ -53,11 +53,11 @@ class Classifier:
         return label == UNKNOWN_LABEL or self.scheme.is_element(label)
 
     def labelled(self, segments: Array, bases: Codes, probabilities: Array, evidence: Evidence) -> Array:
-        """The segments' rows. Likely host genes are left out, and so are doubtful coding ones that get no class."""
+        """The segments' rows. Likely host genes are left out, and so are doubtful ones that seem to code."""
         calls, support = self.calls([bases[start:end] for start, end in evidence.telling_parts(segments).tolist()])
         rows = new_rows(segments, [self.codes[label] for label in calls.labels], means_over(segments, probabilities))
         rows["strand"] = support.strand * (calls.labels != UNKNOWN_LABEL)
-        genes = evidence.near_host_protein(segments) & (rows["score"] < _DOUBTFUL) & (calls.labels == UNKNOWN_LABEL)
+        genes = evidence.in_frames(segments) & (rows["score"] < _DOUBTFUL)
         return rows[~genes & (np.array(calls.notes, dtype=object) != HOST_GENE_NOTE)]
 
     def calls(self, sequences: list[Codes]) -> tuple[Calls, Support]:

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from pvgenome.genome._assembly import Assembly, read_assembly
-from pvgenome.genome._sampling import sampled_kmers, sampling
+from pvgenome.genome._sampling import rounded_up, sampled_kmers, sampling
 from pvgenome.genome._stages import Advance
 from pvgenome.genome._survey import Survey, survey
 from pvgenome.jit import Array, compiled, in_threads, prefetch
@@ -56,7 +56,7 @@ class KmerCounts:
 
         They take 4 bytes a base at 100 Mb, and 1 from 500 Mb on.
         """
-        buckets = math.ceil(size / sampling(size) / _LOAD / _SLOTS_PER_BUCKET) + 1
+        buckets = math.ceil(rounded_up(size) / sampling(size) / _LOAD / _SLOTS_PER_BUCKET) + 1
         tables, limits = np.zeros((2, buckets * _SLOTS_PER_BUCKET), np.uint16), np.zeros((2, _MOST_BITS + 1), np.int64)
         spans = np.zeros(2, np.int64)
         for kind, width in enumerate(_BITS_PER_BASE):

@@ -7,7 +7,7 @@ them on one diagonal.
 
 import numpy as np
 
-from pvgenome.genome._sampling import REVERSED, sampled_kmers, sampling
+from pvgenome.genome._sampling import REVERSED, rounded_up, sampled_kmers, sampling
 from pvgenome.jit import Array, as_table, compiled, prefetch
 from pvgenome.sequence import Codes, union
 
@@ -32,7 +32,7 @@ class DuplicationFinder:
     def __init__(self, size: int) -> None:
         spacing = _SPARSER * sampling(size)
         self._size, self._limits, self._reach = size, np.full(_K + 1, 2**16 // spacing), _REACH * spacing
-        self._table = np.zeros(3 * size // spacing + 1, np.int64)
+        self._table = np.zeros(3 * rounded_up(size) // spacing + 1, np.int64)
         self._open = np.zeros((_OPEN_RUNS, COPIES + 1), np.int64)
         self._runs: list[Array] = []
 

@@ -47,8 +47,7 @@ SIGNS = 4  # the bits of ``Evidence.signs``
 _KMER_RATE = 0.025  # of a label's k-mers in an old copy, for each base
 _USUAL_GC = slice(6, 11)  # bases of a k-mer
 _MOST_BITS_PER_BIN, _MOST_STRAND_VOTES = 24, 4
-_LONG_FRAME = 0.66  # the track's value in an open reading frame of 600 bases
-_GENE_BINS, _HOST_PROTEIN = 32, 0.3  # how near a host protein must be, and how strong
+_SHORT_FRAME, _LONG_FRAME = 0.25, 0.66  # the track's values in open reading frames of 200 and 600 bases
 _LONGEST_READ, _TELLING_BINS, _TELLING_BITS = 2**13, 16, 60
 _SURE_PROTEIN = 0.22
 _SHORTEST_GENE, _EXON_FRAME, _EXON_FRACTION = 400, 0.4, 0.1  # that frame has 300 bases
@@ -96,11 +95,9 @@ class Evidence:
         """What the model needs to read of each span: a short stretch if its evidence is strong, or else the middle."""
         return _telling_parts(spans, self.label_bits)
 
-    def near_host_protein(self, spans: Array) -> Array:
-        """Which of the spans lie mostly in long open reading frames, and within a kilobase of a host's protein."""
-        sums = np.append(0, (self.tracks[:, HOST_PROTEIN] >= _HOST_PROTEIN).cumsum())
-        before, after = sums.take(spans[:, :2].T // BIN + [[-_GENE_BINS], [_GENE_BINS]], mode="clip")
-        return (after > before) & (self.share_in_frames(spans, _EXON_FRAME) > 0.5)
+    def in_frames(self, spans: Array) -> Array:
+        """Which of the spans lie mostly in open reading frames as long as an exon."""
+        return self.share_in_frames(spans, _EXON_FRAME) > 0.5
 
     @cached_property
     def satellites(self) -> Array:
@@ -113,7 +110,8 @@ class Evidence:
         flanks = self.tracks[:, ORF_LENGTH].take([firsts - _FLANK_BINS, lasts + _FLANK_BINS - 1], mode="clip")
         coding = (flanks >= _LONG_FRAME).any(0) & (self.share_in_frames(arrays, _LONG_FRAME) > 0.5)
         coding &= arrays[:, 1] - arrays[:, 0] <= _LONGEST_CODING_ARRAY
-        genes = (arrays[:, 2] >= _SHORTEST_GENE) & (self.share_in_frames(arrays, _EXON_FRAME) >= _EXON_FRACTION)
+        genes = self.share_in_frames(arrays, _EXON_FRAME) >= _EXON_FRACTION
+        genes = (arrays[:, 2] >= _SHORTEST_GENE) & (genes | (self.share_in_frames(arrays, _SHORT_FRAME) > 0.5))
         sines = (arrays[:, 2] >= _SHORTEST_SINE) & (means_over(arrays, self.short_elements) >= _SINE_BITS)
         return np.asarray(arrays[~coding & ~genes & ~sines])
 

@@ -9,18 +9,21 @@ import torch
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome.genome._assembly import Assembly
 from pvgenome.genome._bins import Bins, Means
-from pvgenome.genome._classification import Classifier, evidence_of
-from pvgenome.genome._rows import GAP, spans_of
+from pvgenome.genome._classification import LTR, Classifier, evidence_of
+from pvgenome.genome._context import Context
+from pvgenome.genome._ltr_elements import own_spans
+from pvgenome.genome._rows import GAP
 from pvgenome.genome._stages import Advance
+from pvgenome.genome._survey import Survey
 from pvgenome.jit import Array
-from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL
+from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, repeat_order
 from pvgenome.library import Family, Library, discover_families, non_redundant
 from pvgenome.sequence import Codes, other_strand, painted, runs_of, union
 
 _SHORTEST_CANDIDATE, _LONGEST_DIP = 3, 2  # bins
 _CANDIDATE_POWER = 2  # of the threshold, for the probability from which a bin is looked at
 _FRAMES, _LONG_FRAMES, _PROTEIN = 0.35, 0.15, 0.1  # the fractions of a family from which it counts as such
-_YOUNG = 0.12
+_YOUNG, _LONG = 0.12, 10_000
 _FEW_ENDS, _SOME_ENDS, _MANY_ENDS = 3, 5, 8
 
 
@@ -53,25 +56,20 @@ class NewFamilies:
 
 
 def build_families(
-    assembly: Assembly,
-    bins: Bins,
-    ltr_elements: Array,
-    left_out: Array,
-    classifier: Classifier,
-    threshold: float,
-    advance: Advance,
+    assembly: Assembly, surveyed: Survey, context: Context, classifier: Classifier, threshold: float, advance: Advance
 ) -> NewFamilies:
-    """Those that the user's library lacks. No copy is sought in the spans ``left_out``. ``advance`` counts bases."""
-    genome, threads, known = assembly.row, torch.get_num_threads(), classifier.library.sequences
-    candidates = _candidates(bins, union(left_out), threshold**_CANDIDATE_POWER)
-    ages = (ltr_elements["transitions"] + ltr_elements["transversions"]) / ltr_elements["pairs"]
-    youngest_first, share = spans_of(ltr_elements[ages.argsort(kind="stable")]), len(genome) // max(len(candidates), 1)
-    found = discover_families(genome, candidates, youngest_first, known, threads, lambda count: advance(count * share))
+    """Those that the user's library lacks. Duplicates do not count as copies. ``advance`` counts bases."""
+    genome, bins, threads, known = assembly.row, context.bins, torch.get_num_threads(), classifier.library.sequences
+    left_out = union(np.r_[surveyed.duplicates, context.organelles, context.arrays])
+    candidates = _candidates(bins, left_out, threshold**_CANDIDATE_POWER)
+    ltr_elements = own_spans(context.intact, context.nested)
+    share = len(genome) // max(len(candidates), 1)
+    found = discover_families(genome, candidates, ltr_elements, known, threads, lambda count: advance(count * share))
     calls, kept, genes = classifier.calls([family.consensus for family in found])[0], [], [np.zeros((0, 2), np.int64)]
     for family, label, note in zip(found, calls.labels, calls.notes, strict=True):
         means, is_gene = bins.overall(family.spans), note == HOST_GENE_NOTE
         is_other = is_gene or not classifier.may_be_element(label)
-        if len(family.copies) == 1 or (not is_other and _is_element(family, means, label != UNKNOWN_LABEL, threshold)):
+        if not is_other and _is_element(family, means, label, threshold):
             kept.append(family)
         elif is_gene or _is_coding(means):
             genes.append(family.spans)
@@ -85,12 +83,16 @@ def _is_coding(means: Means) -> bool:
     return bool(is_hosts or (has_frames and means.element_protein < _PROTEIN))
 
 
-def _is_element(family: Family, means: Means, has_class: bool, threshold: float) -> bool:
+def _is_element(family: Family, means: Means, label: str, threshold: float) -> bool:
     """The more of its copies have flanks of their own, the less the segmenter must say. A duplication's go on alike.
 
     An element's reading frames decay, so an old family that still codes is of genes.
     """
-    ends = family.independent_ends
+    ends, has_class = family.independent_ends, label != UNKNOWN_LABEL
+    if not family.is_supported:  # one intact LTR element
+        return repeat_order(label) == LTR or (not has_class and len(family.consensus) < _LONG / 2)
+    if len(family.consensus) >= _LONG and min(ends) < _FEW_ENDS:
+        return False
     if _is_coding(means):
         is_young = family.divergence <= _YOUNG and means.host_protein < _PROTEIN and means.probability >= threshold
         return bool(min(ends) >= _MANY_ENDS and (has_class or is_young))

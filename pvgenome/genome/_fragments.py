@@ -10,32 +10,27 @@ import numpy as np
 import pandas as pd
 
 from pvgenome.align import PIECE
-from pvgenome.genome._bins import Bins
 from pvgenome.genome._classification import LTR
+from pvgenome.genome._context import Context
 from pvgenome.genome._rows import new_rows, spans_of
 from pvgenome.jit import Array
 from pvgenome.labels import UNKNOWN_LABEL, repeat_order
-from pvgenome.sequence import covered, outside, union
+from pvgenome.sequence import outside, union
 
 _SHORTEST_REST, _REST_PROBABILITY, _SHORTEST_TANDEM = 250, 0.75, 20
 _LONGEST_FILLED, _AT_AN_END = 50, 50
 _SHORTEST_NESTED, _MOST_OF_NESTED, _ALL_OF_NESTED = 1000, 0.5, 0.9
 
 
-def unexplained(rows: Array, is_element: Array, explained: Array, bins: Bins) -> Array:
-    """What is left of the segmenter's rows beside those spans. Its edges are rough, so a short rest is no element."""
-    owners, spans = outside(union(explained), spans_of(rows))
+def unexplained(pieces: Array, context: Context) -> Array:
+    """What the pieces and the intact elements leave of the segmenter's rows. Their edges are rough, so not slivers."""
+    rows, bins, intact = context.rows, context.bins, outside(spans_of(context.nested), spans_of(context.intact))[1]
+    owners, spans = outside(union(np.r_[spans_of(pieces), intact]), spans_of(rows))
     rest, lengths = rows[owners], spans[:, 1] - spans[:, 0]
     is_whole = lengths == rest["end"] - rest["start"]
     is_sure = (lengths >= _SHORTEST_REST) & (bins.means(spans).probability >= _REST_PROBABILITY)
     rest["start"], rest["end"] = spans.T
-    return rest[is_whole | np.where(is_element[owners], is_sure, lengths >= _SHORTEST_TANDEM)]
-
-
-def of_genes(rows: Array, genes: Array, bins: Bins) -> Array:
-    """Which rows lie mostly in the copies of gene families, and have no protein of an element."""
-    spans = spans_of(rows)
-    return (2 * covered(genes, spans) > spans[:, 1] - spans[:, 0]) & (bins.means(spans).element_protein < 0.1)
+    return rest[is_whole | np.where(context.elements[rest["label"]], is_sure, lengths >= _SHORTEST_TANDEM)]
 
 
 def fragments(

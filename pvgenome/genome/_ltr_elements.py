@@ -1,5 +1,7 @@
 """The intact LTR elements of a part: what their structure proposes, if the model does not speak against it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
@@ -8,9 +10,9 @@ from pvgenome.genome._bins import Bins
 from pvgenome.genome._classification import LTR, Classifier
 from pvgenome.genome._rows import spans_of
 from pvgenome.jit import Array
-from pvgenome.labels import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL, repeat_order
+from pvgenome.labels import HOST_GENE_NOTE, SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL, is_element_order, repeat_order
 from pvgenome.library import Library
-from pvgenome.sequence import UNKNOWN, painted
+from pvgenome.sequence import UNKNOWN, outside, painted, union, within
 from pvgenome.structure import LONGEST_LTR_ELEMENT, ltr_pairs, without_simple_repeats
 
 # The first LTR runs from ``start`` to ``inner_start``, and the second from ``inner_end`` to ``end``.
@@ -20,11 +22,12 @@ LTR_ELEMENT = np.dtype(
 )
 
 # The bits of the ends must outweigh these: for the part that looks like the host, for no class, for length and for age.
-_LEAST_BITS, _HOST_BITS, _NO_CLASS_BITS, _LONG_BITS, _DIVERGENCE_BITS = 4, 10, 6, 3, 20
+_LEAST_BITS, _HOST_BITS, _NO_CLASS_BITS, _LONG_BITS, _DIVERGENCE_BITS = 5, 10, 6, 3, 20
 _HOST_PROBABILITY, _LONG = 0.15, 15_000
 _NO_LTRS = "SINE", "LINE", SATELLITE, SIMPLE_REPEAT
 _MOST_UNKNOWN, _FLANK = 10, 64
-_SHORTEST_GENE, _MOSTLY_ELEMENT = 300, 4
+_SHORTEST_GENE, _MOSTLY_ELEMENT, _LONG_FRAME, _SHORTEST_DOMAIN = 300, 4, 900, 150
+_SHORTEST_NESTED = 500
 _LEAST_ALIGNED = 0.8  # of an LTR, with the other
 
 
@@ -54,7 +57,7 @@ def ltr_elements(assembly: Assembly, part: Part, found: Array, probabilities: Ar
         bits -= _NO_CLASS_BITS * (inner != LTR) + _LONG_BITS * (end - start > _LONG)
         if bits < _LEAST_BITS:
             continue
-        if any(_overlap(start, end, *row[:4]) for row in rows):
+        if any(_clash((start, inner_start, inner_end, end), row) for row in rows):
             continue
         second = codes[inner_end:end]
         hits = Library.unnamed([codes[start:inner_start]]).aligner.align(second, without_simple_repeats(second))
@@ -70,14 +73,38 @@ def ltr_elements(assembly: Assembly, part: Part, found: Array, probabilities: Ar
     return elements[(elements["start"] >= part.start) & (elements["start"] < part.end)]
 
 
+def nested_rows(rows: Array, elements: Array, labels: Sequence[str]) -> Array:
+    """Which rows are elements of another order between the LTRs of one of the elements."""
+    is_other = np.array([is_element_order(repeat_order(label)) and repeat_order(label) != LTR for label in labels])
+    insides, lengths = union(np.c_[elements["inner_start"], elements["inner_end"]]), rows["end"] - rows["start"]
+    edges = np.unique(spans_of(elements))
+    is_inside = within(insides, rows["start"]) & (edges.searchsorted(rows["start"]) == edges.searchsorted(rows["end"]))
+    return is_other[rows["label"]] & is_inside & (lengths >= _SHORTEST_NESTED)
+
+
+def own_spans(elements: Array, nested: Array) -> list[Array]:
+    """The spans of each element without the ``nested`` rows and elements. The youngest and shortest come first."""
+    spans, found = spans_of(elements), []
+    others = np.r_[spans, spans_of(nested)]
+    others = others[others[:, 0].argsort()]
+    starts, ages = others[:, 0].copy(), (elements["transitions"] + elements["transversions"]) * 100 // elements["pairs"]
+    for span in spans[np.lexsort((spans[:, 1] - spans[:, 0], ages))]:
+        found.append(outside(union(others[slice(*starts.searchsorted(span, "right"))]), span[None])[1])
+    return found
+
+
 def hold_genes(elements: Array, bins: Bins) -> Array:
-    """Which have a host's protein in them, as two repeats on the sides of a gene have."""
-    means = bins.means(spans_of(elements))
-    is_long = means.host_protein * (elements["end"] - elements["start"]) >= _SHORTEST_GENE
-    return is_long & (_MOSTLY_ELEMENT * means.host_protein > means.element_protein)
+    """Which code for something other than an element's proteins, as two repeats on the sides of a gene do."""
+    means, lengths = bins.means(spans_of(elements)), elements["end"] - elements["start"]
+    is_hosts = (means.host_protein * lengths >= _SHORTEST_GENE) & (
+        _MOSTLY_ELEMENT * means.host_protein > means.element_protein
+    )
+    return is_hosts | (
+        (means.long_frames * lengths >= _LONG_FRAME) & (means.element_protein * lengths < _SHORTEST_DOMAIN)
+    )
 
 
-def _overlap(start: int, end: int, other_start: int, inner_start: int, inner_end: int, other_end: int) -> bool:
-    """Whether two elements overlap, and neither is nested in the other."""
-    is_nested = (inner_start < start and end < inner_end) or (start + _FLANK < other_start and other_end + _FLANK < end)
-    return start < other_end and other_start < end and not is_nested
+def _clash(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Whether two elements overlap, and neither lies between the LTRs of the other."""
+    is_nested = any(outer[1] < inner[0] and inner[3] < outer[2] for outer, inner in ((first, second), (second, first)))
+    return first[0] < second[3] and second[0] < first[3] and not is_nested

@@ -8,24 +8,21 @@ import numpy as np
 import pandas as pd
 
 from pvgenome.align import PIECE
-from pvgenome.genome._alignment import PartAlignments, align_part, copy_numbers, in_genes, whole_pieces
+from pvgenome.genome._alignment import PartAlignments, align_part, copy_numbers, kept_pieces
 from pvgenome.genome._assembly import Assembly, Contigs, read_assembly
-from pvgenome.genome._bins import Bins
 from pvgenome.genome._classification import Classifier
+from pvgenome.genome._context import Context
 from pvgenome.genome._copy_number import KmerCounts, count_kmers
 from pvgenome.genome._description import described, with_best_copies, with_totals
 from pvgenome.genome._evidence import GenomeSearch
 from pvgenome.genome._families import NewFamilies, build_families
-from pvgenome.genome._fragments import fragments, of_genes, unexplained, with_ltr_elements
-from pvgenome.genome._ltr_elements import LTR_ELEMENT, hold_genes, ltr_elements
+from pvgenome.genome._fragments import fragments, unexplained, with_ltr_elements
+from pvgenome.genome._ltr_elements import LTR_ELEMENT, ltr_elements
 from pvgenome.genome._organelles import Organelles, find_organelles
 from pvgenome.genome._ribosomal import ribosomal_rows
 from pvgenome.genome._rows import (
-    LONG_TANDEM,
     PartRepeats,
     joined,
-    labels_at,
-    mostly_within,
     resolve_overlaps,
     spans_of,
     tandem_rows,
@@ -37,7 +34,7 @@ from pvgenome.genome._tables import located, numbered, repeats_table
 from pvgenome.jit import Array
 from pvgenome.library import Family
 from pvgenome.model import Segmenter
-from pvgenome.sequence import Record, union, within
+from pvgenome.sequence import Record
 
 
 @dataclass(frozen=True)
@@ -135,46 +132,25 @@ def find_in_part(
 
 def with_families(detected: Detected, annotator: Annotator, stages: Stages) -> Repeats:
     """Build the families that the library lacks, align all, and settle what each base is."""
-    assembly, classifier, rows = detected.assembly, annotator.classifier, detected.rows
-    bins, labels, known = Bins(detected.parts.values()), list(classifier.codes), len(classifier.library.names)
-    organelles = detected.organelles[["start", "length"]].to_numpy().cumsum(1)
-    is_element = np.array(list(map(classifier.may_be_element, labels)))[rows["label"]]
-    arrays = spans_of(rows[~is_element & (rows["end"] - rows["start"] >= LONG_TANDEM)])
-    intact = np.concatenate([part.ltr_elements for part in detected.parts.values()])
-    intact = intact[~within(organelles, intact["start"]) & ~mostly_within(intact, arrays) & ~hold_genes(intact, bins)]
-
+    assembly, classifier = detected.assembly, annotator.classifier
+    context = Context.of(detected.rows, detected.parts.values(), detected.organelles, classifier)
     new = NewFamilies.classified([], np.zeros((0, 2), np.int64), classifier)
     if not annotator.library_only:
-        left_out = np.r_[detected.survey.duplicates, organelles, arrays]
-        build = partial(build_families, assembly, bins, intact, left_out, classifier, annotator.threshold)
+        build = partial(build_families, assembly, detected.survey, context, classifier, annotator.threshold)
         new = stages.once("building families", NewFamilies, build)
-    library, edges = new.after(classifier.library), np.unique(spans_of(intact))
-    parts = stages.for_each(
-        "aligning families", PartAlignments, partial(align_part, assembly, library, edges), assembly.parts()
-    )
-    pieces = whole_pieces(parts.values(), edges, bins)
-    of_elements = np.array(list(map(classifier.may_be_element, library.labels)), bool)[pieces["target"]]
-    is_host = (
-        (pieces["target"] >= known)
-        & in_genes(pieces, library, bins)
-        & ~within(union(spans_of(intact)), pieces["start"])
-    )
-    pieces = pieces[~is_host & ~within(organelles, pieces["start"]) & ~(of_elements & mostly_within(pieces, arrays))]
+    library = new.after(classifier.library)
+    align = partial(align_part, assembly, library, context.edges)
+    parts = stages.for_each("aligning families", PartAlignments, align, assembly.parts())
+    pieces = kept_pieces(parts.values(), library, classifier, context)
+    consensus = with_best_copies(assembly.row, library, pd.DataFrame(pieces))
+    table = described(consensus, library, [*classifier.evidence, *new.evidence], context.votes(pieces), classifier)
 
-    aligned = pd.DataFrame(pieces)
-    consensus = with_best_copies(assembly.row, library, aligned)
-    votes = aligned[["target"]].assign(bases=aligned.end - aligned.start, label=labels_at(pieces, rows, intact, labels))
-    table = described(consensus, library, [*classifier.evidence, *new.evidence], votes, classifier)
-
-    copies = copy_numbers(pieces, library.names, spans_of(rows), assembly)
-    kept = ~is_element | ~(annotator.library_only | of_genes(rows, new.genes, bins))
-    rest = unexplained(rows[kept], is_element[kept], np.r_[spans_of(pieces), spans_of(intact)], bins)
-    if annotator.library_only:
-        intact = intact[mostly_within(intact, spans_of(pieces))]
-    found = fragments(pieces, copies, list(table.label), rest, labels)
-    found, intact_copies = with_ltr_elements(found, intact, table.length.to_numpy(), labels)
+    context = context.explained_by(pieces) if annotator.library_only else context.without_genes(new.genes)
+    copies = copy_numbers(pieces, library.names, spans_of(detected.rows), assembly)
+    found = fragments(pieces, copies, list(table.label), unexplained(pieces, context), context.labels)
+    found, intact_copies = with_ltr_elements(found, context.intact, table.length.to_numpy(), context.labels)
     found, intact_copies = numbered(located(found, assembly), intact_copies)
-    elements = located(pd.DataFrame(intact).assign(copy=intact_copies), assembly)
+    intact = located(pd.DataFrame(context.intact).assign(copy=intact_copies), assembly)
     table = with_totals(table, library.names, found)
     names = table.family.reindex(range(len(consensus)), fill_value="")
-    return Repeats(detected, repeats_table(found, list(names)), Families(table, consensus, found, elements))
+    return Repeats(detected, repeats_table(found, list(names)), Families(table, consensus, found, intact))

@@ -1,6 +1,6 @@
 """Repeats as rows of numbers: those of tandem arrays, the overlaps between rows, and those of a whole genome."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,13 +10,13 @@ from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome.genome._assembly import Part
 from pvgenome.genome._evidence import Evidence
 from pvgenome.jit import Array, compiled
-from pvgenome.labels import SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL
-from pvgenome.sequence import UNKNOWN, covered
+from pvgenome.labels import SATELLITE, SIMPLE_REPEAT
+from pvgenome.sequence import UNKNOWN
 from pvgenome.structure import tandem_arrays
 
 _ROW = np.dtype([("start", "i8"), ("end", "i8"), ("label", "i4"), ("period", "i4"), ("strand", "i1"), ("score", "f4")])
 LONG_TANDEM = 300  # an array of this length is cut out of an element. A shorter one belongs to it
-_SHORTEST_ROW, _MOST = 16, 0.7
+_SHORTEST_ROW = 16
 GAP = 255  # in place of the percentage of a bin that has no known base
 
 
@@ -88,20 +88,6 @@ def joined(parts: Iterable[PartRepeats]) -> Array:
     rows, (lengths, scores, strands) = rows[firsts], sums
     rows["end"], rows["score"], rows["strand"] = rows["start"] + lengths, scores / lengths, np.sign(strands)
     return rows
-
-
-def mostly_within(rows: Array, spans: Array) -> Array:
-    """Which rows lie mostly in the spans, which are in order and do not overlap."""
-    return covered(spans, spans_of(rows)) >= _MOST * (rows["end"] - rows["start"])
-
-
-def labels_at(pieces: Array, rows: Array, elements: Array, labels: Sequence[str]) -> Array:
-    """The label over the middle of each piece: of the LTR ``elements``, else of the rows, else Unknown."""
-    middles, codes = (pieces["start"] + pieces["end"]) // 2, np.full(len(pieces), labels.index(UNKNOWN_LABEL))
-    for own in filter(len, (rows, elements)):
-        last = own[(own["start"].searchsorted(middles, "right") - 1).clip(0)]
-        codes = np.where((last["start"] <= middles) & (middles < last["end"]), last["label"], codes)
-    return np.array(labels, dtype=object)[codes]
 
 
 @compiled

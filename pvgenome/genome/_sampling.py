@@ -19,6 +19,12 @@ def sampling(size: int) -> int:
     return min(max(math.ceil(size / _BASES_PER_SAMPLING_STEP), 2), _SPARSEST_SAMPLING)
 
 
+def rounded_up(size: int) -> int:
+    """To five significant bits. In a hashed table of that size, the same k-mers collide after a small change."""
+    step = 1 << max(size.bit_length() - 5, 0)
+    return -(-size // step) * step
+
+
 def landmark(codes: Codes) -> tuple[int, bool]:
     """The middle base of the k-mer with the lowest hash of those that occur once, and whether that is reversed.
 

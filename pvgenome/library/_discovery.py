@@ -22,8 +22,10 @@ _POOL_SIZE, _POOL_MARGIN = 48_000_000, 200
 _LONGEST_SEED, _BATCH, _SCREENED_AT_ONCE = 3000, 48, 32
 _SAME_FAMILY = 0.17  # of divergence. Further from a family, a stretch may be of a relative of it
 _NEARER = 0.04  # than to that family, it must then be to its own copies
+_SHORTEST_REST, _SHORTEST_OF_RELATIVE = 150, 300  # as seeds. Shorter ones are mostly decayed parts of known copies
 _ROUNDS, _GROWTH = 4, 1.2  # a consensus that grew by so much looks for copies again
 _UNEXPLAINED = 0.2  # of a consensus, from which it is a new family
+_MOST_EXPLAINED = 0.7  # of an element that is a family by itself
 _TRIAL_DEPTH, _KERNEL = 5, 128
 _MOST_TRIES = 4  # on what is left of a seed
 _SPENT_STEP = 16  # bases, for the record of the copies that have been used
@@ -77,8 +79,9 @@ class _Known:
         for start, end in runs[runs[:, 1] - runs[:, 0] >= SHORTEST].tolist():
             nearest, first = float(divergences[start:end].min()), int(places[start])
             limit = 1.0 if nearest == 1 else min(nearest - _NEARER, _SAME_FAMILY)
-            owner = ends.searchsorted(start)
-            parts[owner].append(_Seed(first, first + end - start, limit, seeds[owner].tries))
+            seed = seeds[owner := ends.searchsorted(start)]
+            if end - start >= (min(_SHORTEST_REST, seed.end - seed.start) if nearest == 1 else _SHORTEST_OF_RELATIVE):
+                parts[owner].append(_Seed(first, first + end - start, limit, seed.tries))
         return parts
 
     def _divergences(self, query: Codes, divergences: Array) -> Array:
@@ -147,15 +150,15 @@ class _Pool:
 def discover_families(
     genome: Codes,
     candidates: Array,
-    elements: Array,
+    elements: Sequence[Array],
     known: Sequence[Codes],
     threads: int,
     advance: Callable[[int], object],
 ) -> list[Family]:
     """The families that have three copies among the ``candidates`` (spans, 2), and are not ``known``.
 
-    The candidates are tried in their order, and ``advance`` counts them. Then each of the ``elements`` (spans, 2) that
-    no family explains is one by itself. Some of the families may be redundant.
+    The candidates are tried in their order, and ``advance`` counts them. Then each of the ``elements`` that no family
+    explains is one by itself: its spans end to end. Some of the families may be redundant.
     """
     library, families = _Known(genome, threads), list[Family]()
     library.add(list(known))
@@ -171,7 +174,7 @@ def discover_families(
             new = []
             for seed, (family, core) in zip(seeded, in_threads(pool.built, [*seeded.values()], threads), strict=True):
                 library.spend(np.r_[core, family.spans])
-                new += [family] * (family.is_supported and not family.is_tandem)
+                new += [replace(family, rank=len(families))] * (family.is_supported and not family.is_tandem)
                 if family.is_supported or covered(union(core), np.array([seed[:2]])):
                     again += [seed._replace(tries=seed.tries + 1)] * (seed.tries < _MOST_TRIES)
             queue.extendleft(reversed(again))
@@ -180,11 +183,12 @@ def discover_families(
             advance(max(counted - len(queue), 0))
             counted = min(counted, len(queue))
     for first in range(0, len(elements), _BATCH):
-        seeds = [_Seed(*span) for span in elements[first : first + _BATCH].tolist()]
+        spans = elements[first : first + _BATCH]
+        wholes = [np.concatenate([genome[start:end] for start, end in own]) for own in spans]
         single = [
-            Family(genome, genome[start:end].copy(), np.array([[start, end, 0, end - start]]))
-            for (start, end, *_), parts in zip(seeds, library.unexplained(seeds), strict=True)
-            if sum(part.end - part.start for part in parts) >= _UNEXPLAINED * (end - start)
+            Family(genome, codes, np.array([[own[0, 0], own[-1, 1], 0, len(codes)]]))
+            for own, codes, known in zip(spans, wholes, in_threads(library.explained, wholes, threads), strict=True)
+            if known.mean() < _MOST_EXPLAINED
         ]
         families += single
         library.add([family.consensus for family in single])

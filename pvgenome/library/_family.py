@@ -31,6 +31,7 @@ _IN_CONSENSUS = np.array([0, 0, 1, 1])
 _LONGEST = 25_000
 _MARGIN, _FARTHEST = 60, 3000  # read beside a copy: always, and at most where it lacks a part of the consensus
 _SPAN = 25  # a copy spans a place if it is aligned so far on both sides
+_WIDE_SPAN, _BRIDGED_FRACTION = 75, 0.25
 _KEPT_FRACTION, _EXTENDED_FRACTION = 0.2, 0.34  # of the copies at a place, that must go on beyond it
 _OPEN, _TIP, _TRIAL, _TEMPLATES, _STEPS = 30, 150, 160, 8, (300, 1000, *[2500] * 10)
 _SLACK, _COMPARED = 12, 12
@@ -47,6 +48,7 @@ class Family:
         limit: The divergence beyond which a copy is of another family.
         home: A column that is never cut off, if any. Or else a family would drift into its more common neighbour.
         independent_ends: Once it is ``finished``: at each end, how many of a dozen copies have a flank of their own.
+        rank: How many families were known when it was built.
     """
 
     genome: Codes
@@ -56,6 +58,7 @@ class Family:
     limit: float = 1.0
     home: int = -_SPAN
     independent_ends: tuple[int, int] = (0, 0)
+    rank: int = 0
 
     @property
     def is_supported(self) -> bool:
@@ -235,13 +238,19 @@ def _within_depth(copies: Array, allowed: Array) -> Array:
 @compiled
 def _best_part(spans: Array, length: int, home: int) -> tuple[int, int]:
     """A stretch in which enough of the copies beside each place span it: around ``home``, or with the most bases."""
-    depths, spanning = np.zeros(length + 1, np.int32), np.zeros(length + 1, np.int32)
+    depths, spanning, bridging = np.zeros((3, length + _WIDE_SPAN + 1), np.int32)
     for first, last in spans:
         depths[first:last] += 1
         spanning[first + _SPAN : max(last - _SPAN + 1, 0)] += 1
+        bridging[first + _WIDE_SPAN : max(last - _WIDE_SPAN + 1, 0)] += 1
     best, start, total = (0, 0, 0), 0, 0
     for column in range(_SPAN, length - _SPAN + 1):
-        if spanning[column] < max(FEWEST_COPIES, _KEPT_FRACTION * depths[column - _SPAN : column + _SPAN].max()):
+        # Alignments from both sides may overlap in a poly-A tail, though no copy has both sides.
+        is_joint = bridging[column] + 1 < _BRIDGED_FRACTION * min(
+            depths[column - _WIDE_SPAN], depths[column + _WIDE_SPAN]
+        )
+        least = max(FEWEST_COPIES, _KEPT_FRACTION * depths[column - _SPAN : column + _SPAN].max())
+        if is_joint or spanning[column] < least:
             total = 0
             continue
         start, total = start if total else column, total + spanning[column] + 2**30 * (abs(column - home) < _SPAN)

@@ -13,18 +13,22 @@ from pvgenome.structure import without_simple_repeats
 
 _IDENTITY, _COVERAGE = 0.77, 0.77  # a little under the rule's, so that another aligner agrees
 _LEAST_ENDS = 8  # independent ones on both sides, of a family that is an element by itself
-_DEEPER, _DEPTH = 2.5, 24
+_DEEPER, _OLDER, _DEPTH = 2.5, 0.02, 24
 
 
 def non_redundant(families: Sequence[Family], known: Sequence[Codes], threads: int) -> list[Codes]:
     """The consensuses that are left, in their order. The ``known`` ones stay as they are, and are not among them."""
-    numbers = [own for own, family in enumerate(families) if min(family.independent_ends) >= _LEAST_ENDS]
-    whole, ranks = [*known, *(families[own].consensus for own in numbers)], [-1] * len(known) + numbers
+    elements = [family for family in families if min(family.independent_ends) >= _LEAST_ENDS]
+    whole = [*known, *(own.consensus for own in elements)]
+    ages, ranks = (
+        np.r_[np.zeros(len(known)), [getattr(own, key) for own in elements]] for key in ("divergence", "rank")
+    )
     consensuses, depths, found = [], [], _hits([family.consensus for family in families], whole, threads)
-    for own, (family, hits) in enumerate(zip(families, found, strict=True)):
+    for family, hits in zip(families, found, strict=True):
         size, is_whole = len(family.consensus), min(family.independent_ends) >= _LEAST_ENDS
-        # What was built after a whole family, and lies in it, is a decayed part of it.
-        own_hits = [hit for hit in hits if ranks[hit.target] < own or not is_whole]
+        # What lies in a whole family, was built after it and is older, is a decayed part of it.
+        is_part = is_whole & (ranks > family.rank) & (ages > family.divergence + _OLDER)
+        own_hits = [hit for hit in hits if not is_part[hit.target]]
         nested = [hit for hit in own_hits if _COVERAGE * len(whole[hit.target]) <= hit.target_end - hit.target_start]
         rest = family.consensus[~painted(_spans([h for h in nested if len(whole[h.target]) < _COVERAGE * size]), size)]
         if len(rest) >= max(SHORTEST, (1 - _COVERAGE) * size):
@@ -44,8 +48,10 @@ def _distinct(consensuses: list[Codes], depths: list[float], known: Sequence[Cod
             for other in kept & {hit.target for hit in hits}
             if np.diff(_spans([hit for hit in hits if hit.target == other])).sum() >= least
         }
+        # The longer of two single copies is likely to have something nested in it.
         replaces = (
-            len(consensuses[own]) >= _COVERAGE * len(consensuses[other]) and depths[own] >= _DEEPER * depths[other]
+            (len(consensuses[own]) >= _COVERAGE * len(consensuses[other]) and depths[own] >= _DEEPER * depths[other])
+            or (depths[other] == 1 and own < other and 2 * len(consensuses[own]) >= len(consensuses[other]))
             for other in larger
         )
         if np.diff(_spans(of_known[own])).sum() < least and all(replaces):

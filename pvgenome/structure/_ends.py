@@ -9,7 +9,7 @@ from pvgenome.structure._tandem import SELF_SCORES, SELF_X_DROP, without_simple_
 
 DUPLICATION_SHIFT, LONGEST_DUPLICATION = 4, 12
 
-_AT_THE_END, _SHORTEST_LTR = 20, 80
+_AT_THE_END, _SHORTEST_LTR, _LEAST_IDENTITY = 20, 80, 0.8
 _LEAST_INVERTED_SCORE, _MOST_SKIPPED = 10, 5
 _FEWEST_COPIES, _LEAST_FRACTION, _LEAST_BITS = 3, 0.4, 22
 _TARGETS = "TA", "TTAA", "TAA", "TTA"  # into which some superfamilies always insert
@@ -27,7 +27,8 @@ def terminal_repeats(codes: Codes) -> tuple[str, int]:
     first, second = codes[:half].copy(), codes[half:].copy()
     for hit in Aligner([first], [without_simple_repeats(first)]).align(second, without_simple_repeats(second)):
         length = hit.target_end - hit.target_start
-        if max(hit.target_start, len(second) - hit.end) <= _AT_THE_END and (hit.strand < 0 or length >= _SHORTEST_LTR):
+        is_ltr = _SHORTEST_LTR <= length <= half - _SHORTEST_LTR / 2 and hit.identity >= _LEAST_IDENTITY
+        if max(hit.target_start, len(second) - hit.end) <= _AT_THE_END and (hit.strand < 0 or is_ltr):
             return "LTR" if hit.strand > 0 else "TIR", length
     score, length = _inverted_ends(with_edges(first), with_edges(other_strand(second)))
     return ("TIR", length) if score >= _LEAST_INVERTED_SCORE else ("", 0)

@@ -13,7 +13,7 @@ _SHORTEST_LTR, _LONGEST_LTR, _SHORTEST_INSIDE = 80, 7000, 100
 _LEAST_SCORE_PER_BASE = 2.5  # about 80% identity
 _DIAGONAL_STEP = 256
 _INWARDS, _OUTWARDS = 30, 15  # how far an LTR's end may be from that of the alignment
-_LEAST_BITS = 4
+_LEAST_BITS, _MOST_GIVEN_UP = 5, 5  # the second is of the likeliest ends, for others that have a duplication
 _A, _C, _G, _T = range(4)
 
 
@@ -54,20 +54,21 @@ def ltr_pairs(codes: Array, masked: Array) -> Array:
 @compiled
 def _best_ends(codes: Array, start: int, end: int, other_start: int, other_end: int) -> tuple[float, int, int, int]:
     """The bits, the shift of both starts and of both ends, and the duplication's length."""
-    best = (0.0, 0, 0, 0)
-    for left in range(max(-_OUTWARDS, 6 - start), _INWARDS):
-        opening = _motif_bits(codes, start + left, other_start + left, _T, _G) - _shift_bits(left)
-        for right in range(-_INWARDS, min(_OUTWARDS, len(codes) - other_end - 5)):
-            for length in (4, 5, 6):
+    lefts: Array = np.arange(max(-_OUTWARDS, 6 - start), _INWARDS)
+    rights: Array = np.arange(-_INWARDS, min(_OUTWARDS, len(codes) - other_end - 5))
+    openings = [_motif_bits(codes, start + at, other_start + at, _T, _G) - _shift_bits(at) for at in lefts]
+    closings = [_motif_bits(codes, end + at - 2, other_end + at - 2, _C, _A) - _shift_bits(at) for at in rights]
+    best, least = (0.0, 0, 0, 0), max(openings) + max(closings) - _MOST_GIVEN_UP
+    for left, opening in zip(lefts, openings):  # noqa: B905, as numba has no strict
+        for right, closing in zip(rights, closings):  # noqa: B905
+            for length in range(4, 7 * (opening + closing >= least)):
                 same = 0
                 while (
                     same < length and codes[start + left - length + same] == codes[other_end + right + same] < UNKNOWN
                 ):
                     same += 1
-                if same == length:
-                    closing = _motif_bits(codes, end + right - 2, other_end + right - 2, _C, _A) - _shift_bits(right)
-                    if 2 * length + opening + closing > best[0]:
-                        best = 2 * length + opening + closing, left, right, length
+                if same == length and 2 * length + opening + closing > best[0]:
+                    best = 2 * length + opening + closing, left, right, length
     return best
 
 
