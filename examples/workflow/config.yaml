@@ -6,3 +6,5 @@ genomes:
     fasta: ../genome.fa.gz
     library: ../families.fa
     shards: 2
+# If true, all genomes are annotated with one library that is built from them all. Only the first may have a "library".
+one_library: false

@@ -42,12 +42,12 @@ def described(
     domains = find_domains(tables, library.sequences, threads) if tables.domains else []
     labels, evidence, voted = list(library.labels), list(evidence), _voted(votes, classifier)
     for family, (kind, duplication) in enumerate(zip(table.kind, table.duplication, strict=True)):
-        if evidence[family] in ("", "composition") and family in voted and not is_within(labels[family], voted[family]):
+        is_weak = evidence[family] in ("", "composition")
+        order = "DNA" if kind == "TIR" and duplication else LTR if kind and 4 <= len(duplication) <= 6 else ""
+        if is_weak and family in voted and not is_within(labels[family], voted[family]):
             labels[family], evidence[family] = voted[family], "copies"
-        elif (
-            labels[family] == UNKNOWN_LABEL and duplication and (kind == "TIR" or (kind and 4 <= len(duplication) <= 6))
-        ):
-            labels[family], evidence[family] = LTR if kind == LTR else "DNA", "structure"
+        elif is_weak and order and (labels[family] == UNKNOWN_LABEL or is_within(labels[family], order)):
+            labels[family], evidence[family] = labels[family].replace(UNKNOWN_LABEL, order), "structure"
     return pd.DataFrame(
         {
             "label": pd.Series(labels, dtype=object),

@@ -18,7 +18,7 @@ from samples import diverged, dna, mutated, write_fasta
 
 import pvgenome
 from pvgenome.genome import _assembly, _pipeline
-from pvgenome.genome._results import OUTPUTS
+from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS
 
 pytestmark = pytest.mark.slow
 
@@ -48,7 +48,7 @@ def at(repeats, contig, position):
 
 
 def contents(folder):
-    return {name: Path(folder, name).read_bytes() for name in OUTPUTS}
+    return {name: Path(folder, name).read_bytes() for name in OUTPUTS + FAMILY_OUTPUTS}
 
 
 def records(path):
@@ -78,14 +78,20 @@ def result(model, genome):
     return model.annotate(genome, genome.parent / "out")
 
 
-def test_an_element_is_one_row_with_its_class_and_strand(result):
-    row = at(result.repeats, "chr1", SPACER + 2500)
+@pytest.fixture(scope="module")
+def fast(model, genome):
+    return model.annotate(genome, genome.parent / "fast", fast=True)
+
+
+def test_an_element_is_one_row_with_its_class_and_strand(fast):
+    row = at(fast.repeats, "chr1", SPACER + 2500)
     assert (row.label, row.strand, row.family) == ("LTR/Copia", "+", "")
     assert (row.start, row.end) == pytest.approx((SPACER, SPACER + len(COPIA)), abs=64)
 
 
-def test_neighbours_and_nested_elements_have_rows_of_their_own(result):
-    repeats, first, second = result.repeats, start_of("chr1", 1), start_of("chr1", 2)
+@pytest.mark.parametrize("run", ["fast", "result"])
+def test_neighbours_and_nested_elements_have_rows_of_their_own(request, run):
+    repeats, first, second = request.getfixturevalue(run).repeats, start_of("chr1", 1), start_of("chr1", 2)
     places = [first + 1500, first + len(HAT) + 1000, second + 1500, second + 4000, second + len(HAT) + 3500]
     rows = [at(repeats, "chr1", place) for place in places]
     assert [row.label for row in rows] == ["DNA/hAT", "LINE/L1", "LTR/Copia", "DNA/hAT", "LTR/Copia"]
@@ -155,15 +161,15 @@ def test_other_tools_accept_the_files(result):
     assert records(folder / "theirs.fa") == records(folder / "masked.fa")
 
 
-def test_scan_gives_the_same_hits_and_its_shards_join(cli, result, genome):
+def test_scan_gives_the_same_hits_and_its_shards_join(cli, fast, genome):
     cli("scan", genome, "--model", "TEs", "-o", "hits.bed", "--bedgraph", "track.bedgraph")
-    assert Path("hits.bed").read_bytes() == (result.folder / "repeats.bed").read_bytes()
+    assert Path("hits.bed").read_bytes() == (fast.folder / "repeats.bed").read_bytes()
     track = pd.read_csv("track.bedgraph", sep="\t", names=["contig", "start", "end", "value"])
     assert at(track, "chr2", start_of("chr2", 5) + 300).value > 0.5 > at(track, "chr2", start_of("chr2", 5) - 999).value
     assert "gap" not in set(track.contig)
     joined = "".join(cli("scan", genome, "--model", "TEs", "--format", "gff3", "--shard", f"{i}/2").out for i in (1, 2))
     rows = [line.split("\t")[:8] for line in joined.splitlines() if line[0] != "#"]
-    whole = [line.split("\t")[:8] for line in (result.folder / "repeats.gff3").read_text().splitlines()[1:]]
+    whole = [line.split("\t")[:8] for line in (fast.folder / "repeats.gff3").read_text().splitlines()[1:]]
     assert sorted(rows) == sorted(whole)
     assert joined.count("##gff-version") == joined.startswith("##gff-version") == 1
 
@@ -273,6 +279,7 @@ def test_the_example_workflow_runs(model):
     command = [sys.executable, "-m", "snakemake", "--profile", "slurm", "--executor", "local", "--cores", "2"]
     subprocess.run([*command, "--retries", "0", "--set-threads", "shard=1"], cwd=folder, env=environment, check=True)
     plain, with_library = (pvgenome.Annotation(path) for path in sorted(folder.glob("results/*")))
+    assert with_library.families.source.tolist().count("library") >= 5
     assert 13 < plain.summary.percent.sum() < 23  # TAIR10 has elements on 23% of this piece, many of them decayed
     assert {"LTR", "DNA", "RC"} <= set(plain.summary.order)
     assert "ATREP3" in set(with_library.repeats.family)

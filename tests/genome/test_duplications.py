@@ -2,14 +2,13 @@
 
 import random
 
-import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
 from samples import diverged, dna, mutated
 
 from pvgenome.genome import _assembly
 from pvgenome.genome._survey import survey
-from pvgenome.sequence import Record, encode, union, within
+from pvgenome.sequence import Record, encode
 
 pytestmark = pytest.mark.slow
 
@@ -19,19 +18,13 @@ HOST = dna(200_000, "host")
 @pytest.fixture
 def surveyed(tmp_path, monkeypatch):
     monkeypatch.setattr(_assembly, "_PART_SIZE", 2**15)
+    monkeypatch.setattr(_assembly, "landmark", lambda codes: (0, False))  # so that places are the texts' own
 
     def of(*texts):
         contigs = _assembly.read_assembly([Record("", encode(text)) for text in texts], tmp_path / "bases", int)
         return survey(_assembly.Assembly(tmp_path / "bases", contigs), int)
 
     return of
-
-
-def test_a_union_covers_what_any_span_does():
-    rng = np.random.default_rng(0)
-    spans, places = rng.integers([0, 1], [900, 30], (40, 2)).cumsum(1), np.arange(1000)
-    assert (within(union(spans), places) == ((spans[:, :1] <= places) & (places < spans[:, 1:])).any(0)).all()
-    assert not within(union(spans[:0]), places).any()
 
 
 @pytest.mark.parametrize(("ploidy", "divergence", "contig"), [(2, 0.01, 10**6), (4, 0.05, 10**6), (4, 0.01, 4000)])

@@ -173,6 +173,21 @@ def test_users_names_stay_text_and_match_the_genome(cli):
     assert (result.summary.order[0], result.repeats.label[0]) == ("=SUM(1,2)", "=SUM(1,2)/@x")
 
 
+def test_the_workflow_builds_one_library_for_several_assemblies():
+    pytest.importorskip("snakemake")
+    shutil.copy(Path(__file__).parents[2] / "examples/workflow/Snakefile", ".")
+    first, second = dna(700, "first"), dna(900, "second")
+    for name, copies in {"a": [first] * 25 + [second], "b": [second] * 25 + [first]}.items():
+        write_fasta(
+            f"{name}.fa", [("chr1", "".join(dna(5000 + 99 * n, f"{name}{n}") + c for n, c in enumerate(copies)))]
+        )
+    Path("config.yaml").write_text("{one_library: true, genomes: {a: {fasta: a.fa}, b: {fasta: b.fa}}}")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run([sys.executable, "-m", "snakemake", "--cores", "1"], env=environment, check=True)
+    tables = [pvgenome.Annotation(Path("results", name)).families.set_index("family").copies for name in "ab"]
+    assert [table.to_dict() for table in tables] == [{"family-1": 25, "family-2": 1}, {"family-1": 1, "family-2": 25}]
+
+
 def test_the_sharded_workflow_follows_a_changed_genome(cli, genome):
     pytest.importorskip("snakemake")
     shutil.copy(Path(__file__).parents[2] / "examples/workflow/Snakefile", ".")

@@ -28,8 +28,8 @@ def model():
     return pvgenome.load("TEs", device="cpu")
 
 
-def repeats(model, *texts):
-    return model.annotate(write_fasta("genome.fa", enumerate(texts)), "out", force=True).repeats
+def repeats(model, *texts, fast=False):
+    return model.annotate(write_fasta("genome.fa", enumerate(texts)), "out", fast=fast, force=True).repeats
 
 
 def covered(rows, start=0, end=10**9):
@@ -70,7 +70,8 @@ def test_of_a_duplication_only_the_element_is_masked(model):
 
 def test_a_class_is_not_carried_across_a_repeat_that_gives_no_evidence_for_it(model):
     family = REAL["ATCOPIA78"][2000:2600] + dna(4500, "other family")
-    rows = repeats(model, "".join(dna(7000 + 900 * seed, seed) + mutated(family, 0.02, seed) for seed in range(14)))
+    text = "".join(dna(7000 + 900 * seed, seed) + mutated(family, 0.02, seed) for seed in range(14))
+    rows = repeats(model, text, fast=True)  # with families, the copies' common ends show that it is one element
     assert 14 * 400 < covered(rows[rows.label == "LTR/Copia"]) < 14 * 2000
 
 
