@@ -44,7 +44,7 @@ def main() -> None:
         commands: dict[str, list[object]] = {
             "train": ["--dataset", "bundled:SINEs", "--epochs", 1, "--set", "locator_steps=100", "--out"],
             "predict": [records, "--model", "SINEs", "-o"],
-            "annotate": [genome, "-o"],
+            "annotate": [genome, "--fast", "-o"],
         }
 
         def run(name: str, *flags: object) -> None:

@@ -17,7 +17,7 @@ from pvgenome._errors import InputError, listed
 from pvgenome._track_layout import GENOME_BIN_SIZE
 from pvgenome.formats import expected_bases, read_contigs
 from pvgenome.genome._classification import Classifier
-from pvgenome.genome._pipeline import Annotator, find_repeats
+from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
 from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS, Annotation, write_results
 from pvgenome.genome._scanner import Scanner, ScanPart
 from pvgenome.genome._stages import Advance, ShardHasFinished, Stages, StoredStages
@@ -79,18 +79,23 @@ def annotate(
             return None
         with genome.unchanged():
             write_results(repeats, genome_path, library_path, mutation_rate, folder.work, new_bar("writing", None))
+        findings = list(_findings(repeats))
+        del repeats  # which maps the file of bases. Windows and NFS remove no file that is open
         folder.publish()
+    for finding in findings:
+        _log.info("%s", finding)
+    return Annotation(out, is_new=True)
+
+
+def _findings(repeats: Repeats) -> Iterator[str]:
+    table, size = repeats.table, int(repeats.detected.assembly.contigs.length.sum())
     if organelles := repeats.detected.organelles.name.tolist():
-        _log.info(f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {listed(organelles)}.")
-    masked, size = (
-        int((repeats.table.end - repeats.table.start).sum()),
-        int(repeats.detected.assembly.contigs.length.sum()),
-    )
-    _log.info(f"{len(repeats.table):,} repeats cover {masked:,} of {size:,} bases ({masked / max(size, 1):.1%}).")
+        yield f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {listed(organelles)}."
+    masked = int((table.end - table.start).sum())
+    yield f"{len(table):,} repeats cover {masked:,} of {size:,} bases ({masked / max(size, 1):.1%})."
     if families := repeats.families:
         built, intact = (families.table.source == "built").sum(), len(families.ltr_elements)
-        _log.info(f"{built:,} new families were built, and {intact:,} intact LTR elements were found.")
-    return Annotation(out, is_new=True)
+        yield f"{built:,} new families were built, and {intact:,} intact LTR elements were found."
 
 
 def scan(

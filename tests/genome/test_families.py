@@ -18,6 +18,7 @@ import pvgenome
 from pvgenome.formats import read_annotation
 from pvgenome.genome import _assembly
 from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS
+from pvgenome.stored import AnnotationFolder
 
 pytestmark = pytest.mark.slow
 
@@ -96,7 +97,9 @@ def family_of(result, text):
 
 def out_file(result):
     columns = "score div del ins contig begin end left strand family label first second third id"
-    return pd.read_csv(result.folder / "repeats.out", sep=r"\s+", skiprows=3, names=columns.split(), dtype=str, na_filter=False)
+    return pd.read_csv(
+        result.folder / "repeats.out", sep=r"\s+", skiprows=3, names=columns.split(), dtype=str, na_filter=False
+    )
 
 
 def rows_of(repeats, copy):
@@ -290,3 +293,24 @@ def test_a_genome_without_repeats_has_no_families(model):
     result = model.annotate(write_fasta("genome.fa", [("a", dna(50_000, 5))]), "out")
     assert [len(table) for table in (result.families, result.landscape, result.ltr_elements)] == [0, 0, 0]
     assert [(result.folder / name).read_text() for name in ("families.fa", "families.stk", "repeats.gtf")] == [""] * 3
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux")
+def test_no_file_of_the_work_is_open_when_it_is_removed(model, genome, monkeypatch):
+    maps = []
+    monkeypatch.setattr(AnnotationFolder, "discard_work", lambda _: maps.append(Path("/proc/self/maps").read_text()))
+    model.annotate(genome, "mapped")
+    assert ["mapped/.work" in text for text in maps] == [False]
+
+
+def test_odd_records_of_a_library_do_no_harm(model, genome):
+    records = [
+        ("mite", MITE),
+        ("mite", MITE.lower()),
+        ("short#LINE", "ACG"),
+        ("gap#LTR", "N" * 99),
+        ('a"b:c;#Satellite', NOVEL),
+    ]
+    result = model.annotate(genome, "out", library=write_fasta("library.fa", records), library_only=True)
+    assert result.families.copies.tolist() == [17, 0, 0, 0, 15]
+    assert len(consensuses(result)) == 5
