@@ -159,8 +159,10 @@ def last(options: argparse.Namespace) -> dict[str, str]:
         ours = _cpu_seconds(
             "pvgenome annotate genome.fa -o out --library library.fa --library-only --threads 1", folder
         )
-        theirs = _cpu_seconds("lastdb -uMAM4 db library.fa && lastal -pHOXD70 -fTAB db genome.fa > hits.tsv", folder)
-        hits = pd.read_csv(folder / "hits.tsv", sep="\t", comment="#", header=None, usecols=range(6, 11))
+        theirs = _cpu_seconds(
+            "lastdb -uMAM4 db library.fa && lastal -P2 -pHOXD70 -fTAB db genome.fa | grep -v ^# > hits.tsv", folder
+        )
+        hits = pd.read_csv(folder / "hits.tsv", sep="\t", header=None, usecols=range(6, 11))
         starts = hits[7].where(hits[9] == "+", hits[10] - hits[7] - hits[8])
         spans = pd.DataFrame({"contig": hits[6], "start": starts, "end": starts + hits[8]})
         mccs = scores(truth, Annotation(folder / "out").repeats)["mcc"], truth.mcc(truth.covered(spans))
