@@ -15,7 +15,7 @@ from pvgenome.labels import UNKNOWN_LABEL, is_within
 from pvgenome.library import Family, Library
 from pvgenome.sequence import Codes
 
-_MOST_COPIES, _MOST_LOOKED_AT = 30, 300
+_MOST_LOOKED_AT = 300
 _FULL_LENGTH = 0.9
 _LEAST_LABELLED, _LEAST_AGREEING = 0.25, 0.8  # of a family's bases, and of those with a class
 

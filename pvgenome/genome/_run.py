@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -69,7 +68,7 @@ def annotate(
             return Annotation(out)
         folder.refuse_losses([genome_path, library_path or genome_path], resume=resume)
         with library.unchanged() if library else nullcontext():
-            annotator = replace(_annotator(model, library_path, threshold), fast=fast, library_only=library_only)
+            annotator = _annotator(model, library_path, threshold, fast=fast, library_only=library_only)
         folder.start(resume=resume)
         new_bar = partial(_new_bar, bars, expected_bases(genome_path))
         with suppress(ShardHasFinished):
@@ -127,16 +126,20 @@ def _scan_by_pipeline(
         return lambda _: parts and advance(next(steps))
 
     with TemporaryDirectory(prefix="pvgenome-") as scratch, evaluation_mode(model.network):
-        repeats = find_repeats(contigs, _annotator(model, None, threshold), Stages(Path(scratch), progress), wanted)
+        repeats = find_repeats(
+            contigs, _annotator(model, None, threshold, fast=True), Stages(Path(scratch), progress), wanted
+        )
     values = {number: part.probabilities for number, part in repeats.detected.parts.items()}
     yield ScanPart(
         repeats.table.drop(columns="copy"), list(repeats.detected.assembly.bins(values, wanted)), GENOME_BIN_SIZE
     )
 
 
-def _annotator(model: Trained, library: Path | None, threshold: float) -> Annotator:
+def _annotator(
+    model: Trained, library: Path | None, threshold: float, *, fast: bool, library_only: bool = False
+) -> Annotator:
     classifier = Classifier(model.network, model.scheme, library)
-    return Annotator(classifier, load_segmenter().to(model.network.device), threshold, fast=True)
+    return Annotator(classifier, load_segmenter().to(model.network.device), threshold, fast, library_only)
 
 
 def _contigs(genome: InputFile, folder: AnnotationFolder) -> Iterator[Record]:

@@ -15,13 +15,11 @@ _MOST_DIVERGENCE = 0.99
 def located(table: pd.DataFrame, assembly: Assembly) -> pd.DataFrame:
     """In the file's order, with ``contig``, and with its ``start``, ``end`` and ``strand``.
 
-    The contig's ``number``, and the ``place`` and ``sign`` in the row, are added.
+    The contig's ``number``, and the ``place`` in the row, are added.
     """
     places, signs = table.start.to_numpy(), table.strand.to_numpy()
     numbers, starts, ends, turns = assembly.located(places, table.end.to_numpy())
-    table = table.assign(
-        start=starts, end=ends, strand=_STRANDS[signs * turns], number=numbers, place=places, sign=signs
-    )
+    table = table.assign(start=starts, end=ends, strand=_STRANDS[signs * turns], number=numbers, place=places)
     table.insert(0, "contig", assembly.contigs.name.to_numpy()[numbers])
     return table.iloc[np.lexsort((starts, numbers))].reset_index(drop=True)
 
