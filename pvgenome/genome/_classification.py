@@ -57,7 +57,7 @@ class Classifier:
         calls, support = self.calls([bases[start:end] for start, end in evidence.telling_parts(segments).tolist()])
         rows = new_rows(segments, [self.codes[label] for label in calls.labels], means_over(segments, probabilities))
         rows["strand"] = support.strand * (calls.labels != UNKNOWN_LABEL)
-        genes = evidence.in_frames(segments) & (rows["score"] < _DOUBTFUL)
+        genes = evidence.codes_for_no_element(segments) & (rows["score"] < _DOUBTFUL)
         return rows[~genes & (np.array(calls.notes, dtype=object) != HOST_GENE_NOTE)]
 
     def calls(self, sequences: list[Codes]) -> tuple[Calls, Support]:
