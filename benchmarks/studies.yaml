@@ -12,6 +12,18 @@ geometries: &geometries
 small: &small {widths: [256], kernels: [21], fc_width: 64, epochs: 5}
 rates: &rates [{learning_rate: 0.005}, {learning_rate: 0.015}, {learning_rate: 0.045}]
 low rates: &low_rates [{learning_rate: 0.0015}, {learning_rate: 0.005}, {learning_rate: 0.015}]
+networks: &networks
+  cnn: {config: cnn}
+  hcnn-s: {config: hcnn-s}
+  paper: {config: paper}
+  paper-code: {config: paper-code}
+# The Busemann paper's heads, after the CNN. The ball's Exp0 goes twice as far as the hyperboloid's.
+heads: &heads
+  Shimizu: &ball {config: cnn, lift: head, head_clip: 1, curvature: fixed, K: -1, head_scale: 2, head: shimizu}
+  pseudo-Busemann: {<<: *ball, head: pseudo_busemann}
+  BMLR-P: {<<: *ball, head: busemann}
+  Lorentz: {<<: *ball, head_scale: 1, head: lorentz}
+  BMLR-L: {<<: *ball, head_scale: 1, head: busemann}
 
 studies:
   gue:
@@ -127,22 +139,45 @@ studies:
       K for each layer: {curvature: per_layer}
 
   presets:
-    seeds: 1
+    seeds: 3
     datasets:
       gue:prom_core_tata: {}
-    arms:
-      paper: {config: paper}
-      hcnn-s: {config: hcnn-s}
-      cnn: {config: cnn}
+    arms: *networks
 
   presets-sines:
-    seeds: 1
+    seeds: 3
+    settings: {epochs: 5, learning_rate: 0.0001}
+    datasets:
+      bundled:SINEs: {}
+    arms: *networks
+
+  ladder: # from `paper` to `paper-code`. From the fourth arm on, each keeps the changes before it
+    seeds: 3
+    settings: {epochs: 2, milestones: [0.85]}
     datasets:
       bundled:SINEs: {}
     arms:
       paper: {config: paper}
-      cnn: {config: cnn}
-      hcnn-s, for 10 epochs: {config: hcnn-s, epochs: 10}
+      paper without weight decay: {config: paper, weight_decay: 0}
+      paper with ReLU for tanh: {config: paper, nonlinearity: relu, fc_activation: relu}
+      one released block: &block {config: paper, widths: [32], kernels: [9], pools: [1], second_conv: true,
+        bare_last_conv: false, nonlinearity: relu}
+      + linear layer and Exp0: &linear {<<: *block, fc: euclidean, fc_activation: none, lift: head}
+      + fifth channel, stem and gyro biases: &stem {<<: *linear, unknown_channel: true, stem: 32, gyro_bias: true}
+      + weights of 0.01: {<<: *stem, weight_std: 0.01}
+      + its K, decay and no dropout: {config: paper-code, widths: [32], kernels: [9], pools: [1]}
+      "+ three blocks: paper-code": {config: paper-code}
+      paper-code with K near 0: {config: paper-code, K: -0.000001}
+
+  heads:
+    seeds: 3
+    settings: {learning_rate: 0.001, weight_decay: 0.001}
+    datasets:
+      gue:prom_core_tata: {epochs: 6}
+      gue:prom_300_tata: {epochs: 6}
+      gue:prom_core_notata: {epochs: 2}
+      gue:prom_core_all: {epochs: 2}
+    arms: *heads
 
   teb:
     seeds: 3
@@ -157,6 +192,7 @@ studies:
     arms:
       default: {}
       euclidean: {config: euclidean}
+      <<: [*networks, *heads]
     published: # the first three as in the PV paper, and the best head in the Busemann paper
       TEB SINEs: {CNN: 85.15, HCNN-S: 85.45, PV: 93.78, Lorentz MLR: 96.70}
       TEB LINEs: {CNN: 70.63, HCNN-S: 76.12, PV: 81.83, BMLR: 86.72}

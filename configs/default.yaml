@@ -2,6 +2,8 @@
 # Every other preset and config file starts from these values. docs/models.md explains each key.
 model:
   lift: false
+  unknown_channel: false
+  stem: 0
   conv: pv
   widths: [1024]
   kernels: [27]
@@ -13,6 +15,9 @@ model:
   activation: direct
   nonlinearity: relu
   residual: none
+  second_conv: false
+  gyro_bias: false
+  weight_std: null
   bare_last_conv: false
   readout: pool
   spectrum: 0
@@ -26,6 +31,8 @@ model:
   fc_width: 128
   fc_activation: none
   head: pv
+  head_clip: null
+  head_scale: 1.0
   curvature: shared
   K: -0.5
   window: null

@@ -20,8 +20,8 @@ training:
   epochs: 100
   batch_size: 100
   optimizer: adam
-  learning_rate: 0.0001
-  weight_decay: 0.02
+  learning_rate: 0.00001
+  weight_decay: 0.1
   schedule: steps
   milestones: [0.6, 0.85]
   clip_norm: null

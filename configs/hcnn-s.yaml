@@ -1,4 +1,5 @@
-# HCNN-S of "Hyperbolic Genome Embeddings": three residual Lorentz blocks and one curvature, with the recipe of `paper`.
+# HCNN-S of "Hyperbolic Genome Embeddings": three residual Lorentz blocks and one curvature.
+# The rate and weight decay are its released ones. Those also give K and the norms' centres rates of their own; we do not.
 model:
   conv: lorentz
   widths: [32, 32, 32]
@@ -20,8 +21,8 @@ training:
   epochs: 100
   batch_size: 100
   optimizer: adam
-  learning_rate: 0.0001
-  weight_decay: 0.02
+  learning_rate: 0.00001
+  weight_decay: 0.1
   schedule: steps
   milestones: [0.6, 0.85]
   clip_norm: null

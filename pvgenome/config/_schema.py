@@ -24,7 +24,9 @@ class _Section(BaseModel):
 class ModelConfig(_Section):
     """The network: blocks of convolution, pooling, norm and activation; a readout; an FC layer; a head."""
 
-    lift: bool = False
+    lift: bool | Literal["head"] = False
+    unknown_channel: bool = False
+    stem: Annotated[int, Field(ge=0, le=4096)] = 0
     conv: Literal["pv", "lorentz", "poincare", "busemann", "euclidean"]
     widths: _Sizes
     kernels: _Sizes
@@ -36,6 +38,9 @@ class ModelConfig(_Section):
     activation: Literal["direct", "tangent", "inner"]
     nonlinearity: Literal["relu", "tanh"]
     residual: Literal["none", "sum", "gyro"] = "none"
+    second_conv: bool = False
+    gyro_bias: bool = False
+    weight_std: _Positive | None = None
     bare_last_conv: bool
     readout: Literal["pool", "flatten"]
     spectrum: Annotated[int, Field(ge=0, le=7)] = 0
@@ -49,6 +54,8 @@ class ModelConfig(_Section):
     fc_width: _Size
     fc_activation: Literal["none", "relu", "tanh"]
     head: Literal["pv", "lorentz", "ganea", "shimizu", "pseudo_busemann", "busemann", "euclidean"]
+    head_clip: _Positive | None = None
+    head_scale: _Positive = 1.0
     curvature: Literal["shared", "per_block", "per_layer", "fixed"]
     K: Annotated[float, Field(ge=-100, le=-1e-6)]
     window: Annotated[int, Field(ge=20, le=100_000)] | None
@@ -64,7 +71,7 @@ class ModelConfig(_Section):
             raise ValueError("widths, kernels and pools need one entry for each block, so they must be equally long")
         if any(kernel % 2 == 0 or kernel > 255 for kernel in self.kernels):
             raise ValueError("kernels must be odd, so that each window has a centre, and 255 at most")
-        if (self.window or 0) * max(self.widths) > _MAX_ACTIVATIONS:
+        if (self.window or 0) * max(self.stem, *self.widths) > _MAX_ACTIVATIONS:
             raise ValueError(f"window times the largest width must not pass {_MAX_ACTIVATIONS:,}")
         return self
 
@@ -79,8 +86,10 @@ class ModelConfig(_Section):
             raise ValueError(f"{part} needs the points of a hyperbolic conv. Choose one, or set {plain}")
         if self.conv == "euclidean" and self.activation == "inner":
             raise ValueError("activation=inner lies inside a hyperbolic conv. Choose one, or set activation=direct")
-        if self.residual != "none" and self.bare_last_conv:
-            raise ValueError("a residual block has a norm and an activation inside it, so set bare_last_conv=false")
+        if (self.second_conv or self.residual != "none") and self.bare_last_conv:
+            raise ValueError("a block of two convolutions has a norm inside it, so set bare_last_conv=false")
+        if self.gyro_bias and self.conv in ("euclidean", "lorentz"):
+            raise ValueError(f"conv={self.conv} has an ordinary bias, so set gyro_bias=false")
         if self.evidence and (self.strand, self.readout) != ("both", "pool"):
             raise ValueError(
                 "evidence is the same on both strands and at any position, so set strand=both and readout=pool"

@@ -30,6 +30,11 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
 
 
+def uncounted(function: _Function) -> _Function:
+    """A helper that makes no array. numba would count the references to those that it is given, at each call."""
+    return cast(_Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
+
+
 def parts_for(work: int) -> int:
     """Into how many parts to cut so many element-wise steps: one for each of torch's threads, if that pays."""
     return 1 if work < _LEAST_WORK_FOR_THREADS else torch.get_num_threads()

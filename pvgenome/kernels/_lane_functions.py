@@ -3,15 +3,19 @@
 import math
 
 from pvgenome.jit import Array
-from pvgenome.kernels._compile import inlined
+from pvgenome.kernels._compile import inlined, uncounted
 from pvgenome.kernels._lanes import LANES, Lanes, copysign, exponent, if_above, load, power_of_two, sqrt, store
+
+ACTIVATIONS = "none", "relu", "tanh"
+_, RELU, TANH = range(3)
+CAP = 40  # float32's bound on the argument of sinh, as the results must fit it
 
 _LOG2 = math.log(2)
 _NO_FRACTION = 2.0**23
 _ROOT2 = math.sqrt(2)
 
 
-@inlined
+@uncounted
 def load_some(array: Array, start: int, count: int, scratch: Array) -> Lanes:
     """As ``load``, with zeros in place of all but the first ``count``. ``scratch`` has room for the lanes."""
     if count >= LANES:
@@ -21,7 +25,7 @@ def load_some(array: Array, start: int, count: int, scratch: Array) -> Lanes:
     return load(scratch, 0)
 
 
-@inlined
+@uncounted
 def store_some(array: Array, start: int, count: int, scratch: Array, a: Lanes) -> None:
     """As ``store``, of the first ``count`` lanes at most."""
     if count >= LANES:
@@ -32,7 +36,7 @@ def store_some(array: Array, start: int, count: int, scratch: Array, a: Lanes) -
             array.flat[start + index] = scratch[index]
 
 
-@inlined
+@uncounted
 def add_to(array: Array, start: int, a: Lanes) -> None:
     """Add the lanes to the numbers from a flat position on."""
     store(array, start, load(array, start) + a)
@@ -78,4 +82,4 @@ def tanh(a: Lanes) -> tuple[Lanes, Lanes]:
     size = copysign(a, 1)
     grown = _expm1(2 * if_above(size, 20, 20, size))
     inverse = 1 / (2 + grown)
-    return copysign(grown * inverse, a), 4 * inverse * (1 - inverse)
+    return if_above(size, 0.01, copysign(grown * inverse, a), a - a * a * a * (1 / 3)), 4 * inverse * (1 - inverse)

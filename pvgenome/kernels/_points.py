@@ -5,7 +5,6 @@ So one pass measures, torch works on the numbers, and one pass mixes. float64 ha
 precision, which is what the printed formulas lose, so they serve as they are.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,6 @@ from torch.autograd.function import once_differentiable
 
 from pvgenome.jit import Array
 from pvgenome.kernels._compile import kernel, part_range, parts_for
-
-_CAP = 40  # float32's bound on the argument of sinh, as the results must fit it
-_TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite
 
 
 def measure(x: Tensor, vectors: Tensor | None = None, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -35,26 +31,21 @@ def mix(x: Tensor, coefficients: Tensor, vectors: Tensor | None = None) -> Tenso
 
     x (points, n), coefficients (1 + j, points), vectors (j, n) -> (points, n).
     """
-    mixed: Tensor = _Mix.apply(x.contiguous(), coefficients, _rows(vectors, x, 1))
-    return mixed
+    points: Tensor = _Mix.apply(x.contiguous(), coefficients, _rows(vectors, x, 1))
+    return points
 
 
-def exp0(v: Tensor, c: Tensor, *, inplace: bool = False) -> Tensor:
-    """``geometry.exp0``: (..., n) -> (..., n). ``inplace`` may overwrite v, and is not for use with gradients."""
-    return _rescaled(v, c, lambda a: a.clamp_max(_CAP).sinh(), inplace=inplace)
+def add(x: Tensor, y: Tensor, c: Tensor) -> Tensor:
+    """``geometry.add`` of points (..., n) and one float64 point y (n), which is near the origin."""
+    points = x.reshape(-1, x.shape[-1])
+    squares, products = c * measure(points, y.unsqueeze(0))[0]
+    own = (1 + c * (y @ y)).sqrt() + products / (1 + (1 + squares).sqrt())
+    return mix(points, torch.stack([own, torch.ones_like(own)]), y.unsqueeze(0)).view(x.shape)
 
 
-def log0(x: Tensor, c: Tensor) -> Tensor:
-    """``geometry.log0``: (..., n) -> (..., n)."""
-    return _rescaled(x, c, lambda a: torch.log1p(a + a * a / (1 + (1 + a * a).sqrt())))
-
-
-def _rescaled(x: Tensor, c: Tensor, f: Callable[[Tensor], Tensor], *, inplace: bool = False) -> Tensor:
-    """f(a) / a times each point, where a = s|x|."""
-    points = x.reshape(-1, x.shape[-1]).contiguous()
-    a = (c * measure(points)[0] + _TINY).sqrt()
-    factors = f(a) / a
-    return (points.mul_(factors.T.float()) if inplace else mix(points, factors)).view(x.shape)
+def squared_lengths(x: Tensor) -> Tensor:
+    """(points, n) -> (points) in float64, without a gradient."""
+    return measured(x, x, _rows(None, x, 1), _rows(None, x, 0))[0][0]
 
 
 def _rows(given: Tensor | None, x: Tensor, axis: int) -> Tensor:
@@ -65,38 +56,40 @@ class _Measure(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         ctx.save_for_backward(x, vectors, weights)
-        return _measured(x, x, vectors, weights)
+        return measured(x, x, vectors, weights)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad_products: Tensor, grad_sums: Tensor) -> tuple[Tensor | None, ...]:
         x, vectors, weights = ctx.saved_tensors
         coefficients = torch.cat([2 * grad_products[:1], grad_products[1:], weights])
-        grad_vectors = _measured(x, x, vectors[:0], grad_products[1:])[1] if len(vectors) else None
-        return _mixed(x, coefficients, torch.cat([vectors, grad_sums])), grad_vectors, None
+        grad_vectors = measured(x, x, vectors[:0], grad_products[1:])[1] if len(vectors) else None
+        return mixed(x, coefficients, torch.cat([vectors, grad_sums])), grad_vectors, None
 
 
 class _Mix(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
         ctx.save_for_backward(x, coefficients, vectors)
-        return _mixed(x, coefficients, vectors)
+        return mixed(x, coefficients, vectors)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         (x, coefficients, vectors), grad = ctx.saved_tensors, grad.contiguous()
-        return _mixed(grad, coefficients[:1], vectors[:0]), *_measured(grad, x, vectors, coefficients[1:])
+        return mixed(grad, coefficients[:1], vectors[:0]), *measured(grad, x, vectors, coefficients[1:])
 
 
-def _measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+def measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """``measure`` outside autograd, with <x, partner> in place of |x|^2."""
     parts = parts_for(x.numel())
     products, sums = vectors.new_empty(1 + len(vectors), len(x)), vectors.new_zeros(parts, len(weights), x.shape[1])
     _measure(parts, x, partners, vectors, weights, products, sums)
     return products, sums.sum(0)
 
 
-def _mixed(x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
+def mixed(x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
+    """``mix`` outside autograd."""
     out = torch.empty_like(x)
     _mix(parts_for(x.numel()), x, coefficients, vectors, out)
     return out

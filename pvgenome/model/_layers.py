@@ -57,7 +57,7 @@ class Layers:
 
         ``before`` is the family of the previous layer, or None for the network's input.
         """
-        if self._config.lift and before in (None, "euclidean") and family != "euclidean":
+        if self._config.lift in (True, place) and before in (None, "euclidean") and family != "euclidean":
             return pvnn.Exp0(dim=dim, curvature=self._curvature(place))
         return nn.Identity()
 
@@ -66,8 +66,8 @@ class Layers:
         if self._config.conv == "euclidean":
             return EuclideanConv1d(inputs, outputs, kernel)
         inner = self._config.nonlinearity if self._config.activation == "inner" and not bare else "none"
-        family = _CONVS[self._config.conv]
-        return family(inputs, outputs, kernel, padding=kernel // 2, activation=inner, curvature=self._curvature(place))
+        family, bias, curvature = _CONVS[self._config.conv], self._config.gyro_bias or None, self._curvature(place)
+        return family(inputs, outputs, kernel, padding=kernel // 2, activation=inner, bias=bias, curvature=curvature)
 
     def norm(self, place: str, width: int) -> nn.Module | None:
         """A norm of (batch, width, length) that takes a mask."""

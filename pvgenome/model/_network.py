@@ -30,7 +30,8 @@ class Block(pvnn.Fusable):
     """Convolution, max-pooling, norm and activation.
 
     A residual block goes on with a second convolution and norm, adds its pooled input if that has its width,
-    and ends with the activation again.
+    and ends with the activation again. With ``second_conv`` alone, that comes between the norm and the activation.
+    The first block may begin with a ``stem``: a convolution of one base.
 
     With ``fused`` on, neighbouring steps that are faster together are merged. A layer that has a hook, or is of
     another class than the config names, is never merged: it is called, and sees its true input and output.
@@ -41,13 +42,16 @@ class Block(pvnn.Fusable):
         place, width, kernel = f"block{index + 1}", config.widths[index], config.kernels[index]
         bare = config.bare_last_conv and index == len(config.widths) - 1
         self.lift = None if index else layers.lift(place, None, config.conv, dim=1)
-        self.conv = layers.conv(place, [4, *config.widths][index], width, kernel, bare=bare)
+        self.unknown_channel, channels = config.unknown_channel and not index, 4 + config.unknown_channel
+        self.stem = layers.conv(place, channels, config.stem, 1, bare=True) if config.stem and not index else None
+        self.conv = layers.conv(place, [config.stem or channels, *config.widths][index], width, kernel, bare=bare)
         self.pool = config.pools[index]
         self.norm = None if bare else layers.norm(place, width)
         self.activation = None if bare else layers.activation(place)
         residual = config.residual != "none"
-        self.second_conv = layers.conv(place, width, width, kernel) if residual else None
+        self.second_conv = layers.conv(place, width, width, kernel) if residual or config.second_conv else None
         self.second_norm = layers.norm(place, width) if residual else None
+        self._activates_twice = residual
         self.join = config.residual if index > 0 and config.widths[index - 1] == width else "none"
 
     def forward(self, x: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
@@ -61,7 +65,9 @@ class Block(pvnn.Fusable):
         """The second half of ``forward``, from what ``conv_and_pool`` made of x."""
         new_lengths = pooled_lengths(lengths, self.pool)
         mask = None if new_lengths is None else before_end(y, new_lengths).squeeze(1)
-        y = zero_padding(self._norm_and_activation(y, mask), new_lengths)
+        is_activated = self.second_conv is None or self._activates_twice
+        y = self._norm_and_activation(y, mask) if is_activated else _normalise(self.norm, y, mask)
+        y = zero_padding(y, new_lengths)
         if self.second_conv is not None:
             y = _normalise(self.second_norm, self.second_conv(y), mask)
             if self.join == "sum":
@@ -79,7 +85,7 @@ class Block(pvnn.Fusable):
                 size = self.lift(torch.ones(1, 1, 1, dtype=torch.float32)).view(())
                 return self.conv.forward_codes(codes, lengths, pool, size)
             x = one_hot(x, next(self.conv.parameters()).dtype) if x.dtype == torch.uint8 else x
-            x = self.lift(zero_padding(x, lengths))
+            x = self.points_of_bases(x, lengths)
 
         pooling = partial(max_pool, lengths=lengths, pool=pool)
         if pool > 1 and self._can_merge_pooling():
@@ -89,6 +95,19 @@ class Block(pvnn.Fusable):
             sign = torch.where(self.conv.length < 0, -1, 1).unsqueeze(-1)
             return sign * pooling(sign * self.conv(x))
         return pooling(self.conv(x))
+
+    def points_of_bases(self, x: Tensor, lengths: Tensor | None) -> Tensor:
+        """What the first block's convolution reads for one-hot DNA, with zeros in the padding."""
+        assert self.lift is not None
+        if self.unknown_channel:
+            x = torch.cat([x.mT, 1 - x.mT.sum(-1, keepdim=True)], dim=-1).mT
+        x = self.lift(zero_padding(x, lengths))
+        return x if self.stem is None else zero_padding(self.stem(x), lengths)
+
+    @property
+    def reads_bases(self) -> bool:
+        """Whether the convolution reads the four channels themselves, so that an unknown base is as padding."""
+        return self.stem is None and not self.unknown_channel
 
     def _norm_and_activation(self, x: Tensor, mask: Tensor | None) -> Tensor:
         norm, activation = self.norm, self.activation
@@ -120,6 +139,7 @@ class Block(pvnn.Fusable):
             and is_unmodified(self.lift, nn.Identity, pvnn.Exp0)
             and pvnn.is_centred(self.conv)
             and self.conv.in_channels == 4
+            and self.reads_bases
         )
 
 
@@ -204,6 +224,9 @@ class Network(Body):
         self.head_lift = layers.lift("head", config.fc, config.head)
         self.head = layers.head(config.fc_width, num_classes)
         self._curvatures = layers.curvatures
+        for name, weight in self.named_parameters():
+            if config.weight_std and name.endswith(".z") and not weight.is_meta:
+                nn.init.normal_(weight, std=config.weight_std)
         self.fused = True
 
     def forward(self, x: Tensor, lengths: Tensor | None = None, *, tracks: Tracks | None = None) -> Tensor:
@@ -247,7 +270,7 @@ class Network(Body):
             features = self.fc_lift(self.dropout(features))
             if radius := self.config.fc_radius:
                 features = radius * geometry.unit(features)
-            points: Tensor = self.head_lift(self.fc(features))
+            points: Tensor = self.head_lift(self._resized(self.fc(features)))
         return points
 
     def classify(self, points: Tensor) -> Tensor:
@@ -262,6 +285,11 @@ class Network(Body):
             self._log_odds = tuple(math.log(odds.get(name, 1)) for name in scheme.classes)
         if self.evidence and self.config.unmatched_temperature > 1:
             self.unmatched = Unmatched(scheme, self.config.unmatched_temperature)
+
+    def _resized(self, x: Tensor) -> Tensor:
+        if clip := self.config.head_clip:
+            x = x * (clip / geometry.norm(x).clamp_min(clip))
+        return x if self.config.head_scale == 1 else self.config.head_scale * x
 
     def _calibrated(self, logits: Tensor) -> Tensor:
         logits = logits / self.temperature
@@ -300,6 +328,9 @@ class Network(Body):
 
     def first_filters(self) -> Tensor:
         """(filters, 4, width). The max-pooling takes the windows whose products with these are largest."""
+        if isinstance(block := self.blocks[0], Block) and not block.reads_bases:
+            bases = block.points_of_bases(torch.eye(4, device=self.device).unsqueeze(0), None)[0]
+            return torch.einsum("fcw,cb->fbw", block.conv.filters(), bases)
         conv = next(layer for layer in self.modules() if isinstance(layer, AnyConv))
         return conv.filters()
 
@@ -310,7 +341,7 @@ class Network(Body):
     def rows_at_once(self, length: int) -> int:
         """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
         positions = self.window if self.config.readout == "flatten" else length
-        largest = max(self.config.fc_width, self.num_classes, 4**self.config.spectrum)
+        largest = max(self.config.fc_width, self.num_classes, 4**self.config.spectrum, self.config.stem * length)
         for block, width, pool in zip(self.blocks, self.config.widths, self.config.pools, strict=True):
             pooled = math.ceil(positions / pool)
             only_pooled = isinstance(block, Block) and block.uses_look_up()

@@ -95,10 +95,10 @@ class TangentActivation(AlongAxis, Fusable):
     @full_precision
     def forward(self, x: Tensor) -> Tensor:
         """The output has the shape of x."""
-        c = self.curvature()
-        log0, exp0 = (kernels.log0, kernels.exp0) if self._can_fuse(x, c) else (geometry.log0, geometry.exp0)
-        tangent = log0(self._points_last(x), c)
-        return exp0(activate(self.activation, tangent), c).movedim(-1, self.dim)
+        c, x = self.curvature(), self._points_last(x)
+        if self._can_fuse(x, c):
+            return kernels.exp0(kernels.log0(x, c), c, self.activation).movedim(-1, self.dim)
+        return geometry.exp0(activate(self.activation, geometry.log0(x, c)), c).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"{self.activation}, dim={self.dim}"

@@ -241,43 +241,35 @@ class PVConv1d(_PVConv, FusedHyperplanes):
         """(..., in_channels, length) -> (..., out_channels, length)."""
         if not self._has_kernel_for(x):
             return super().forward(x)
-        c = self.curvature()
-        products, g = self._products(x, self.z).mT, self._lorentz_factors(x, c)
-        points = kernels.plane_map(products, g, self._filter_planes(c), c.sqrt(), self.activation)
-        return self._add_bias(points, c).mT
+        products, lengths = self._products(x, self.z).mT, kernels.filter_lengths(self.z)
+        return self._fused_output(products, self._window_squares(x), lengths, self.curvature())
 
     def forward_pooled(self, x: Tensor, pooling: Pooling) -> Tensor:
         if not self._has_kernel_for(x):
             return super().forward_pooled(x, pooling)
-        c = self.curvature()
-        (scale, offset, norms), g = self._filter_planes(c), self._lorentz_factors(x, c)
-        readings = torch.addcmul(self._products(x, self.z * scale.view(-1, 1, 1)), g.unsqueeze(1), offset.unsqueeze(1))
-        return self._fused_output(pooling(readings).mT, norms, c)
+        c, lengths = self.curvature(), kernels.filter_lengths(self.z)
+        g, offsets = (1 + c * self._window_squares(x)).sqrt().float(), kernels.plane_offsets(lengths, self.r, c)
+        readings = torch.addcmul(self._products(x, self.z), g.unsqueeze(1), offsets.unsqueeze(1))
+        return self._fused_output(pooling(readings).mT, None, lengths, c)
 
     def forward_codes(self, codes: Tensor, lengths: Tensor | None, pool: int, size: Tensor) -> Tensor:
-        c = self.curvature()
-        scale, offset, norms = self._filter_planes(c)
-        kernel = self.z * scale.view(-1, 1, 1)
-        readings = kernels.pooled_conv(codes, lengths, kernel, *self._factors(size, c), offset, pool)
-        return self._fused_output(readings, norms, c)
+        c, norms = self.curvature(), kernels.filter_lengths(self.z)
+        g = (1 + c * size.square() * torch.arange(self.kernel_size[0] + 1)).sqrt()
+        offsets = kernels.plane_offsets(norms, self.r, c)
+        readings = kernels.pooled_conv(codes, lengths, self.z, size.expand_as(g), g, offsets, pool)
+        return self._fused_output(readings, None, norms, c)
 
     def _has_kernel_for(self, x: Tensor) -> bool:
         return self._can_fuse(x, self.z) and x.dim() == 3 and is_centred(self) and not autocasting(x)
 
-    def _filter_planes(self, c: Tensor) -> Tensor:
-        return self._planes(torch.linalg.vector_norm(self.z, dim=(1, 2)), c.sqrt())
-
-    def _lorentz_factors(self, x: Tensor, c: Tensor) -> Tensor:
-        """g of every window: (batch, in_channels, length) -> (batch, length)."""
+    def _window_squares(self, x: Tensor) -> Tensor:
+        """The squared length of every window: (batch, in_channels, length) -> (batch, length)."""
         (width,), squares = self.kernel_size, kernels.measure(x.mT.flatten(0, 1))[0].view(len(x), -1)
-        squares = nn.functional.pad(squares, (width // 2, width // 2))
-        return (1 + (c * width) * nn.functional.avg_pool1d(squares, width, 1)).sqrt().float()
+        return width * nn.functional.avg_pool1d(squares, width, 1, width // 2)
 
-    def _fused_output(self, readings: Tensor, norms: Tensor, c: Tensor) -> Tensor:
+    def _fused_output(self, products: Tensor, squares: Tensor | None, lengths: Tensor, c: Tensor) -> Tensor:
         """The second half: (batch, length, out_channels) -> (batch, out_channels, length)."""
-        planes = torch.stack([torch.ones_like(norms), torch.zeros_like(norms), norms])
-        points = kernels.plane_map(readings, readings.new_zeros(readings.shape[:2]), planes, c.sqrt(), self.activation)
-        return self._add_bias(points, c).mT
+        return self._fused_bias(kernels.plane_map(products, squares, lengths, self.r, c, self.activation), c).mT
 
 
 class PVConv2d(_PVConv):

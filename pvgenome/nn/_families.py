@@ -20,9 +20,6 @@ from pvgenome.nn._curvature import Curvature
 
 NewParameter = Callable[..., nn.Parameter]
 LORENTZ_BOUND = 0.02
-# Weight decay shrinks an unused row without end. A shorter one counts as 0: its gradient would divide by the square of
-# its length, which overflows float32.
-_SHORTEST_ROW = 1e-15
 
 
 class Units(CurvedLayer):
@@ -126,15 +123,11 @@ class FusedHyperplanes(Hyperplanes, Fusable):
 
     def _fused_map(self, x: Tensor, c: Tensor, output: str) -> Tensor:
         """(..., inputs) -> (..., outputs): the logits if ``output`` is "logits", else points with that activation."""
-        points, s = x.reshape(-1, x.shape[-1]), c.sqrt()
-        products, lengths = kernels.products_and_lengths(points, self.z)
-        g = (1 + c * kernels.measure(points)[0][0]).sqrt().float()
-        return kernels.plane_map(products, g, self._planes(lengths, s), s, output).view(*x.shape[:-1], -1)
+        measures = kernels.products_and_lengths(x.reshape(-1, x.shape[-1]), self.z)
+        return kernels.plane_map(*measures, self.r, c, output).view(*x.shape[:-1], -1)
 
-    def _planes(self, lengths: Tensor, s: Tensor) -> Tensor:
-        """(3, outputs), as ``kernels.plane_map`` takes them: the scale of <x, z_k>, that of g(x), and |z_k|."""
-        shift = cap(s * self.r)
-        return torch.stack([s * shift.cosh() / lengths.where(lengths > _SHORTEST_ROW, 1), -shift.sinh(), lengths])
+    def _fused_bias(self, y: Tensor, c: Tensor) -> Tensor:
+        return y if self.bias is None else kernels.add(y, geometry.exp0(self.bias.double(), c.double()), c)
 
 
 class BallHyperplanes(Hyperplanes):

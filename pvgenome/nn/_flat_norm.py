@@ -110,13 +110,11 @@ class TangentBatchNorm(AlongAxis, Fusable):
             return geometry.exp0(tangent, c).movedim(-1, self.dim)
         tangent = kernels.log0(x, c)
         # Fresh memory costs as much as a pass over it, and neither autograd nor a hook holds these vectors.
-        inplace = not (self.norm.training or torch.is_grad_enabled()) and is_unmodified(self.norm, MaskedBatchNorm)
-        if inplace:
-            scale = self.norm.weight * (self.norm.running_var + self.norm.eps).rsqrt()
-            torch.addcmul(self.norm.bias - scale * self.norm.running_mean, tangent, scale, out=tangent)
-        else:
-            tangent = self.norm(tangent, mask)
-        return kernels.exp0(activate(activation, tangent, inplace=inplace), c, inplace=inplace).movedim(-1, self.dim)
+        if self.norm.training or torch.is_grad_enabled() or not is_unmodified(self.norm, MaskedBatchNorm):
+            return kernels.exp0(self.norm(tangent, mask), c, activation).movedim(-1, self.dim)
+        scale = self.norm.weight * (self.norm.running_var + self.norm.eps).rsqrt()
+        shift = self.norm.bias - scale * self.norm.running_mean
+        return kernels.affine_exp0_(tangent, scale, shift, c, activation).movedim(-1, self.dim)
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}"

@@ -82,7 +82,7 @@ class PVLinear(_Linear, FusedHyperplanes):
 
     def _map(self, x: Tensor, c: Tensor) -> Tensor:
         if self._can_fuse(x, self.z, c):
-            return self._add_bias(self._fused_map(x, c, self.activation), c)
+            return self._fused_bias(self._fused_map(x, c, self.activation), c)
         return super()._map(x, c)
 
 

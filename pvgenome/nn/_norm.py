@@ -12,9 +12,6 @@ from pvgenome.nn._curvature import Curvature
 
 Statistics = Literal["centroid", "frechet", "tangent", "euclidean"]
 
-_CAP = 40  # float32's bound on the argument of sinh. The fused form works in float64, but its results must fit
-_TINY = 1e-30  # under a root, it changes no value and keeps the derivative at 0 finite
-
 
 class PointNorm(AlongAxis, BatchStatistics):
     """Exp0(beta) (+) ((gamma / spread) (*) ((-mean) (+) x)), for some mean and spread."""
@@ -167,36 +164,21 @@ class GyroBatchNorm(PointNorm, Fusable):
         return super().forward(x, mask)
 
     def _fused_forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        """Each output is a linear combination of its input, the mean and the learned centre."""
         x, c = self._points_last(x, self.num_features), self.curvature().double()
-        points = x.reshape(-1, self.num_features)
-        mean, var = self.running_mean.double(), self.running_var.double()
+        points, weights = x.reshape(-1, self.num_features), None
+        mean, var = self.running_mean, None if self.training else self.running_var
         if self.training:
             weights = c.new_ones(len(points)) if mask is None else mask.reshape(len(points)).double()
             weights = weights / self._total(weights.sum())
             if self.statistics == "centroid":
-                mean, flat_var = self._fused_centroid(points, weights, c), None
+                mean = self._fused_centroid(points, weights, c)
             else:
-                mean, flat_var = self._batch_mean(points, weights.float(), c.float())
-
-        beta = self.beta.double()
-        radius = (c * (beta @ beta) + _TINY).sqrt()
-        vectors = torch.stack([mean.double(), radius.clamp_max(_CAP).sinh() / radius * beta])
-        squares, on_mean, on_centre = c * kernels.measure(points, vectors)[0]
-        mean_square, both, _, centre_square = (c * (vectors @ vectors.T)).flatten()
-        g, g_mean, g_centre = ((1 + square).sqrt() for square in (squares, mean_square, centre_square))
-
-        rise = (g * g_mean - on_mean - 1).clamp_min(_TINY)  # cosh(s d(mean, x)) - 1
-        length = (rise * (2 + rise)).sqrt()
-        angle = torch.log1p(rise + length)
+                mean, var = self._batch_mean(points, weights.float(), c.float())
+        vectors = torch.stack([mean, kernels.exp0(self.beta, c, "none")]).double()
+        y, var = kernels.gyro_norm(points, vectors, self.gamma, var, c, kernels.Spread(self.eps, weights, self._total))
         if self.training:
-            var = self._total(weights @ angle.square()) / c if flat_var is None else flat_var.double()
             self._track(mean.float(), var.float(), c.float())
-        scaled = (self.gamma / self._spread(var) * angle).clamp(-_CAP, _CAP)
-        stretch, step = scaled.sinh() / length, on_mean / (1 + g_mean) - g  # (-mean) (+) x = x + step mean
-        boost = scaled.cosh() + stretch * (on_centre + step * both) / (1 + g_centre)
-        coefficients = torch.stack([stretch, stretch * step, boost])
-        return kernels.mix(points, coefficients, vectors).view(x.shape).movedim(-1, self.dim)
+        return y.view(x.shape).movedim(-1, self.dim)
 
     def _fused_centroid(self, points: Tensor, weights: Tensor, c: Tensor) -> Tensor:
         (squares,), (space,) = kernels.measure(points, None, weights.unsqueeze(0))

@@ -69,5 +69,9 @@ class Header(_Stored):
 
 def _is_bounded(locator: ModelConfig) -> bool:
     """So that a header can never make a scan allocate without limit."""
-    simple = locator.residual == "none" and max(locator.widths) <= 64 * locator.pools[0]
+    simple = (
+        locator.residual == "none"
+        and not (locator.stem or locator.second_conv)
+        and max(locator.widths) <= 64 * locator.pools[0]
+    )
     return simple and math.prod(locator.pools) * sum(locator.kernels) <= 2**14

@@ -143,7 +143,7 @@ def network_of(preset, changes):
     network = with_tables(Network(resolve(preset, {"window": 40, "dropout": 0, **changes}).model, 3, 3), [dna(40)])
     with torch.no_grad():
         for parameter in network.parameters():
-            parameter += 0.1 * torch.randn_like(parameter) * (parameter.dim() < 2)
+            parameter += (network.config.weight_std or 0.1) * torch.randn_like(parameter) * (parameter.dim() < 2)
     return network
 
 
