@@ -9,6 +9,7 @@ import torch
 
 from pvgenome.features import find_domains
 from pvgenome.genome._classification import LTR, Classifier
+from pvgenome.genome._families import ONE_COPY
 from pvgenome.genome._tables import kimura
 from pvgenome.jit import Array, in_threads
 from pvgenome.labels import UNKNOWN_LABEL, is_within
@@ -73,12 +74,21 @@ def _voted(votes: pd.DataFrame, classifier: Classifier) -> dict[int, str]:
     return dict(zip(agreed.target.tolist(), agreed.label, strict=True))  # a label sorts after its ancestors
 
 
+def has_age(fragments: pd.DataFrame, families: pd.DataFrame) -> Array:
+    """Which fragments have a divergence that tells their age: the aligned ones, but not a family's one copy itself."""
+    is_single = fragments.target.isin(families.index[families.source == ONE_COPY])
+    return ((fragments.target >= 0) & ~(is_single & (fragments.transitions + fragments.transversions == 0))).to_numpy()
+
+
 def with_totals(table: pd.DataFrame, names: Sequence[str], fragments: pd.DataFrame) -> pd.DataFrame:
     """The ``described`` families with their names and copies. The new ones are numbered by their bases, most first."""
     own = fragments[fragments.target >= 0]
     bases = own.end - own.start
-    own = own.assign(bases=bases, weighted=100 * kimura(own) * bases, reach=own.target_end - own.target_start)
-    copies = own.groupby(["target", "copy"], as_index=False)[["bases", "weighted", "reach"]].sum()
+    dated = bases * has_age(own, table)
+    own = own.assign(
+        bases=bases, dated=dated, weighted=100 * kimura(own) * dated, reach=own.target_end - own.target_start
+    )
+    copies = own.groupby(["target", "copy"], as_index=False)[["bases", "dated", "weighted", "reach"]].sum()
     is_full = copies.reach >= _FULL_LENGTH * table.length.to_numpy()[copies.target]
     sums = copies.assign(copies=1, full=is_full).groupby("target").sum().reindex(table.index, fill_value=0)
     all_names, taken = np.array(names, dtype=object), {name.lower() for name in names}
@@ -88,10 +98,9 @@ def with_totals(table: pd.DataFrame, names: Sequence[str], fragments: pd.DataFra
     all_names[ranked] = [next(free) for _ in ranked]
     table = table.assign(
         family=all_names,
-        source=np.where(np.isin(table.index, new), "built", "library"),
         copies=sums.copies,
         full_length_copies=sums.full,
         bases=sums.bases,
-        divergence=sums.weighted / sums.bases,
+        divergence=sums.weighted / sums.dated,
     )
     return table.take([*range(len(table) - len(new)), *ranked[sums.bases.to_numpy()[ranked] > 0]])

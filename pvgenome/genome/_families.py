@@ -10,43 +10,52 @@ from pvgenome._track_layout import GENOME_BIN_SIZE as BIN
 from pvgenome.genome._assembly import Assembly
 from pvgenome.genome._bins import Bins, Means
 from pvgenome.genome._classification import LTR, Classifier, evidence_of
-from pvgenome.genome._context import Context
+from pvgenome.genome._context import Context, mostly_within
 from pvgenome.genome._ltr_elements import own_spans
-from pvgenome.genome._rows import GAP
+from pvgenome.genome._rows import GAP, spans_of
 from pvgenome.genome._stages import Advance
 from pvgenome.genome._survey import Survey
 from pvgenome.jit import Array
 from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, repeat_order
-from pvgenome.library import Family, Library, discover_families, non_redundant
+from pvgenome.library import Family, Library, discover_families, lone_copies, non_redundant
 from pvgenome.sequence import Codes, other_strand, painted, runs_of, union
+
+GIVEN, BUILT, ONE_COPY = "library", "built", "one copy"
 
 _SHORTEST_CANDIDATE, _LONGEST_DIP = 3, 2  # bins
 _CANDIDATE_POWER = 2  # of the threshold, for the probability from which a bin is looked at
 _FRAMES, _LONG_FRAMES, _PROTEIN = 0.35, 0.15, 0.1  # the fractions of a family from which it counts as such
 _YOUNG, _LONG = 0.12, 10_000
 _FEW_ENDS, _SOME_ENDS, _MANY_ENDS = 3, 5, 8
+_SHORTEST_LONE, _MOST_LONE, _LONE_TRIED, _LONE_PROBABILITY = 300, 200, 2000, 0.75
 
 
 @dataclass(frozen=True)
 class NewFamilies:
     """Their ``bases`` end to end, ``lengths`` and ``labels``, and the kind of ``evidence`` for each label.
 
-    ``genes`` (spans, 2) are the copies of the families that were left out as the host's genes.
+    ``is_single`` says which are one copy, and no consensus. ``genes`` (spans, 2) are the copies of the families that
+    were left out as the host's genes.
     """
 
     bases: Array
     lengths: Array
     labels: Array
     evidence: Array
+    is_single: Array
     genes: Array
 
     @classmethod
-    def classified(cls, consensuses: list[Codes], genes: Array, classifier: Classifier) -> Self:
+    def classified(cls, consensuses: list[Codes], single: list[bool], genes: Array, classifier: Classifier) -> Self:
         """Each on its sense strand, where that is known."""
         calls, support = classifier.calls(consensuses)
         turned = [other_strand(own) if sign < 0 else own for own, sign in zip(consensuses, support.strand, strict=True)]
         bases, lengths = np.concatenate([np.zeros(0, np.uint8), *turned]), np.array(list(map(len, turned)), np.int64)
-        return cls(bases, lengths, calls.labels.astype(str), evidence_of(calls, support), genes)
+        return cls(bases, lengths, calls.labels.astype(str), evidence_of(calls, support), np.array(single, bool), genes)
+
+    def sources(self, known: Library) -> list[str]:
+        """Where each family of ``after`` is from."""
+        return [GIVEN] * len(known.names) + [ONE_COPY if single else BUILT for single in self.is_single]
 
     def after(self, known: Library) -> Library:
         """The known families and then these, which have no names yet."""
@@ -73,7 +82,30 @@ def build_families(
             kept.append(family)
         elif is_gene or _is_coding(means):
             genes.append(family.spans)
-    return NewFamilies.classified(non_redundant(kept, known, threads), union(np.concatenate(genes)), classifier)
+    left, of_genes = non_redundant(kept, known, threads), union(np.concatenate(genes))
+    lone = _lone_elements(genome, context, union(np.r_[left_out, of_genes]), [*known, *left.values()], classifier)
+    single = [not kept[number].is_supported for number in left] + [True] * len(lone)
+    return NewFamilies.classified([*left.values(), *lone], single, of_genes, classifier)
+
+
+def _lone_elements(
+    genome: Codes, context: Context, left_out: Array, known: list[Codes], classifier: Classifier
+) -> list[Codes]:
+    """The longest stretches with too few copies for a family, if a match to a known element gives them a class."""
+    rows, threads = context.rows, torch.get_num_threads()
+    rows = rows[context.elements[rows["label"]] & (rows["label"] != classifier.codes[UNKNOWN_LABEL])]
+    spans = spans_of(rows[(rows["score"] >= _LONE_PROBABILITY) & ~mostly_within(rows, left_out)])
+    spans = spans[np.argsort(spans[:, 0] - spans[:, 1], kind="stable")[:_LONE_TRIED]]
+    found = lone_copies(genome, spans, known, _SHORTEST_LONE, threads)[: 2 * _MOST_LONE]
+    calls, support = classifier.calls([family.consensus for family in found])
+    matched = [
+        family
+        for family, label, kind in zip(found, calls.labels, evidence_of(calls, support), strict=True)
+        if kind in ("DNA", "protein")
+        and classifier.may_be_element(label)
+        and not (family.is_tandem or _is_coding(context.bins.overall(family.spans)))
+    ]
+    return list(non_redundant(matched, known, threads).values())[:_MOST_LONE]
 
 
 def _is_coding(means: Means) -> bool:

@@ -9,6 +9,8 @@ import torch
 from pvgenome.align import Pileup
 from pvgenome.formats import stockholm
 from pvgenome.genome._assembly import Assembly
+from pvgenome.genome._description import has_age
+from pvgenome.genome._families import GIVEN
 from pvgenome.genome._pipeline import Families
 from pvgenome.genome._summary import with_orders
 from pvgenome.genome._tables import kimura
@@ -41,7 +43,7 @@ def families_table(families: Families) -> pd.DataFrame:
 
 def seed_alignments(families: Families, assembly: Assembly) -> Iterator[str]:
     """Of the families that were built: their best copies, each named by its contig, positions and strand."""
-    built, contigs = families.table[families.table.source == "built"], assembly.contigs.name.to_numpy()
+    built, contigs = families.table[families.table.source != GIVEN], assembly.contigs.name.to_numpy()
 
     def record(row: tuple[int, str, str, str]) -> str:
         number, name, label, duplication = row
@@ -107,7 +109,7 @@ def countable(fragments: pd.DataFrame) -> pd.DataFrame:
 
 def landscape(families: Families) -> pd.DataFrame:
     """The ``bases`` of each class in each bin of ``divergence``, which is Kimura's in percent, rounded down."""
-    table = with_orders(families.fragments[families.fragments.target >= 0])
+    table = with_orders(families.fragments[has_age(families.fragments, families.table)])
     table = table.assign(divergence=(100 * kimura(table)).astype(int))
     return table.groupby(["order", "superfamily", "divergence"]).bases.sum().reset_index()
 

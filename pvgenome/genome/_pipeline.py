@@ -134,7 +134,7 @@ def with_families(detected: Detected, annotator: Annotator, stages: Stages) -> R
     """Build the families that the library lacks, align all, and settle what each base is."""
     assembly, classifier = detected.assembly, annotator.classifier
     context = Context.of(detected.rows, detected.parts.values(), detected.organelles, classifier)
-    new = NewFamilies.classified([], np.zeros((0, 2), np.int64), classifier)
+    new = NewFamilies.classified([], [], np.zeros((0, 2), np.int64), classifier)
     if not annotator.library_only:
         build = partial(build_families, assembly, detected.survey, context, classifier, annotator.threshold)
         new = stages.once("building families", NewFamilies, build)
@@ -151,6 +151,6 @@ def with_families(detected: Detected, annotator: Annotator, stages: Stages) -> R
     found, intact_copies = with_ltr_elements(found, context.intact, table.length.to_numpy(), context.labels)
     found, intact_copies = numbered(located(found, assembly), intact_copies)
     intact = located(pd.DataFrame(context.intact).assign(copy=intact_copies), assembly)
-    table = with_totals(table, library.names, found)
+    table = with_totals(table.assign(source=new.sources(classifier.library)), library.names, found)
     names = table.family.reindex(range(len(consensus)), fill_value="")
     return Repeats(detected, repeats_table(found, list(names)), Families(table, consensus, found, intact))

@@ -16,6 +16,7 @@ from pvgenome._errors import InputError, listed
 from pvgenome._track_layout import GENOME_BIN_SIZE
 from pvgenome.formats import expected_bases, read_contigs
 from pvgenome.genome._classification import Classifier
+from pvgenome.genome._families import GIVEN
 from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
 from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS, Annotation, write_results
 from pvgenome.genome._scanner import Scanner, ScanPart
@@ -93,7 +94,7 @@ def _findings(repeats: Repeats) -> Iterator[str]:
     masked = int((table.end - table.start).sum())
     yield f"{len(table):,} repeats cover {masked:,} of {size:,} bases ({masked / max(size, 1):.1%})."
     if families := repeats.families:
-        built, intact = (families.table.source == "built").sum(), len(families.ltr_elements)
+        built, intact = (families.table.source != GIVEN).sum(), len(families.ltr_elements)
         yield f"{built:,} new families were built, and {intact:,} intact LTR elements were found."
 
 

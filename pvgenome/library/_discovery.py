@@ -15,7 +15,7 @@ from pvgenome.align import Aligner
 from pvgenome.jit import Array, in_threads
 from pvgenome.library._family import DEPTH, FEWEST_COPIES, SHORTEST, Family, chosen
 from pvgenome.library._library import Library
-from pvgenome.sequence import UNKNOWN, Codes, covered, runs_of, union, within
+from pvgenome.sequence import UNKNOWN, Codes, covered, outside, runs_of, union, within
 from pvgenome.structure import without_simple_repeats
 
 _POOL_SIZE, _POOL_MARGIN = 48_000_000, 200
@@ -98,19 +98,37 @@ class _Known:
 class _Pool:
     """Stretches of the genome, among which copies are looked for."""
 
-    def __init__(self, genome: Codes, spans: Array, library: _Known) -> None:
-        self._library = library
+    def __init__(self, genome: Codes, spans: Array, library: _Known, threads: int) -> None:
+        self._library, self._threads = library, threads
         self._genome, self._spans = genome, union((spans + np.array([-1, 1]) * _POOL_MARGIN).clip(0, len(genome)))
         self._aligner = Library.unnamed([genome[start:end] for start, end in self._spans.tolist()]).aligner
 
-    def seeded(self, seed: _Seed) -> Family:
+    def next_families(self, queue: deque[_Seed]) -> list[Family]:
+        """Those of a batch of seeds from the queue, which become known. Seeds with something left go back."""
+        library, batch, new = self._library, list[_Seed](), []
+        while queue and len(batch) < _BATCH:
+            taken = [queue.popleft() for _ in range(min(len(queue), 2 * _SCREENED_AT_ONCE))]
+            batch += [seed for parts in library.unexplained(taken) for seed in parts]
+        seeded, again = _apart(batch, in_threads(self._seeded, batch, self._threads))
+        built = in_threads(self._built, [*seeded.values()], self._threads)
+        for seed, (family, core) in zip(seeded, built, strict=True):
+            library.spend(np.r_[core, family.spans])
+            if family.is_supported and not family.is_tandem:
+                new.append(family)
+            if seed.tries < _MOST_TRIES and (family.is_supported or covered(union(core), np.array([seed[:2]]))):
+                again.append(seed._replace(tries=seed.tries + 1))
+        queue.extendleft(reversed(again))
+        library.add([family.consensus for family in new])
+        return new
+
+    def _seeded(self, seed: _Seed) -> Family:
         """The seed with its copies."""
         consensus = self._genome[seed.start : seed.end].copy()
         copies = self._copies(consensus, seed.limit, _TRIAL_DEPTH)
         copies = self._copies(consensus, seed.limit) if len(copies) >= FEWEST_COPIES else copies
         return Family(self._genome, consensus, copies, limit=seed.limit)
 
-    def built(self, family: Family) -> tuple[Family, Array]:
+    def _built(self, family: Family) -> tuple[Family, Array]:
         """The whole family of a seed's best part, and the copies of that part."""
         core = family.polished()
         if len(core.consensus) > 2 * _KERNEL and core.depths.max() >= DEPTH:
@@ -163,36 +181,34 @@ def discover_families(
     library, families = _Known(genome, threads), list[Family]()
     library.add(list(known))
     for numbers in _pools(candidates, library, advance):
-        pool, queue = _Pool(genome, candidates[numbers], library), deque(_seeds(candidates[numbers]))
+        pool, queue = _Pool(genome, candidates[numbers], library, threads), deque(_seeds(candidates[numbers]))
         counted = len(numbers)
         while queue:
-            batch: list[_Seed] = []
-            while queue and len(batch) < _BATCH:
-                taken = [queue.popleft() for _ in range(min(len(queue), 2 * _SCREENED_AT_ONCE))]
-                batch += [seed for parts in library.unexplained(taken) for seed in parts]
-            seeded, again = _apart(batch, in_threads(pool.seeded, batch, threads))
-            new = []
-            for seed, (family, core) in zip(seeded, in_threads(pool.built, [*seeded.values()], threads), strict=True):
-                library.spend(np.r_[core, family.spans])
-                new += [replace(family, rank=len(families))] * (family.is_supported and not family.is_tandem)
-                if family.is_supported or covered(union(core), np.array([seed[:2]])):
-                    again += [seed._replace(tries=seed.tries + 1)] * (seed.tries < _MOST_TRIES)
-            queue.extendleft(reversed(again))
-            families += new
-            library.add([family.consensus for family in new])
+            families += [replace(family, rank=len(families)) for family in pool.next_families(queue)]
             advance(max(counted - len(queue), 0))
             counted = min(counted, len(queue))
     for first in range(0, len(elements), _BATCH):
         spans = elements[first : first + _BATCH]
-        wholes = [np.concatenate([genome[start:end] for start, end in own]) for own in spans]
-        single = [
-            Family(genome, codes, np.array([[own[0, 0], own[-1, 1], 0, len(codes)]]))
-            for own, codes, known in zip(spans, wholes, in_threads(library.explained, wholes, threads), strict=True)
-            if known.mean() < _MOST_EXPLAINED
-        ]
+        wholes = [Family.of_one_copy(genome, own) for own in spans]
+        explained = in_threads(library.explained, [family.consensus for family in wholes], threads)
+        single = [family for family, own in zip(wholes, explained, strict=True) if own.mean() < _MOST_EXPLAINED]
         families += single
         library.add([family.consensus for family in single])
     return families
+
+
+def lone_copies(genome: Codes, spans: Array, known: Sequence[Codes], shortest: int, threads: int) -> list[Family]:
+    """The long stretches of the spans that align to no ``known`` family, each as a family. The longest come first."""
+    aligner = Library.unnamed(known).aligner
+
+    def rests(span: Array) -> Array:
+        hits = aligner.align(codes := genome[span[0] : span[1]], without_simple_repeats(codes), depth=1)
+        taken = union(np.array([hit[:2] for hit in hits], np.int64).reshape(-1, 2) + span[0])
+        return outside(taken, span[None])[1]
+
+    found = np.concatenate([np.zeros((0, 2), np.int64), *in_threads(rests, list(spans), threads)])
+    found = found[np.argsort(found[:, 0] - found[:, 1], kind="stable")]
+    return [Family.of_one_copy(genome, own[None]) for own in found[found[:, 1] - found[:, 0] >= shortest]]
 
 
 def _seeds(spans: Array) -> Iterator[_Seed]:

@@ -60,6 +60,12 @@ class Family:
     independent_ends: tuple[int, int] = (0, 0)
     rank: int = 0
 
+    @classmethod
+    def of_one_copy(cls, genome: Codes, spans: Array) -> Self:
+        """Its spans end to end."""
+        codes = np.concatenate([genome[start:end] for start, end in spans])
+        return cls(genome, codes, np.array([[spans[0, 0], spans[-1, 1], 0, len(codes)]]))
+
     @property
     def is_supported(self) -> bool:
         """Whether it is long enough, and has enough copies."""

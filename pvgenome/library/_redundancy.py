@@ -16,15 +16,15 @@ _LEAST_ENDS = 8  # independent ones on both sides, of a family that is an elemen
 _DEEPER, _OLDER, _DEPTH = 2.5, 0.02, 24
 
 
-def non_redundant(families: Sequence[Family], known: Sequence[Codes], threads: int) -> list[Codes]:
-    """The consensuses that are left, in their order. The ``known`` ones stay as they are, and are not among them."""
+def non_redundant(families: Sequence[Family], known: Sequence[Codes], threads: int) -> dict[int, Codes]:
+    """The consensuses that are left, by index. The ``known`` ones stay as they are, and are not among them."""
     elements = [family for family in families if min(family.independent_ends) >= _LEAST_ENDS]
     whole = [*known, *(own.consensus for own in elements)]
     ages, ranks = (
         np.r_[np.zeros(len(known)), [getattr(own, key) for own in elements]] for key in ("divergence", "rank")
     )
-    consensuses, depths, found = [], [], _hits([family.consensus for family in families], whole, threads)
-    for family, hits in zip(families, found, strict=True):
+    numbers, consensuses, depths, found = [], [], [], _hits([family.consensus for family in families], whole, threads)
+    for number, (family, hits) in enumerate(zip(families, found, strict=True)):
         size, is_whole = len(family.consensus), min(family.independent_ends) >= _LEAST_ENDS
         # What lies in a whole family, was built after it and is older, is a decayed part of it.
         is_part = is_whole & (ranks > family.rank) & (ages > family.divergence + _OLDER)
@@ -32,9 +32,10 @@ def non_redundant(families: Sequence[Family], known: Sequence[Codes], threads: i
         nested = [hit for hit in own_hits if _COVERAGE * len(whole[hit.target]) <= hit.target_end - hit.target_start]
         rest = family.consensus[~painted(_spans([h for h in nested if len(whole[h.target]) < _COVERAGE * size]), size)]
         if len(rest) >= max(SHORTEST, (1 - _COVERAGE) * size):
+            numbers.append(number)
             consensuses.append(rest)
             depths.append(max(float(np.quantile(family.depths, 0.25)), 1))
-    return [consensuses[own] for own in _distinct(consensuses, depths, known, threads)]
+    return {numbers[own]: consensuses[own] for own in _distinct(consensuses, depths, known, threads)}
 
 
 def _distinct(consensuses: list[Codes], depths: list[float], known: Sequence[Codes], threads: int) -> list[int]:

@@ -314,3 +314,14 @@ def test_odd_records_of_a_library_do_no_harm(model, genome):
     result = model.annotate(genome, "out", library=write_fasta("library.fa", records), library_only=True)
     assert result.families.copies.tolist() == [17, 0, 0, 0, 15]
     assert len(consensuses(result)) == 5
+
+
+def test_a_known_element_with_one_copy_is_a_family_of_no_age(model):
+    piece = REAL["ATCOPIA78"][1200:3400]
+    genome = write_fasta("lone.fa", [("chr", dna(20_000, "before") + piece + dna(20_000, "after"))])
+    result = model.annotate(genome, "lone")
+    (family,) = result.families.to_dict("records")
+    assert (family["class"], family["source"], family["copies"]) == ("LTR/Copia", "one copy", 1)
+    assert differences(consensuses(result)[family["family"]], piece) < 200
+    assert math.isnan(family["divergence"])
+    assert result.landscape.empty
