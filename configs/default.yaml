@@ -1,6 +1,8 @@
 # The product's own network: any length, and the same answer on both strands.
 # Every other preset and config file starts from these values. docs/models.md explains each key.
 model:
+  regression: false
+  module: null
   lift: false
   unknown_channel: false
   stem: 0
@@ -47,6 +49,7 @@ training:
   patience: null
   monitor: valid_mcc
   init: null
+  freeze: []
   batch_size: null
   initial_scale: 1.0
   optimizer: adamw

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pvgenome._model import Model
+    from pvgenome.model import NetworkInput
     from pvgenome.planning import Plan, Pretrained
     from pvgenome.training import CrossValidation
 
@@ -23,7 +25,13 @@ _log = logging.getLogger(__name__)
 _MOST_THREADS = 1024
 
 
-def load(model: str | Path | None = None, *, device: str = "auto", threads: int | None = None) -> Model:
+def load(
+    model: str | Path | None = None,
+    *,
+    device: str = "auto",
+    threads: int | None = None,
+    network: NetworkInput | None = None,
+) -> Model:
     """Load a trained model.
 
     Args:
@@ -31,6 +39,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
             newest finished run under ``./runs``, or else the shipped TEs model.
         device: ``cpu``, ``cuda`` (or ``gpu``), or ``auto`` for CUDA when it is present.
         threads: torch's number of threads. By default it is only lowered to the cores that the job was given.
+        network: For a model with layers of your own, what ``train`` was given. A model file holds no code.
 
     Returns:
         The model.
@@ -52,7 +61,7 @@ def load(model: str | Path | None = None, *, device: str = "auto", threads: int 
     from pvgenome.model import use_threads
 
     use_threads(threads)
-    loaded = Model(path, device)
+    loaded = Model(path, device, network)
     pointer = " To classify the transposable elements of any eukaryote, use --model TEs."
     _log.info("Model: %s.%s", loaded, pointer * (path == shipped_model("SINEs")))
     return loaded
@@ -75,9 +84,12 @@ def train(
     resume: bool = False,
     progress: bool = True,
     report: bool = True,
-    init: str | Path | None = None,
+    init: str | Path | Model | None = None,
     patience: int | None = None,
     logger: Any = None,
+    regression: bool = False,
+    freeze: Sequence[str] | None = None,
+    network: NetworkInput | None = None,
 ) -> Model:
     """Train a network, keep the epoch with the best validation score, and test it once.
 
@@ -100,9 +112,14 @@ def train(
         resume: Whether to go on from the last finished epoch of ``out``, or of the data set's newest unfinished run.
         progress: Whether to draw a progress bar on stderr.
         report: Whether to write ``report.html``.
-        init: A model to fine-tune, as for ``load``. Its settings are then the default ``config``.
+        init: A model to fine-tune: a ``Model`` as it is now, or as for ``load``. Its settings are the default ones.
         patience: Stop once so many epochs have passed since the best one.
         logger: ``tensorboard``, ``wandb``, ``mlflow`` or ``csv``, or any Lightning logger, for the settings and scores.
+        regression: Whether the labels are measurements, to be predicted as numbers.
+        freeze: The layers to leave unchanged, by name or pattern, as in ``["blocks", "fc"]``.
+        network: Your own module from one-hot DNA (batch, 4, length) to logits (batch, classes), which is copied; or its
+            class, which is called with the number of outputs; or a function that is called with the config's network,
+            and returns it changed.
 
     Returns:
         The trained model. Its run folder is ``model.path.parent``.
@@ -124,9 +141,12 @@ def train(
     device = checked_device(device)
     check_threads(threads)
     logger = checked_logger(logger) if isinstance(logger, str) else logger
-    changes = _settings(overrides, epochs=epochs, seed=seed, patience=patience, init=init and str(init))
-    ranks = find_ranks(devices, nodes)
-    plan = make_plan(dataset, data_dir, background, config, changes, out, ranks, resume=resume, read_model=_pretrained)
+    frozen = [freeze] if isinstance(freeze, str) else freeze and list(freeze)
+    changes = _settings(
+        overrides, epochs=epochs, seed=seed, patience=patience, init=init, freeze=frozen, regression=regression or None
+    )
+    ranks, start = find_ranks(devices, nodes), _start(changes, network)
+    plan = make_plan(dataset, data_dir, background, config, changes, out, ranks, resume=resume, **start)
     return _trained(plan, device, threads, progress=progress, report=report, logger=logger)
 
 
@@ -144,11 +164,14 @@ def cross_validate(
     progress: bool = True,
     report: bool = True,
     logger: str | None = None,
+    regression: bool = False,
+    network: NetworkInput | None = None,
 ) -> CrossValidation:
     """Train a model without each fold of the data in turn, and test it on that fold.
 
     All splits of the data set are pooled. Near-copies, or the rows of one ``group``, stay in one fold. The arguments
-    are those of ``train``, and one more. ``epochs``, ``seed``, ``init`` and ``patience`` go in ``overrides``.
+    are those of ``train``, and one more. ``epochs``, ``seed``, ``init``, ``freeze`` and ``patience`` go in
+    ``overrides``.
 
     Args:
         folds: The number of folds.
@@ -171,11 +194,10 @@ def cross_validate(
     check_threads(threads)
     if ranks.size > 1 or (resume and out is None):
         raise InputError("Cross-validation runs in one process, and is resumed only with the --out that it had.")
-    changes = {"training.locator_steps": 0, **(overrides or {})}
+    changes = _settings({"locator_steps": 0, **(overrides or {})}, regression=regression or None)
+    start = _start(changes, network)
     first = None if out is None else fold_folder(Path(out), 1, folds)  # whose settings a resumed one goes on with
-    plan = make_plan(
-        dataset, data_dir, None, config, changes, first, ranks, resume=resume, read_model=_pretrained, for_folds=True
-    )
+    plan = make_plan(dataset, data_dir, None, config, changes, first, ranks, resume=resume, for_folds=True, **start)
     divided, folder = Folds(plan.dataset, folds), new_folder(f"{plan.dataset.name}-folds") if out is None else Path(out)
 
     from pvgenome.training import cross_validation
@@ -185,29 +207,53 @@ def cross_validate(
 
 
 def _settings(overrides: Mapping[str, object] | None, **shortcuts: object) -> dict[str, object]:
-    return {**(overrides or {}), **{f"training.{key}": value for key, value in shortcuts.items() if value is not None}}
+    return {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
 
 
-def _pretrained(path: Path) -> Pretrained:
-    from pvgenome.training import read_pretrained
+def _start(changes: dict[str, object], network: NetworkInput | None) -> dict[str, Any]:
+    """The arguments of ``make_plan`` for the initial model and the user's module. ``init`` becomes a path."""
+    given: Any = None
+    for key in changes.keys() & {"init", "training.init"}:
+        if isinstance(changes[key], Path):
+            changes[key] = str(changes[key])
+        elif hasattr(changes[key], "_described"):
+            given = changes[key]
+            changes[key] = str(given.path)
+    if network is None and given and given._described.header.config.model.module:
+        network = given.network if given._given is None else given._given
 
-    return read_pretrained(path)
+    def read_model(name: str) -> Pretrained:
+        from pvgenome.model import load_model
+        from pvgenome.stored import find_model, model_name
+        from pvgenome.training import as_pretrained
+
+        path = given.path if given else find_model(name)
+        return as_pretrained(model_name(path), given._described if given else load_model(path, own=network))
+
+    if network is None:
+        return {"read_model": read_model}
+    from pvgenome.training import as_own_module
+
+    return {"read_model": read_model, "own": as_own_module(network)}
 
 
 def _trained(plan: Plan, device: str, threads: int | None, **options: Any) -> Model:
     from pvgenome._model import Model
     from pvgenome.training import run_training
 
-    return Model(run_training(plan, device, threads, **options), device)
+    return Model(run_training(plan, device, threads, **options), device, plan.own.module if plan.own else None)
 
 
-def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None) -> pd.DataFrame:
+def load_dataset(
+    dataset: str | Path, *, split: str = "test", data_dir: str | Path | None = None, regression: bool = False
+) -> pd.DataFrame:
     """Read one split of a data set, or all of one labelled file.
 
     Args:
         dataset: A name from ``pvgenome data list``, a data set folder, or one labelled file.
         split: ``train``, ``valid`` or ``test``. One file has only ``test``.
         data_dir: The folder of downloaded data sets.
+        regression: Whether to read the labels as numbers.
 
     Returns:
         A row for each record, with the columns ``sequence`` and ``label``.
@@ -223,7 +269,7 @@ def load_dataset(dataset: str | Path, *, split: str = "test", data_dir: str | Pa
     split, source = checked_split(split), locate(dataset, data_dir)
     if source.is_one_file and split != "test":
         raise InputError(f"{dataset} is one file, so it has no {split} split.")
-    return read_dataset(source).table(split)
+    return read_dataset(replace(source, measured=regression)).table(split)
 
 
 def build_dataset(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,18 +14,30 @@ from pvgenome import evaluation, explain, prediction
 from pvgenome._choices import MUTATION_RATE, REPEAT_THRESHOLD, checked_chart, checked_method, checked_threshold
 from pvgenome._errors import InputError, checked_shard
 from pvgenome.analysis import Floats
+from pvgenome.config import resolve
 from pvgenome.datasets import checked_split, locate
 from pvgenome.labels import TREE_THRESHOLD
-from pvgenome.model import load_model, pick_device
+from pvgenome.model import (
+    NetworkInput,
+    Trained,
+    has_standard_layers,
+    load_model,
+    name_of,
+    pick_device,
+    save_trained,
+    weight_sums,
+)
 from pvgenome.prediction import Relabelled, SequenceInput
 from pvgenome.stored import model_name, shipped_model
 
 if TYPE_CHECKING:
     from pvgenome.genome import Annotation, ScanPart
 
+_log = logging.getLogger(__name__)
+
 
 class Model:
-    """A trained classifier: a network, its classes, and what they mean.
+    """A trained classifier or regression: a network, its classes, and what they mean.
 
     Get one from ``pvgenome.load`` or ``pvgenome.train``. Its methods compute in evaluation mode, and leave
     ``network`` in the mode it was in.
@@ -32,6 +45,7 @@ class Model:
     Args:
         path: A model file.
         device: ``cpu``, ``cuda``, or ``auto`` for CUDA when it is present.
+        network: As for ``pvgenome.load``.
 
     Example:
         >>> import pvgenome
@@ -40,9 +54,30 @@ class Model:
         <pvgenome.Model: ...SINEs..., trained on the bundled SINEs set (not TEB)>
     """
 
-    def __init__(self, path: str | Path, device: str = "auto") -> None:
-        self._path = Path(path)
-        self._trained = load_model(self._path, pick_device(device))
+    def __init__(self, path: str | Path, device: str = "auto", network: NetworkInput | None = None) -> None:
+        self._path, self._given = Path(path), network
+        self._loaded = load_model(self._path, pick_device(device), network)
+        self._weight_sums, self._is_changed = weight_sums(self._loaded.network), False
+
+    @property
+    def _trained(self) -> Trained:
+        """The model as it is now. Its temperature and scores were those of its weights, and go if these change."""
+        header, network, _ = self._loaded
+        if (sums := weight_sums(network)) != self._weight_sums:
+            if network.temperature == header.temperature != 1:
+                _log.info("The network's weights have changed, so its temperature is 1 again. calibrate() fits one.")
+                network.temperature = 1.0
+            self._weight_sums, self._is_changed = sums, True
+        changes: dict[str, object] = {"temperature": network.temperature} | ({"scores": {}} if self._is_changed else {})
+        self._loaded = self._loaded._replace(header=header.model_copy(update=changes))
+        return self._loaded
+
+    @property
+    def _described(self) -> Trained:
+        """With a config that says whether the layers are now the user's own."""
+        header, network, _ = trained = self._trained
+        module = None if has_standard_layers(network) else header.config.model.module or name_of(network)
+        return trained._replace(header=header.model_copy(update={"config": resolve(header.config, {"module": module})}))
 
     @property
     def path(self) -> Path:
@@ -64,7 +99,7 @@ class Model:
             >>> pvgenome.load("SINEs").classes
             ['background', 'SINE']
         """
-        return list(self._trained.header.classes)
+        return list(self._loaded.header.classes)
 
     @property
     def network(self) -> nn.Module:
@@ -80,14 +115,14 @@ class Model:
             >>> model.network.cpu()(one_hot).shape
             torch.Size([3, 2])
         """
-        return self._trained.network
+        return self._loaded.network
 
     @property
     def info(self) -> dict[str, Any]:
         """The model file's header, as a dict.
 
         Its keys include ``format``, ``config``, ``classes``, ``labels`` (as the training files wrote them), ``scheme``
-        (what the classes mean), ``data``, ``epoch`` and ``scores`` (the MCC of each scored split).
+        (what the classes mean), ``data``, ``epoch`` and ``scores`` (each scored split's MCC or Pearson's r).
 
         Example:
             >>> import pvgenome
@@ -126,6 +161,7 @@ class Model:
             With a model that has evidence, such as ``TEs``, or with a reference, these follow: ``best_guess`` and its
             probability, ``strand``, ``evidence`` with its start and end, and the reference's ``family``.
             With regions, the last are ``contig``, ``start`` and ``end``, as in BED, and ``region_strand``.
+            A regression has ``value`` in place of the label and the probabilities.
 
         Example:
             >>> import pvgenome
@@ -234,7 +270,7 @@ class Model:
         return explain.explanations(self._trained, prediction.as_records(sequences), checked_method(method), target)
 
     def variants(self, vcf: str | Path, genome: str | Path, *, window: int | None = None) -> pd.DataFrame:
-        """Score how each variant changes the log-odds of each class.
+        """Score how each variant changes the log-odds of each class, or a regression's value.
 
         Args:
             vcf: A VCF or BCF file, plain or compressed.
@@ -297,6 +333,50 @@ class Model:
             'MEME version 4'
         """
         return explain.meme_text(self.motifs(), both_strands=self._trained.network.config.strand == "both")
+
+    def calibrate(self, dataset: str | Path, *, data_dir: str | Path | None = None) -> float:
+        """Fit the temperature anew, as is needed after you have changed the network's weights.
+
+        Args:
+            dataset: As for ``evaluate``. Its validation split is used, or all of one file.
+            data_dir: The folder of downloaded data sets.
+
+        Returns:
+            The temperature, by which the logits are divided from now on.
+
+        Example:
+            >>> import pvgenome
+            >>> 0.25 <= pvgenome.load("SINEs").calibrate("bundled:SINEs") <= 4
+            True
+        """
+        from pvgenome.training import best_temperature
+
+        network = (trained := self._trained).network
+        rows = evaluation.calibration_rows(trained, locate(dataset, data_dir))
+        with prediction.evaluation_mode(network):
+            network.temperature = 1.0
+            network.temperature = best_temperature(network, rows)
+        return self._trained.header.temperature
+
+    def save(self, path: str | Path) -> Path:
+        """Write the model as it is now, with any weights and layers that you have changed.
+
+        Args:
+            path: The file to write, usually ``*.safetensors``. It holds no code, so if the layers are your own,
+                ``pvgenome.load`` needs them as its ``network``.
+
+        Returns:
+            That path.
+
+        Example:
+            >>> import pvgenome
+            >>> pvgenome.load(pvgenome.load("SINEs").save("mine.safetensors")).classes
+            ['background', 'SINE']
+        """
+        if Path(path).is_dir() or (Path(path).exists() and Path(path).samefile(self._path)):
+            raise InputError(f"{path} is a folder, or the file that the model came from. Choose another name.")
+        save_trained(Path(path), self._described)
+        return Path(path)
 
     def export(self, path: str | Path) -> float:
         """Write the network as one ONNX file. This needs the ``onnx`` extra.
@@ -547,6 +627,7 @@ class Model:
     def __str__(self) -> str:
         header = self._trained.header
         unfinished = "" if "test" in header.scores else f" (epoch {header.epoch} of an unfinished run)"
+        unfinished = unfinished if header.scores else " (changed since)"
         is_tes = self._path == shipped_model("TEs")
         data = "public repeat libraries of animals, fungi and plants" if is_tes else header.data
         return f"{model_name(self._path)}{unfinished}, trained on {data}"

@@ -4,8 +4,11 @@ import random
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 from Bio.Seq import reverse_complement
+
+import pvgenome
 
 FILES = Path(__file__).parent / "files"
 INPUTS = FILES / "inputs"
@@ -126,3 +129,38 @@ def shuffled_negatives(count):
     real = [dna(30, seed) + "TGACTCAGCA" + dna(30, seed + count) for seed in range(count)]
     drawn = (dinucleotide_shuffle(one_hot_encode(text)[None], n=1, random_state=n) for n, text in enumerate(real))
     return real, [characters(shuffles[0, 0]) for shuffles in drawn]
+
+
+def measured_rows(count, first=0):
+    """Each sequence's value is 1000, and 50 more for each time that it holds a motif."""
+    rows = []
+    for number in range(first, first + count):
+        pieces = ["GATTACAG" if piece < number % 5 else dna(8, f"{number} {piece}") for piece in range(7)]
+        random.Random(number).shuffle(pieces)
+        rows.append(
+            (
+                "".join(dna(4, f"{number}-{at}") + own for at, own in enumerate(pieces)),
+                1000.5 + 50 * (number % 5) + number % 7,
+            )
+        )
+    return rows
+
+
+def write_measured_table(path, count):
+    rows = ((text, value, number) for number, (text, value) in enumerate(measured_rows(count)))
+    return write_table(Path(path), rows, "sequence,label,group")
+
+
+def stop_after_one_epoch(dataset, **options):
+    from pvgenome.training._run import _Run
+
+    end_epoch = _Run._end_epoch
+
+    def stop(run):
+        end_epoch(run)
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_Run, "_end_epoch", stop)
+        with pytest.raises(KeyboardInterrupt):
+            pvgenome.train(dataset, **options)

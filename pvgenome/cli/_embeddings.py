@@ -29,7 +29,7 @@ class Sample:
 
     def add(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add the table's rows to the sample, and return the table unchanged."""
-        embedded = table.dropna(subset="probability")
+        embedded = table.dropna(subset="probability" if "label" in table else "value")
         self._pieces.append(embedded.assign(priority=self._rng.random(len(embedded))))
         self._seen += len(embedded)
         if sum(map(len, self._pieces)) > 1.25 * self._size:
@@ -46,6 +46,9 @@ class Sample:
         rows = self._rows()
         if rows.empty:
             raise InputError("No record could be embedded, so there is nothing to draw. The notes give the reasons.")
+        if "label" not in rows:  # a regression's records are coloured by the fifths of their predicted values
+            fifths = pd.qcut(rows.value, 5, precision=2, duplicates="drop").astype(str)
+            rows = rows.assign(label=fifths, given="", probability=np.nan)
         rows["given"] = [self._names.get(label, label) for label in rows["given"]]
         given = all(map(known_part, rows["given"]))
         part = f"{len(rows):,} of {self._seen:,} records of " if self._seen > len(rows) else ""

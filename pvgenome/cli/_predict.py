@@ -76,8 +76,8 @@ def predict(
 def _counted(tables: "Iterable[pd.DataFrame]", labels: Counter[str], reasons: Counter[str]) -> "Iterator[pd.DataFrame]":
     """Pass the tables on, and count the labels that were called and the reasons for which records were skipped."""
     for table in tables:
-        skipped = table.probability.isna()
-        labels.update(table.label[~skipped].tolist())
+        skipped = table["probability" if "label" in table else "value"].isna()
+        labels.update(table.label[~skipped].tolist() if "label" in table else [""] * int((~skipped).sum()))
         reasons.update(note.partition(":")[0] for note in table.note[skipped])
         yield table
 

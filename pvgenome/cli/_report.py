@@ -11,12 +11,16 @@ if TYPE_CHECKING:
 
 _WIDEST_MATRIX = 10
 _CONFUSIONS_SHOWN = 10
+_HEADINGS = {"mcc": "MCC", "auroc": "AUROC", "average_precision": "average precision", "kmer_mcc": "MCC of k-mers"}
+_HEADINGS |= {"pearson": "Pearson", "spearman": "Spearman", "rmse": "RMSE", "kmer_pearson": "Pearson of k-mers"}
 
 
 def report(split: str, scores: dict[str, Any]) -> str:
     """MCC with its interval and baseline, precision and recall by class, and the confusion matrix."""
     from pvgenome.evaluation import baseline_verdict
 
+    if "pearson" in scores:
+        return _regression_report(split, scores)
     low, high = scores["mcc_interval"]
     interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
     lines = [f"{split.capitalize()} MCC {scores['mcc']:.3f} ({interval}; {scores['rows']:,} rows)"]
@@ -42,6 +46,21 @@ def report(split: str, scores: dict[str, Any]) -> str:
     return "\n".join([*lines, "", by_class, "", _confusion(list(scores["classes"]), scores["confusion"])])
 
 
+def _regression_report(split: str, scores: dict[str, Any]) -> str:
+    from pvgenome.evaluation import regression_verdict
+
+    low, high = scores["pearson_interval"]
+    interval = f"95% bootstrap interval {low:.3f} to {high:.3f}"
+    baselines = {"baseline_pearson": "length and GC alone", "kmer_pearson": "k-mers (6-mer ridge regression)"}
+    lines = [
+        f"{split.capitalize()} Pearson r {scores['pearson']:.3f} ({interval}; {scores['rows']:,} rows)",
+        f"Spearman {scores['spearman']:.3f}, root mean squared error {scores['rmse']:.3g}",
+        *(f"Baseline from {name}: r {scores[key]:.3f}" for key, name in baselines.items() if scores[key] is not None),
+        regression_verdict(scores),
+    ]
+    return "\n".join(filter(None, lines))
+
+
 def comparison(split: str, scores: dict[str, Any]) -> str:
     """The result of ``Model.compare``."""
     low, high = scores["difference_interval"]
@@ -60,7 +79,7 @@ def folds_report(scores: "pd.DataFrame") -> str:
     values = scores.drop(columns=["fold", "rows"])
     rows = list(zip(scores.fold, map("{:,}".format, scores.rows), values.to_numpy(), strict=True))
     rows += [("mean", "", values.mean().to_numpy()), ("standard deviation", "", values.std().to_numpy())]
-    header = "fold", "rows", "MCC", "accuracy", "AUROC", "average precision", "MCC of k-mers"
+    header = "fold", "rows", *(_HEADINGS.get(key, key) for key in values.columns.tolist())
     return table([header, *((name, size, *map(_decimal, own)) for name, size, own in rows)])
 
 

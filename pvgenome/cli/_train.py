@@ -46,6 +46,13 @@ def train(
             help="Fine-tune this model: start from its settings, its body, and its head for the classes that stay.",
         ),
     ] = None,
+    freeze: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LAYER", help="Leave this layer as it is, such as blocks or fc. May be repeated."),
+    ] = None,
+    regression: Annotated[
+        bool, typer.Option("--regression", help="The labels are measurements: predict them as numbers.")
+    ] = False,
     patience: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Stop after N epochs without a better validation score.")
     ] = None,
@@ -85,9 +92,16 @@ def train(
     from pvgenome.config import parse_assignments
     from pvgenome.stored import REPORT_FILE, read_metrics
 
-    flags = {"epochs": epochs, "seed": seed, "init": init, "patience": patience, "translate": translate or None}
+    flags: dict[str, object] = {
+        "epochs": epochs,
+        "seed": seed,
+        "init": init,
+        "patience": patience,
+        "translate": translate or None,
+    }
+    flags |= {"freeze": freeze or None, "regression": regression or None}
     overrides = parse_assignments(settings or [])
-    overrides |= {f"training.{key}": value for key, value in flags.items() if value is not None}
+    overrides |= {key: value for key, value in flags.items() if value is not None}
     options: dict[str, Any] = {"config": config, "overrides": overrides, "out": out, "data_dir": data_dir}
     options |= {"device": device, "threads": threads, "resume": resume, "logger": logger}
     if folds:
@@ -99,9 +113,8 @@ def train(
     model = pvgenome.train(dataset, background=background, devices=devices, nodes=nodes, **options)
     folder = model.path.parent
     metrics = read_metrics(folder)
-    kept = (
-        f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation MCC {metrics['valid']['mcc']:.3f}."
-    )
+    score = f"MCC {valid['mcc']:.3f}" if "mcc" in (valid := metrics["valid"]) else f"r {valid['pearson']:.3f}"
+    kept = f"Kept epoch {metrics['best_epoch']} of {metrics['epochs']}, with validation {score}."
     page = folder / REPORT_FILE
     report_line = f"Report: {printable(str(page))}\n" if page.exists() else ""
     write_stdout(

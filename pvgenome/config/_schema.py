@@ -24,6 +24,8 @@ class _Section(BaseModel):
 class ModelConfig(_Section):
     """The network: blocks of convolution, pooling, norm and activation; a readout; an FC layer; a head."""
 
+    regression: bool = False
+    module: str | None = None
     lift: bool | Literal["head"] = False
     unknown_channel: bool = False
     stem: Annotated[int, Field(ge=0, le=4096)] = 0
@@ -94,6 +96,8 @@ class ModelConfig(_Section):
             raise ValueError(
                 "evidence is the same on both strands and at any position, so set strand=both and readout=pool"
             )
+        if self.regression and (self.evidence or self.library or self.class_odds):
+            raise ValueError("evidence, library and class_odds are about classes, so a regression cannot have them")
         if self.fc == "lorentz_gated" and self.fc_width == 1:
             raise ValueError("fc=lorentz_gated learns a direction, so it needs an fc_width of 2 or more")
         return self
@@ -107,6 +111,7 @@ class TrainingConfig(_Section):
     patience: Annotated[int, Field(ge=1)] | None = None
     monitor: Literal["valid_mcc", "valid_loss"] = "valid_mcc"
     init: str | None = None
+    freeze: list[str] = []
     batch_size: Annotated[int, Field(ge=2)] | None
     initial_scale: _Positive = 1.0
     optimizer: Literal["adamw", "adam"]

@@ -7,7 +7,7 @@ from pvgenome.datasets._catalogue import BUNDLED, TEB, data_folder
 from pvgenome.datasets._dataset import Dataset, Origin, Split, announce, describe
 from pvgenome.datasets._download import download, teb_state
 from pvgenome.datasets._folds import Folds
-from pvgenome.datasets._label_checks import check_labels
+from pvgenome.datasets._label_checks import VALUE, check_labels
 from pvgenome.datasets._leakage import NO_DIGESTS, Digests, digests, without_leaks
 from pvgenome.datasets._locate import Source, checked_split, locate
 from pvgenome.datasets._one_file import LabelledFile
@@ -19,6 +19,7 @@ __all__ = [
     "BUNDLED",
     "NO_DIGESTS",
     "TEB",
+    "VALUE",
     "Dataset",
     "Digests",
     "Folds",

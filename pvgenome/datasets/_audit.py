@@ -13,6 +13,12 @@ from pvgenome.sequence import MIN_KNOWN_BASES, UNCLASSIFIED, why_unscorable
 def audit(dataset: Dataset) -> list[str]:
     """Refuse a set that cannot be trained on; otherwise give a warning, with counts, for each flaw."""
     classes = dataset.splits["train"].distinct_labels()
+    if values := dataset.splits["train"].values:
+        if min(values) == max(values):
+            raise InputError(
+                f"All training records of {dataset.name} have the value {values[0]:g}: none can be learned."
+            )
+        return list(_unscorable(dataset))
     if len(classes) < 2:
         raise InputError(
             f"The train split of {dataset.name} has a single class, {quoted(classes[0])}. "

@@ -34,7 +34,7 @@ class Split:
     """Sequences, and their labels as the file wrote them.
 
     A record that has no id has its number in ``ids``. A split of one file also has each record's similarity group,
-    and the description in its FASTA header.
+    and the description in its FASTA header. A regression's records have one label, and their ``values``.
     """
 
     sequences: Sequences
@@ -42,13 +42,15 @@ class Split:
     groups: Sequence[int] = ()
     descriptions: Sequence[str] = ()
     ids: Sequence[str] = ()
+    values: Sequence[float] = ()
 
     @classmethod
     def of(cls, records: list[Record], groups: Sequence[int] = ()) -> "Split":
         """The split that holds these records."""
         sequences, labels = Sequences(record.codes for record in records), [record.label for record in records]
         descriptions, ids = [record.description for record in records], [record.id for record in records]
-        return cls(sequences, pd.Categorical(labels), groups, descriptions, ids)
+        values = [record.value for record in records if record.value is not None]
+        return cls(sequences, pd.Categorical(labels), groups, descriptions, ids, values)
 
     def provenance(self) -> pd.DataFrame:
         """Each record's ``label`` and ``group``, and what its description says of it, as in ``clade=fish weight=0.5``.
@@ -79,7 +81,8 @@ class Split:
             return [values[row] for row in rows.tolist()] if len(values) else []
 
         labels = pd.Categorical(taken(np.asarray(self.labels)))
-        return Split(Sequences(taken(self.sequences)), labels, *map(taken, (self.groups, self.descriptions, self.ids)))
+        columns = self.groups, self.descriptions, self.ids, self.values
+        return Split(Sequences(taken(self.sequences)), labels, *map(taken, columns))
 
     def distinct_labels(self) -> list[str]:
         """The labels that occur: integers in order of size, then the others in order of text."""
@@ -131,9 +134,10 @@ class Dataset:
         return replace(self, splits=splits, assignment=assignment)
 
     def table(self, split: str) -> pd.DataFrame:
-        """The split's sequences as text, and their class names."""
+        """The split's sequences as text, and their class names or values."""
         rows = self.splits[split]
-        return pd.DataFrame({"sequence": map(decode, rows.sequences), "label": map(self.class_name, rows.labels)})
+        labels: Sequence[object] = rows.values or [self.class_name(label) for label in rows.labels]
+        return pd.DataFrame({"sequence": map(decode, rows.sequences), "label": labels})
 
     def fingerprint(self, *, provenance: bool = False) -> str:
         """A hash of the bases and labels in order, which does not depend on how the files were saved.
@@ -146,6 +150,7 @@ class Dataset:
             digest.update(split.labels.codes.astype("<i8").data)
             digest.update(split.sequences.lengths.astype("<i8").data)
             digest.update(split.sequences.codes.data)
+            digest.update(np.array(split.values, "<f8").data)
             if provenance:
                 digest.update(np.array(split.groups, "<i8").data)
                 stated = {row: pairs for row, pairs in enumerate(split.stated_provenance()) if pairs}

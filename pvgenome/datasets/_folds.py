@@ -20,7 +20,8 @@ class Folds:
     """All rows of all splits, in folds that keep each group whole and have about equal numbers of each class.
 
     Attributes:
-        rows: Each row's ``id``, ``given`` class, ``group``, and ``fold`` from 1. One file's rows are in its order.
+        rows: Each row's ``id``, ``given`` class or value, ``group``, and ``fold`` from 1. One file's rows are in its
+            order.
     """
 
     def __init__(self, dataset: Dataset, count: int) -> None:
@@ -33,7 +34,9 @@ class Folds:
                 f"{dataset.name} has {len(names):,} records in {len(set(groups)):,} groups of near-copies, "
                 f"so --folds must be from 2 to {most:,}, not {count}."
             )
-        self.rows = pd.DataFrame({"id": self._pooled.ids, "given": names, "group": groups + 1, "fold": 0})
+        self.rows = pd.DataFrame(
+            {"id": self._pooled.ids, "given": self._pooled.values or names, "group": groups + 1, "fold": 0}
+        )
         with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than there are folds
             splits = StratifiedGroupKFold(count, shuffle=True, random_state=0).split(groups, names, groups)
             for fold, (_, held_out) in enumerate(splits, start=1):
@@ -59,9 +62,10 @@ def _pooled(dataset: Dataset) -> Split:
     groups = [group for split in splits for group in split.groups]
     labels = pd.Categorical([label for split in splits for label in split.labels])
     descriptions = [text for split in splits for text in split.descriptions]
+    values = [value for split in splits for value in split.values]
     if dataset.assignment is None or len(groups) != len(sequences):
         ids = [f"{name}:{id_}" for name, split in dataset.splits.items() for id_ in split.ids]
-        return Split(sequences, labels, similarity_groups(sequences).tolist(), (), ids)
+        return Split(sequences, labels, similarity_groups(sequences).tolist(), (), ids, values)
     places = np.concatenate([np.flatnonzero(dataset.assignment.split == name) for name in dataset.splits])
     ids = [id_ for split in splits for id_ in split.ids]
-    return Split(sequences, labels, groups, descriptions, ids).subset(places.argsort())
+    return Split(sequences, labels, groups, descriptions, ids, values).subset(places.argsort())

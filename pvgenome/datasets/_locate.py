@@ -24,12 +24,16 @@ _Sets = dict[str, dict[str, list[Path]]]  # by stem, and then by split
 
 @dataclass(frozen=True)
 class Source:
-    """A data set's file or folder of classes for each split. ``entry`` is its catalogue entry, if it was named."""
+    """A data set's file or folder of classes for each split. ``entry`` is its catalogue entry, if it was named.
+
+    The labels of a ``measured`` one are read as the values of a regression.
+    """
 
     name: str
     place: Literal["bundled", "data folder", "path"]
     files: dict[str, Path]
     entry: Entry | None = None
+    measured: bool = False
 
     @property
     def is_one_file(self) -> bool:

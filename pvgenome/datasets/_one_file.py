@@ -37,9 +37,9 @@ class LabelledFile:
     Rules: ClassVar = LabelRules
 
     @classmethod
-    def read(cls, path: Path) -> "LabelledFile":
+    def read(cls, path: Path, *, measured: bool = False) -> "LabelledFile":
         """A labelled table or FASTA file, or a folder of classes."""
-        return cls(path, list(checked_records(path, cls.Rules)))
+        return cls(path, list(checked_records(path, cls.Rules, measured=measured)))
 
     @classmethod
     def label_rules(cls, labels: Sequence[str], config: Config) -> LabelRules:
@@ -118,7 +118,6 @@ class LabelledFile:
             name: Split.of([records[row] for row in rows], groups[rows].tolist()) for name, rows in members.items()
         }
         names = [record.group for record in records] if by_column else groups + 1
-        table = pd.DataFrame(
-            {"id": [record.id for record in records], "label": labels, "group": names, "split": splits}
-        )
+        given = [record.label if record.value is None else record.value for record in records]
+        table = pd.DataFrame({"id": [record.id for record in records], "label": given, "group": names, "split": splits})
         return Dataset(self.name, "local", parts, {}, assignment=table, file=self.whole().fingerprint())

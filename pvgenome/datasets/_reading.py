@@ -11,6 +11,7 @@ import pandas as pd
 from pvgenome._errors import InputError, quoted
 from pvgenome.config import MAX_CLASSES
 from pvgenome.datasets._dataset import Dataset, Origin, Split
+from pvgenome.datasets._label_checks import with_values
 from pvgenome.datasets._locate import Source
 from pvgenome.datasets._splitting import groups_by_column, validation_rows
 from pvgenome.formats import class_folder_records, read_records, with_pipe_labels
@@ -26,9 +27,10 @@ def read_dataset(source: Source) -> Dataset:
     """Read every split. The set is TEB only if it lies in the data folder and has TEB's row counts."""
     paths, splits = dict(source.files), {}
     if "train" in paths and "valid" not in paths:
-        splits = _train_and_valid(paths.pop("train"))
+        splits = _train_and_valid(paths.pop("train"), measured=source.measured)
     splits |= {
-        name: read_split(path, held_out=name != "train" and not source.is_one_file) for name, path in paths.items()
+        name: read_split(path, held_out=name != "train" and not source.is_one_file, measured=source.measured)
+        for name, path in paths.items()
     }
     entry, rows = source.entry, [len(split.labels) for split in splits.values()]
     origin: Origin = "local"
@@ -41,22 +43,25 @@ def read_dataset(source: Source) -> Dataset:
     return Dataset(source.name, origin, splits, meanings)
 
 
-def read_split(path: Path, *, held_out: bool = False) -> Split:
-    """One labelled table, FASTA file or folder of classes. ``held_out`` is as for ``checked_records``."""
+def read_split(path: Path, *, held_out: bool = False, measured: bool = False) -> Split:
+    """One labelled table, FASTA file or folder of classes. The options are as for ``checked_records``."""
     labels: list[str] = []
     ids: list[str] = []
+    values: list[float] = []
 
     def rows() -> Iterator[Codes]:
-        for record in _labelled_records(path, held_out=held_out):
+        for record in _labelled_records(path, held_out=held_out, measured=measured):
             labels.append(sys.intern(record.label))
             ids.append(record.id)
+            if record.value is not None:
+                values.append(record.value)
             yield record.codes
 
-    return Split(Sequences(rows()), pd.Categorical(labels), ids=ids)
+    return Split(Sequences(rows()), pd.Categorical(labels), ids=ids, values=values)
 
 
-def _train_and_valid(path: Path) -> dict[str, Split]:
-    records = list(_labelled_records(path))
+def _train_and_valid(path: Path, *, measured: bool) -> dict[str, Split]:
+    records = list(_labelled_records(path, measured=measured))
     whole, groups = Split.of(records), groups_by_column(path, records)
     chosen = validation_rows(whole.sequences, list(whole.labels), groups)
     if not chosen.any():
@@ -70,8 +75,8 @@ def _train_and_valid(path: Path) -> dict[str, Split]:
     return {name: Split.of([records[row] for row in np.flatnonzero(rows)]) for name, rows in parts.items()}
 
 
-def _labelled_records(path: Path, *, held_out: bool = False) -> Iterator[Record]:
-    for record in checked_records(path, held_out=held_out):
+def _labelled_records(path: Path, *, held_out: bool = False, measured: bool) -> Iterator[Record]:
+    for record in checked_records(path, held_out=held_out, measured=measured):
         if not record.label:
             cure = (
                 "Write headers as >name|label or >name#label, or give a table with the columns 'sequence' and 'label'."
@@ -80,21 +85,24 @@ def _labelled_records(path: Path, *, held_out: bool = False) -> Iterator[Record]
         yield record
 
 
-def checked_records(path: Path, rules: type[LabelRules] = LabelRules, *, held_out: bool = False) -> Iterator[Record]:
+def checked_records(
+    path: Path, rules: type[LabelRules] = LabelRules, *, held_out: bool = False, measured: bool = False
+) -> Iterator[Record]:
     """The records of a labelled file or a folder of classes, within the limits on labels.
 
-    A ``held_out`` split is known to have labels, even if it is too small for them to recur.
+    A ``held_out`` split is known to have labels, even if it is too small for them to recur. ``measured`` records get
+    their values.
     """
     if path.is_dir():
         records = class_folder_records(path)
     else:
         records = read_records(path, labelled=True, positional=True, rules=rules)
-        records = with_pipe_labels(str(path), records, expected=held_out)
+        records = with_pipe_labels(str(path), records, expected=held_out or measured)
     distinct: set[str] = set()
-    for record in records:
+    for record in with_values(str(path), records) if measured else records:
         distinct.add(record.label)
         if len(distinct) > MAX_CLASSES:
-            cure = "Check that the label column holds classes and not ids. Bin measurements into a few classes."
+            cure = "Check that the label column holds classes and not ids. For measurements, add --regression."
             raise InputError(f"{path} has more labels than the limit of {MAX_CLASSES:,} classes. {cure}")
         if len(record.label) > _LONGEST_LABEL:
             limit = f"is longer than the limit of {_LONGEST_LABEL} characters"

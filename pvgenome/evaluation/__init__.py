@@ -10,7 +10,15 @@ from pvgenome.evaluation._evaluate import (
 )
 from pvgenome.evaluation._held_out import as_tested
 from pvgenome.evaluation._metrics import Counts, baseline_verdict, calibration_bins, chance_verdict, mcc
-from pvgenome.evaluation._scoring import compare, evaluate
+from pvgenome.evaluation._regression import (
+    pearson,
+    predicted_values,
+    regression_baselines,
+    regression_scores,
+    regression_verdict,
+    spearman,
+)
+from pvgenome.evaluation._scoring import calibration_rows, compare, evaluate
 
 __all__ = [
     "Counts",
@@ -20,11 +28,18 @@ __all__ = [
     "baseline_verdict",
     "baselines",
     "calibration_bins",
+    "calibration_rows",
     "chance_verdict",
     "compare",
     "evaluate",
     "labelled_sequences",
     "mcc",
+    "pearson",
     "predict_split",
+    "predicted_values",
+    "regression_baselines",
+    "regression_scores",
+    "regression_verdict",
+    "spearman",
     "split_scores",
 ]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from pvgenome.sequence import gc_fraction, kmers
 _LEAVES = (8, 32, 128, 512)
 _K, _PENALTIES = 6, (1, 10, 100)
 _MOST_KMERS = 100_000_000  # times classes, in the regression's training rows: that bounds its time
-_MOST_ROWS, _MOST_DISCRIMINANT_ROWS = 20_000, 100_000
+MOST_ROWS, _MOST_DISCRIMINANT_ROWS = 20_000, 100_000
 _FEW_CLASSES = 20
 _FEWEST_ROWS = 5  # for each class, or the regression is not worth fitting
 _ROWS_AT_ONCE = 2048
@@ -51,15 +52,28 @@ def _fitted(dataset: Dataset, scheme: LabelScheme, splits: list[str], *, both_st
     return {split: {key: by_split[split] for key, by_split in scores.items()} for split in splits}
 
 
+def length_and_gc(split: Split, rows: Rows) -> NDArray[np.float64]:
+    """(rows, 2)."""
+    gc = np.nan_to_num([gc_fraction(split.sequences[row]) for row in rows])
+    return np.column_stack([split.sequences.lengths[rows], gc])
+
+
+def kmer_frequencies(split: Split, rows: Rows, *, both_strands: bool) -> Any:
+    """Their square roots, as a sparse array (rows, k-mers)."""
+    from scipy import sparse
+
+    found = [np.unique(kmers(split.sequences[row], _K, both_strands=both_strands), return_counts=True) for row in rows]
+    values = np.concatenate([np.sqrt(counts / counts.sum(), dtype=np.float32) for _, counts in found])
+    columns = np.concatenate([kmer.astype(np.int32) for kmer, _ in found])
+    starts = np.cumsum([0, *(len(kmer) for kmer, _ in found)], dtype=np.int32)
+    return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_K))
+
+
 def _length_gc(dataset: Dataset) -> _Baseline:
     from sklearn.tree import DecisionTreeClassifier
 
-    def features(split: Split, rows: Rows) -> NDArray[np.float64]:
-        gc = np.nan_to_num([gc_fraction(split.sequences[row]) for row in rows])
-        return np.column_stack([split.sequences.lengths[rows], gc])
-
     trees = (DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0) for leaves in _LEAVES)
-    return _Baseline(features, list(trees), np.arange(len(dataset.splits["train"].labels)))
+    return _Baseline(length_and_gc, list(trees), np.arange(len(dataset.splits["train"].labels)))
 
 
 def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
@@ -67,20 +81,10 @@ def _kmer(dataset: Dataset, *, both_strands: bool) -> _Baseline:
 
     Its time grows with the classes, so with many it gets few rows of each. Discriminants of all rows then compete.
     """
-    from scipy import sparse
     from sklearn.linear_model import LogisticRegression
 
-    def features(split: Split, rows: Rows) -> Any:
-        found = [
-            np.unique(kmers(split.sequences[row], _K, both_strands=both_strands), return_counts=True) for row in rows
-        ]
-        values = np.concatenate([np.sqrt(counts / counts.sum(), dtype=np.float32) for _, counts in found])
-        columns = np.concatenate([kmer.astype(np.int32) for kmer, _ in found])
-        starts = np.cumsum([0, *(len(kmer) for kmer, _ in found)], dtype=np.int32)
-        return sparse.csr_array((values, columns, starts), shape=(len(rows), 4**_K))
-
-    train = dataset.splits["train"]
-    order = np.random.default_rng(0).permutation(len(train.labels))[:_MOST_ROWS]
+    train, features = dataset.splits["train"], partial(kmer_frequencies, both_strands=both_strands)
+    order = np.random.default_rng(0).permutation(len(train.labels))[:MOST_ROWS]
     classes = len(train.labels.categories)
     rows = order[
         train.sequences.lengths[order].clip(max=4**_K // 2).cumsum() * max(classes, _FEW_CLASSES) <= _MOST_KMERS

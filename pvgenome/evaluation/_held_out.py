@@ -82,7 +82,7 @@ def _read(source: Source, headers: list[Header]) -> tuple[Dataset, Header]:
     """The data set, and the header of the model by whose rules it was read."""
     if not source.is_one_file:
         return announce(read_dataset(source), source), headers[0]
-    file = file_reader(headers[0].config.training).read(source.files["test"])
+    file = file_reader(headers[0].config.training).read(source.files["test"], measured=source.measured)
     fingerprint = file.whole().fingerprint()
     header = next((header for header in headers if header.data.file == fingerprint), headers[0])
     if type(file) is not (reader := file_reader(header.config.training)):

@@ -102,4 +102,6 @@ class _Path:
         return fraction.view(-1, 1, 1) * self._x, torch.lerp(self._kmers[0], self._kmers[1], fraction.view(-1, 1))
 
     def _logits(self, x: Tensor, kmers: Tensor) -> Tensor:
-        return self._network.classify(self._network.embed(x, kmer_features=kmers))[:, self._target]
+        network = self._network
+        logits: Tensor = network.classify(network.embed(x, kmer_features=kmers)) if network.spectrum else network(x)
+        return logits[:, self._target]

@@ -24,7 +24,7 @@ SEPARATORS = "\t,;"
 
 # The names of each column, best first, without case, spaces or punctuation.
 _SEQUENCE = ("sequence", "seq", "sequences", "dna", "dnasequence")
-_LABEL = ("label", "labels", "class", "target")
+_LABEL = ("label", "labels", "class", "target", "value")
 _GROUP = ("group",)
 _ID = ("id", "seqid", "sequenceid", "name", "identifier", "accession")
 

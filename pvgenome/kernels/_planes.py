@@ -78,7 +78,8 @@ class _Lengths(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> Tensor:
         z, lengths = ctx.saved_tensors
-        return _stretch(grad, lengths) * z
+        grad_z: Tensor = _stretch(grad, lengths) * z
+        return grad_z
 
 
 class _Products(torch.autograd.Function):

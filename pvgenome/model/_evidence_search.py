@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from pvgenome._track_layout import TRACK_SCALE, track_kinds
 from pvgenome.model._rows import as_base_codes
+from pvgenome.model._upload import uploaded
 from pvgenome.sequence import UNKNOWN, Sequences, canonical
 
 if TYPE_CHECKING:
@@ -40,12 +41,14 @@ class EvidenceSearch(nn.Module):
     """
 
     tables: Tables
+    _factors: Tensor
 
     def __init__(self, kinds: Collection[str], labels: int, *, gapped: bool) -> None:
         super().__init__()
         self.labels, self._gapped = labels, gapped
-        self._factors = np.array([(kind in kinds) / TRACK_SCALE for kind in track_kinds(labels)], np.float32)
-        self.width = len(self._factors)
+        factors = [(kind in kinds) / TRACK_SCALE for kind in track_kinds(labels)]
+        self.register_buffer("_factors", torch.tensor(factors, dtype=torch.float32, device="cpu"), persistent=False)
+        self.width = len(factors)
 
     def search(self, x: Tensor, lengths: Tensor | None) -> Found:
         """Search codes or one-hot DNA. Each row is read on its canonical strand, so both give the same tracks."""
@@ -61,4 +64,5 @@ class EvidenceSearch(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor | None, tracks: Tracks | None = None) -> tuple[Tensor, Tensor]:
         """Floats (bins of all rows, tracks), and each row's number of bins. Given ``tracks``, nothing is searched."""
         tracks = Tracks.of(self.search(x, lengths)) if tracks is None else tracks
-        return tracks.values.to(x.device) * torch.from_numpy(self._factors).to(x.device), tracks.bins.to(x.device)
+        values, bins = uploaded(tracks, x.device)
+        return values * self._factors, bins

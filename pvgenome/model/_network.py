@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pvgenome import geometry, kernels
 from pvgenome import nn as pvnn
+from pvgenome._errors import InputError
 from pvgenome._track_layout import BIN_SIZE, LONGEST_COPY
 from pvgenome.config import ModelConfig
 from pvgenome.datasets import NO_DIGESTS
@@ -163,7 +164,7 @@ class TrackBlock(nn.Module):
         y = (y if self.activation is None else self.activation(y))[0].T[places]
         sums = y.new_zeros(len(bins), y.shape[1]).index_add(0, owners, y)
         scales = bins.clamp_max(LONGEST_COPY // BIN_SIZE).to(y.dtype).sqrt() / bins  # between a mean and a sum
-        return torch.cat([torch.segment_reduce(y, "max", lengths=bins), sums * scales.unsqueeze(1)], dim=1)
+        return torch.cat([torch.segment_reduce(y, "max", lengths=bins, unsafe=True), sums * scales.unsqueeze(1)], dim=1)
 
 
 class Body(nn.Module):
@@ -197,9 +198,11 @@ class Network(Body):
     other rows. The logits are divided by ``temperature``, which calibrates them.
 
     With ``config.evidence``, the FC layer also reads tracks from look-up tables, for a tree of ``num_labels`` nodes.
+    A regression has one output, which is scaled to the mean and standard deviation of its ``target``.
     """
 
     temperature = 1.0
+    target: tuple[float, float] | None = None
     _log_odds: tuple[float, ...] = ()
     familiarity: Familiarity | None = None  # applied to whole records when they are scored, not in this pass
     unmatched: Unmatched | None = None  # likewise
@@ -224,6 +227,7 @@ class Network(Body):
         self.head_lift = layers.lift("head", config.fc, config.head)
         self.head = layers.head(config.fc_width, num_classes)
         self._curvatures = layers.curvatures
+        self._head_curvature = [layer for layer in self.head.modules() if isinstance(layer, pvnn.Curvature)]
         for name, weight in self.named_parameters():
             if config.weight_std and name.endswith(".z") and not weight.is_meta:
                 nn.init.normal_(weight, std=config.weight_std)
@@ -279,6 +283,10 @@ class Network(Body):
             logits: Tensor = self.head(points)
         return self._calibrated(logits)
 
+    def points_and_logits(self, x: Tensor, lengths: Tensor | None, tracks: Tracks | None) -> tuple[Tensor, Tensor]:
+        """Both, in one pass."""
+        return (points := self.embed(x, lengths, tracks=tracks)), self.classify(points)
+
     def calibrate_for(self, scheme: LabelScheme) -> None:
         """From now on, apply ``config.class_odds`` and ``config.unmatched_temperature`` to the scheme's classes."""
         if odds := self.config.class_odds:
@@ -286,12 +294,18 @@ class Network(Body):
         if self.evidence and self.config.unmatched_temperature > 1:
             self.unmatched = Unmatched(scheme, self.config.unmatched_temperature)
 
+    def forget_calibration(self) -> None:
+        """For a new run: undo all that the last one added to its weights."""
+        self.temperature, self.target, self._log_odds, self.familiarity, self.unmatched = 1.0, None, (), None, None
+
     def _resized(self, x: Tensor) -> Tensor:
         if clip := self.config.head_clip:
             x = x * (clip / geometry.norm(x).clamp_min(clip))
         return x if self.config.head_scale == 1 else self.config.head_scale * x
 
     def _calibrated(self, logits: Tensor) -> Tensor:
+        if self.target:
+            return self.target[0] + self.target[1] * logits
         logits = logits / self.temperature
         return logits + logits.new_tensor(self._log_odds) if self._log_odds else logits
 
@@ -323,8 +337,8 @@ class Network(Body):
         return (nn.functional.pad(x, (0, missing)) if missing else x).flatten(1)
 
     def embedding_c(self) -> float:
-        """c of the space in which the head reads the points: 0 for a Euclidean head."""
-        return -self.head.curvature.K if isinstance(self.head, pvnn.CurvedLayer) else 0.0
+        """c of the space in which the head reads the points: 0 for a Euclidean one."""
+        return head_curvature(self, self.head, self._head_curvature)
 
     def first_filters(self) -> Tensor:
         """(filters, 4, width). The max-pooling takes the windows whose products with these are largest."""
@@ -336,7 +350,9 @@ class Network(Body):
 
     def curvatures(self) -> dict[str, float]:
         """K now, for each curvature by name. A Euclidean network has none."""
-        return {name: curvature.K for name, curvature in self._curvatures.items()}
+        names = {curvature: name for name, curvature in self._curvatures.items()}
+        held = {layer: f"curvature_{name}" for name, layer in self.named_modules() if isinstance(layer, pvnn.Curvature)}
+        return {name: layer.K for layer, name in (names | held | names).items() if layer in held}
 
     def rows_at_once(self, length: int) -> int:
         """How many rows of that length to score in one batch: enough to keep the device busy, in bounded memory."""
@@ -355,6 +371,20 @@ class Network(Body):
         for layer in self.modules():
             if isinstance(layer, AnyConv):
                 layer.training_dtype = dtype
+
+
+def head_curvature(network: nn.Module, head: nn.Module, otherwise: list[pvnn.Curvature]) -> float:
+    """The c that the network states as ``embedding_curvature``, or that its head holds, or else ``otherwise``."""
+    if (stated := getattr(network, "embedding_curvature", None)) is not None:
+        return -stated.K if isinstance(stated, pvnn.Curvature) else float(stated)
+    held = [layer for layer in head.modules() if isinstance(layer, pvnn.Curvature)]
+    values = {-layer.K for layer in held or otherwise}
+    if len(values) > 1 or any(isinstance(layer, pvnn.Exp0) for layer in head.modules()):
+        raise InputError(
+            "The curvature of the points that this head reads is unclear. "
+            "Set the network's embedding_curvature to their Curvature or their c, which is 0 for ordinary vectors."
+        )
+    return max(values, default=0.0)
 
 
 def _kernel_choice(x: Tensor) -> AbstractContextManager[None]:

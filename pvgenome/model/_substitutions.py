@@ -55,8 +55,9 @@ class Substitutions:
 
 
 def _cell_size(network: Network, length: int) -> int | None:
-    block = network.blocks[0]
-    if network.evidence or not (is_unmodified(network, Network) and is_unmodified(block, Block) and block.reads_bases):
+    if network.evidence or not is_unmodified(network, Network):
+        return None
+    if not (is_unmodified(block := network.blocks[0], Block) and block.reads_bases):
         return None
     # Some units of a Poincaré convolution pool their minimum.
     if length < _SHORTEST_ROW or not is_unmodified(block.conv, *CONV_CLASSES) or isinstance(block.conv, PoincareConv1d):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from pvgenome._errors import InputError, listed
 from pvgenome.config import (
     DATA_VERSION,
@@ -32,10 +34,10 @@ from pvgenome.datasets import (
     without_leaks,
 )
 from pvgenome.labels import BACKGROUND, SIMPLE_REPEAT, LabelRules, LabelScheme, known_part
-from pvgenome.planning._pretrained import Pretrained
+from pvgenome.planning._pretrained import OwnModule, Pretrained
 from pvgenome.planning._ranks import Ranks
 from pvgenome.sequence import why_unscorable
-from pvgenome.stored import CONFIG_FILE, data_fingerprint, file_reader, find_model, newest_unfinished, refuse_if_taken
+from pvgenome.stored import CONFIG_FILE, data_fingerprint, file_reader, newest_unfinished, refuse_if_taken
 
 _log = logging.getLogger(__name__)
 
@@ -55,6 +57,7 @@ class Plan:
     ranks: Ranks
     label_rules: LabelRules
     pretrained: Pretrained | None = None
+    own: OwnModule | None = None
 
     @property
     def classes(self) -> dict[str, str]:
@@ -67,6 +70,13 @@ class Plan:
         return classes | {name: name for name in from_decoys}
 
     @property
+    def kept_classes(self) -> list[str]:
+        """Those whose rows of the initial model's head stay. A head of another family keeps none."""
+        if not self.pretrained or self.pretrained.config.model.head != self.config.model.head:
+            return []
+        return [name for name in self.classes.values() if name in self.pretrained.scheme.classes]
+
+    @property
     def fingerprint(self) -> str:
         """A hash of all that the run reads from its data."""
         return data_fingerprint(self.dataset, self.config.training)
@@ -74,7 +84,7 @@ class Plan:
     @property
     def inherited(self) -> Digests:
         """The digests of the records that the initial model has learned."""
-        return self.pretrained.learned if self.pretrained else NO_DIGESTS
+        return _learned(self.pretrained, self.own)
 
     def with_splits(self, dataset: Dataset, folder: Path) -> "Plan":
         """The plan of a run on another division of the same rows."""
@@ -100,7 +110,8 @@ def make_plan(
     ranks: Ranks,
     *,
     resume: bool,
-    read_model: Callable[[Path], Pretrained] | None = None,
+    read_model: Callable[[str], Pretrained] | None = None,
+    own: OwnModule | None = None,
     for_folds: bool = False,
 ) -> Plan:
     """Check the names, the config, the folder and then the data. A resumed run's own config is its default.
@@ -113,12 +124,22 @@ def make_plan(
     folder = Path(out) if out is not None else newest_unfinished(source.name) if resume else None
     stored = read_stored(folder / CONFIG_FILE) if folder and resume and (folder / CONFIG_FILE).exists() else None
     if not stored:
-        overrides = _of_a_new_run(overrides, for_folds=for_folds)
+        overrides = _of_a_new_run(
+            {**own.settings, **overrides, "module": own.name} if own else overrides, for_folds=for_folds
+        )
     config = resumed(stored, preset, overrides) if stored else resolve(preset or "default", overrides)
-    pretrained = read_model(find_model(config.training.init)) if config.training.init and read_model else None
+    pretrained = read_model(config.training.init) if config.training.init and read_model else None
     if pretrained and not (preset or stored):
         config = resolve(pretrained.preset(), overrides)
+    elif config.model.regression and not (preset or stored):
+        config = resolve("regression", overrides)
     model = config.model
+    if model.module and not own:
+        raise InputError(f"This run has a network of your own, {model.module}. In Python, give that as network=.")
+    if own and not model.module:
+        raise InputError(f"{folder} began with pvgenome's own network. Leave out network=, or start a new run.")
+    if model.regression and background:
+        raise InputError("A background is a class, so a regression takes none.")
     if not stored and (model.conv, model.activation, model.nonlinearity) == ("busemann", "inner", "relu"):
         raise InputError(
             "A Busemann convolution's outputs all start negative, so with a ReLU inside it nothing can be learned. "
@@ -127,13 +148,13 @@ def make_plan(
     if folder and not ranks.rank:
         refuse_if_taken(folder, resume=resume)
 
-    data, rules, is_library = _read(source, background, config, is_new=not stored)
+    data, rules, is_library = _read(replace(source, measured=model.regression), background, config, is_new=not stored)
     data = pretrained.in_its_classes(data) if pretrained else data
     if is_library and not (preset or stored or pretrained):
         _log.info("This is a repeat library, so the preset is 'library'.")
         config = resolve("library", overrides)
     if not for_folds:
-        data = without_leaks(data, config.training, pretrained.learned if pretrained else NO_DIGESTS)
+        data = without_leaks(data, config.training, _learned(pretrained, own))
     for warning in audit(data):
         _log.warning("%s", warning)
     config = _fitted_to(config, data, library=bool(stored.model.library) if stored else is_library)
@@ -143,13 +164,17 @@ def make_plan(
         refuse_other_config(folder, stored, config)
     if (background or config.training.locator_steps) and (reason := why_no_locator(config, data)):
         raise InputError(f"This run cannot learn to scan, as {reason}.")
-    plan = Plan(config, data, folder, resume, ranks, rules, pretrained)
+    plan = Plan(config, data, folder, resume, ranks, rules, pretrained, own)
     if config.model.evidence and (labels := len(plan.scheme.nodes)) > MAX_EVIDENCE_LABELS:
         raise InputError(
             f"{data.name} has {labels:,} labels, counting their parents, and the look-up tables hold up to "
             f"{MAX_EVIDENCE_LABELS}. Merge some classes (--translate merges spellings), or use --config library."
         )
     return plan
+
+
+def _learned(*origins: Pretrained | OwnModule | None) -> Digests:
+    return np.unique(np.concatenate([NO_DIGESTS, *(origin.learned for origin in origins if origin)]))
 
 
 def why_no_locator(config: Config, dataset: Dataset) -> str:
@@ -176,7 +201,7 @@ def _read(
     """The data set, the rules by which its labels were read, and whether it is a repeat library."""
     checked, reader = is_new and not config.training.literal_labels, file_reader(config.training)
     if source.is_one_file:
-        file = reader.read(source.files["test"])
+        file = reader.read(source.files["test"], measured=source.measured)
         rules = reader.label_rules(file.labels, config)
         if checked:
             check_labels(source.name, file.labels, repeats=rules.repeats)
@@ -192,7 +217,7 @@ def _read(
             labels = [label for split in data.splits.values() for label in split.labels.tolist()]
             check_labels(source.name, labels, repeats=rules.repeats)
             _warn_of_uncleaned(sorted(set(labels)), rules)
-    if config.model.label_tree is None:
+    if config.model.label_tree is None and not source.measured:
         _say_if_flat(data.splits["train"].distinct_labels(), rules, in_headers=in_headers)
     bundled_background = source.files["test"].parent / BACKGROUND_FILE
     if background or (not source.is_one_file and data.has_background and bundled_background.exists()):

@@ -1,7 +1,8 @@
-"""The model that a run starts from, and the settings and classes that follow from it."""
+"""The model or the user's module that a run starts from, and the settings and classes that follow from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from pvgenome._errors import InputError, listed
 from pvgenome.config import Config, resolve
@@ -10,18 +11,34 @@ from pvgenome.labels import LabelScheme
 
 # What described the model's own data and run, and is chosen anew.
 _OF_ITS_RUN = "seed", "patience", "batch_size", "learning_rate", "literal_labels", "splits_as_given", "locator_steps"
-_OF_ITS_CLASSES = "library", "label_tree", "class_odds", "translate", "reshuffle", "temperature"
+_OF_ITS_WEIGHTS = "temperature", "freeze"
+_OF_ITS_CLASSES = "library", "label_tree", "class_odds", "translate", "reshuffle"
 _WITH_EVIDENCE = {"epochs": 3, "batch_size": 64, "learning_rate": 0.001, "refit_tables": False}
 
 
 @dataclass(frozen=True)
-class Pretrained:
-    """A model file, with the settings and classes in its header, and the digests of the records that it learned."""
+class OwnModule:
+    """The user's ``module``, in any form that ``train`` takes, and its ``name``.
 
-    path: Path
+    If it holds a trained network, ``learned`` has the digests of that one's records. If it is one, ``settings`` has
+    those of its layers.
+    """
+
+    module: Any
+    name: str
+    learned: Digests
+    settings: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """A model's ``name``, its settings and classes, the digests of the records that it learned, and its ``network``."""
+
+    name: str
     config: Config
     scheme: LabelScheme
     learned: Digests
+    network: Any
 
     @property
     def keeps_classes(self) -> bool:
@@ -32,7 +49,7 @@ class Pretrained:
         """The settings to fine-tune it with, unless the user names others."""
         defaults = resolve("default", {})
         values = defaults.model.model_dump() | defaults.training.model_dump()
-        anew = {key: values[key] for key in _OF_ITS_RUN}
+        anew = {key: values[key] for key in _OF_ITS_RUN + _OF_ITS_WEIGHTS}
         if self.keeps_classes:
             return resolve(self.config, anew | _WITH_EVIDENCE)
         any_length = {"window": None} if self.config.model.readout == "pool" else {}

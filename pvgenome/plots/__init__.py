@@ -19,6 +19,7 @@ from pvgenome.plots._scores import calibration_curve as calibration_curve
 from pvgenome.plots._scores import html_confusion as html_confusion
 from pvgenome.plots._scores import learning_curves as learning_curves
 from pvgenome.plots._scores import precision_recall_curves as precision_recall_curves
+from pvgenome.plots._scores import predicted_against_measured as predicted_against_measured
 from pvgenome.plots._style import Figure as Figure
 from pvgenome.plots._style import picture as picture
 from pvgenome.plots._style import short as short

@@ -23,11 +23,13 @@ _DASHES = ("-", "--", ":", "-.")
 
 
 def learning_curves(history: pd.DataFrame, best_epoch: int) -> Iterator[tuple[Figure, str]]:
-    """A figure and its description for the loss, the validation MCC and, if there is any, the curvature by epoch."""
+    """A figure and its description for the loss, the validation score and, if there is any, the curvature by epoch."""
     curvatures = {name: name.removeprefix("curvature").strip("_") for name in history.filter(like="curvature").columns}
+    is_mcc, correlations = "valid_mcc" in history, {"valid_pearson": "Pearson", "valid_spearman": "Spearman"}
+    losses = {"train_loss": "training, with augmentation", "valid_loss": "validation"}
     panels: dict[str, dict[str, str]] = {
-        "Cross-entropy": {"train_loss": "training, with augmentation", "valid_loss": "validation"},
-        "Validation MCC": {"valid_mcc": ""},
+        "Cross-entropy" if is_mcc else "Squared error / variance": losses,
+        **({"Validation MCC": {"valid_mcc": ""}} if is_mcc else {"Validation correlation": correlations}),
         **({"Curvature K (0 is flat)": curvatures} if curvatures else {}),
     }
     for measure, columns in panels.items():
@@ -97,6 +99,16 @@ def calibration_curve(confidences: Floats, correct: NDArray[np.bool_]) -> Figure
     ax.set(xlabel="predicted probability", ylabel="fraction correct", title="Calibration")
     ax.set(xlim=(0, 1.05), ylim=(-0.02, 1.08))
     _legend_below(ax, ncols=2)
+    return figure
+
+
+def predicted_against_measured(predicted: Floats, measured: Floats) -> Figure:
+    """A point for each record of a regression."""
+    figure, ax = canvas(None, 5, 5)
+    ax.scatter(measured, predicted, s=8, color=COLOURS[0], alpha=0.5, linewidths=0)
+    ax.axline((measured.mean(), measured.mean()), slope=1, color=GREY, linestyle="--", label="perfect")
+    ax.set(xlabel="measured", ylabel="predicted")
+    _legend_below(ax)
     return figure
 
 

@@ -34,8 +34,7 @@ class _Exported(nn.Module):
             # A row that is too long asks for a negative size, and so is an error and is not cut.
             one_hot = torch.cat([one_hot, one_hot.new_zeros(rows, channels, self.network.window - length)], dim=-1)
             lengths = torch.full((rows,), length)
-        points = self.network.embed(one_hot, lengths)
-        logits = self.network.classify(points)
+        points, logits = self.network.points_and_logits(one_hot, lengths, None)
         return logits, logits.softmax(-1), points
 
 

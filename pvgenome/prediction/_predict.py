@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from pvgenome._choices import checked_threshold
 from pvgenome._errors import InputError
+from pvgenome.datasets import VALUE
 from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, Calls, LabelScheme
 from pvgenome.model import Network, Trained
 from pvgenome.prediction._details import detail_columns, details
@@ -44,6 +45,8 @@ def predict(
     coordinates: str | None,
 ) -> Iterator[pd.DataFrame]:
     """The ``tables`` of the sequences or, if there are ``regions``, of those intervals of a genome."""
+    if model.network.config.regression and (threshold is not None or reference is not None):
+        raise InputError("This model predicts a value and no class, so it takes no --threshold or --reference.")
     threshold = checked_threshold(model.scheme.threshold if threshold is None else threshold)
     families = None if reference is None else Reference.read(Path(reference), model.scheme)
     of_records = partial(tables, model.network, model.scheme, threshold=threshold, shard=shard, reference=families)
@@ -60,6 +63,8 @@ def library_predictor(
     model: Trained, threshold: float, reference: str | Path | None
 ) -> Callable[[Iterable[Record]], Iterator[pd.DataFrame]]:
     """What gives ``relabel`` the ``tables`` of a library's records."""
+    if model.network.config.regression:
+        raise InputError("This model predicts a value and no class, so it cannot label a library. Use --model TEs.")
     if not model.scheme.classifies_libraries:
         _log.warning(
             "This model cannot classify a repeat library: it knows one kind of element, or gives any DNA a class. "
@@ -96,6 +101,9 @@ def tables(
     detailed = is_library or network.evidence is not None or reference is not None
     records = records if ids_repeat else warning_of_duplicates(records)
     pieces = chunks(islice(records, shard[0] - 1, None, shard[1]), _CHUNKS_IN_LIBRARY if relatives else 1)
+    if network.config.regression:
+        yield from _value_tables(_scored(network, pieces))
+        return
     for chunk, scores in _scored(network, pieces):
         scores, hits = reference.apply(chunk, scores, np.ones(len(chunk), bool)) if reference else (scores, {})
         called = calls(scheme, scores, threshold)
@@ -113,6 +121,12 @@ def tables(
     unfamiliar.warn()
     if chunk is None:
         yield pd.DataFrame(columns=names + detail_columns(network) * detailed)
+
+
+def _value_tables(scored: Iterator[tuple[list[Record], Scores]]) -> Iterator[pd.DataFrame]:
+    for chunk, scores in chain([next(scored, ([], Scores(np.zeros((0, 1)), [])))], scored):
+        ids, lengths = [record.id for record in chunk], np.array([len(record.codes) for record in chunk], np.int64)
+        yield pd.DataFrame({"id": ids, "length": lengths, VALUE: scores.probabilities[:, 0], "note": scores.notes})
 
 
 def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:

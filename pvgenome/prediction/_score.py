@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from pvgenome._errors import NotFiniteError
-from pvgenome.model import Network, Tracks, exact_inference
+from pvgenome.model import Network, Tracks, exact_inference, uploaded
 from pvgenome.prediction._novelty import UNFAMILIAR_NOTE
 from pvgenome.sequence import Codes, canonical, count_known, padded, why_unscorable
 
@@ -23,7 +23,8 @@ _GPU_TURN = threading.Lock()
 class Scores(NamedTuple):
     """``probabilities`` is (records, classes), and NaN in the row of a record that was not scored.
 
-    A network with evidence also gives ``matches``, as ``evidence.Found`` has them, on each record's own strand.
+    For a regression, its one column has the predicted values. A network with evidence also gives ``matches``, as
+    ``evidence.Found`` has them, on each record's own strand.
     """
 
     probabilities: NDArray[np.float64]
@@ -59,7 +60,7 @@ def score(network: Network, rows: Sequence[Codes], *, tempered: bool = True) -> 
     """
     tiles = Tiles(network, rows)
     with evaluation_mode(network):
-        scores = tiles.scores(tiles.results(lambda *batch, **evidence: softmax(network(*batch, **evidence))))
+        scores = tiles.scores(tiles.results(lambda *batch, **evidence: outputs(network, network(*batch, **evidence))))
     return tiles.tempered(scores) if tempered else scores
 
 
@@ -107,7 +108,7 @@ class Tiles:
                 evidence["tracks"] = Tracks.of(found := network.evidence.search(*inputs))
                 self._matches.append(found.matches)
             with exact_inference(), _GPU_TURN if evidence and network.device.type != "cpu" else nullcontext():
-                result = function(*(x.to(network.device) for x in inputs), **evidence)
+                result = function(*uploaded(inputs, network.device), **evidence)
             yield result
 
     def tiled(self) -> NDArray[np.bool_]:
@@ -183,18 +184,20 @@ def _tiling_note(length: int, windows: int, window: int) -> str:
 def probabilities(network: Network, windows: list[bytes]) -> NDArray[np.float64]:
     """(windows, classes)."""
     with exact_inference():
-        return softmax(network(*as_batch(network, windows)))
+        return outputs(network, network(*as_batch(network, windows)))
 
 
-def as_batch(network: Network, windows: list[bytes]) -> list[torch.Tensor]:
+def as_batch(network: Network, windows: list[bytes]) -> tuple[torch.Tensor, ...]:
     """The windows' codes and lengths, on the network's device."""
-    return [torch.from_numpy(array).to(network.device) for array in padded(windows)]
+    return uploaded(list(map(torch.from_numpy, padded(windows))), network.device)
 
 
-def softmax(logits: torch.Tensor) -> NDArray[np.float64]:
-    """The probabilities, if the logits are finite."""
+def outputs(network: Network, logits: torch.Tensor) -> NDArray[np.float64]:
+    """The probabilities or a regression's values, if the logits are finite."""
     logits = logits.cpu()
     if not logits.isfinite().all():
         raise NotFiniteError("The network gave a score that is not finite. Train with a lower training.learning_rate.")
-    result: NDArray[np.float64] = logits.double().softmax(-1).numpy()
+    result: NDArray[np.float64] = (
+        logits.double() if network.config.regression else logits.double().softmax(-1)
+    ).numpy()
     return result

@@ -1,4 +1,4 @@
-"""The change that each allele of a VCF file makes to a model's log-odds."""
+"""The change that each allele of a VCF file makes to a model's log-odds, or to its predicted value."""
 
 import logging
 import re
@@ -127,8 +127,8 @@ def _stands_for(ref: str, letter: str) -> bool:
 
 def _table(network: Network, classes: list[str], alleles: list[Allele], windows: list[_Windows]) -> pd.DataFrame:
     scores = score(network, [encode(text) for row in windows for text in (row.ref, row.alt)], tempered=False)
-    log_odds = _log_odds(scores.probabilities)
-    deltas = pd.DataFrame(log_odds[1::2] - log_odds[::2], columns=[f"delta_{name}" for name in classes])
+    values = scores.probabilities if network.config.regression else _log_odds(scores.probabilities)
+    deltas = pd.DataFrame(values[1::2] - values[::2], columns=[f"delta_{name}" for name in classes])
     notes = [row.note or scores.notes[2 * at] or scores.notes[2 * at + 1] for at, row in enumerate(windows)]
     return pd.DataFrame(alleles, columns=Allele._fields).join(deltas).assign(note=notes)
 

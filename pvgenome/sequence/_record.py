@@ -21,7 +21,7 @@ _AMINO_ACIDS_ONLY = "EFIJLOPQZ*"
 class Record(NamedTuple):
     """An id as written, its bases, and its label and group if the file gave them.
 
-    ``description`` is the rest of a FASTA header, after the id.
+    ``description`` is the rest of a FASTA header, after the id. A regression's record has its ``value``.
     """
 
     id: str
@@ -29,6 +29,7 @@ class Record(NamedTuple):
     label: str = ""
     group: str = ""
     description: str = ""
+    value: float | None = None
 
 
 def make_record(place: str, id_: str, text: str, label: str = "", description: str = "") -> Record:

@@ -40,17 +40,19 @@ class Header(_Stored):
     """Everything in a model file but the weights.
 
     ``labels`` are the classes as the training files wrote them, and ``scores`` is the MCC of each scored split.
+    A regression has one class, Pearson's r as its score, and the mean and standard deviation of its ``target``.
     """
 
     format: int = FORMAT
     config: Config
-    classes: Annotated[list[str], Field(min_length=2, max_length=MAX_CLASSES + 2)]  # training may add two
+    classes: Annotated[list[str], Field(min_length=1, max_length=MAX_CLASSES + 2)]  # training may add two
     labels: list[str]
     scheme: LabelScheme
     data: TrainingData
     epoch: int
     scores: dict[str, float]
     temperature: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+    target: tuple[float, float] | None = None
     locator: ModelConfig | None = None
     familiarity: FamiliarityScale | None = None
 
@@ -58,6 +60,8 @@ class Header(_Stored):
     def _complete(self) -> Self:
         if not len(self.classes) == len(set(self.classes)) == len(self.labels):
             raise ValueError("the classes must be distinct, each with one label")
+        if not self.config.model.regression == (len(self.classes) == 1) == (self.target is not None):
+            raise ValueError("a classifier needs two classes, and a regression one and the scale of its target")
         if self.scheme.classes != self.classes:
             raise ValueError("the label scheme must have the model's classes")
         if self.config.model.window is None:

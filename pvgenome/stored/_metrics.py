@@ -17,7 +17,7 @@ def write_metrics(folder: Path, metrics: dict[str, Any]) -> None:
     """A row of a matrix takes one line. Of a very large confusion matrix, only the cells that are not 0 are listed."""
     stored = dict(metrics)
     for split in _SPLITS:
-        if len(matrix := metrics[split]["confusion"]) > _LARGEST_MATRIX:
+        if len(matrix := metrics[split].get("confusion", [])) > _LARGEST_MATRIX:
             cells = [[true, called, n] for true, row in enumerate(matrix) for called, n in enumerate(row) if n]
             stored[split] = metrics[split] | {"confusion": None, "confusion_cells": cells}
     text = json.dumps(stored, indent=1, allow_nan=False)
@@ -32,4 +32,4 @@ def read_metrics(folder: Path) -> dict[str, Any]:
         scores["confusion"] = [[0] * len(scores["classes"]) for _ in scores["classes"]]
         for true, called, count in scores.pop("confusion_cells"):
             scores["confusion"][true][called] = count
-    return metrics | {split: with_all_scores(metrics[split]) for split in _SPLITS}
+    return metrics | {split: with_all_scores(metrics[split]) for split in _SPLITS if "mcc" in metrics[split]}

@@ -5,9 +5,10 @@ that trains a model's networks in turn and fills a folder.
 """
 
 from pvgenome.training._checkpoint import Checkpoint
+from pvgenome.training._classifier_task import best_temperature
 from pvgenome.training._cross_validation import CrossValidation, cross_validation
 from pvgenome.training._loop import Task, fit
-from pvgenome.training._pretrained import read_pretrained
+from pvgenome.training._pretrained import as_own_module, as_pretrained
 from pvgenome.training._processes import launched
 from pvgenome.training._run import run_training
 from pvgenome.training._segmenter_task import Examples, segmenter_examples, train_segmenter
@@ -17,10 +18,12 @@ __all__ = [
     "CrossValidation",
     "Examples",
     "Task",
+    "as_own_module",
+    "as_pretrained",
+    "best_temperature",
     "cross_validation",
     "fit",
     "launched",
-    "read_pretrained",
     "run_training",
     "segmenter_examples",
     "train_segmenter",

@@ -45,15 +45,20 @@ class Checkpoint:
 
     @property
     def best(self) -> dict[str, int | float]:
-        """The epoch with the highest validation MCC; among equals, the one with the lowest validation loss.
+        """The epoch with the highest validation score; among equals, the one with the lowest validation loss.
 
         With ``monitor=valid_loss``, only the loss counts. For a task without validation it is the last epoch.
         """
-        if "valid_mcc" not in self.history[-1]:
+        if "valid_loss" not in self.history[-1]:
             return self.history[-1]
         if self.config.training.monitor == "valid_loss":
             return min(self.history, key=lambda row: row["valid_loss"])
-        return max(self.history, key=lambda row: (row["valid_mcc"], -row["valid_loss"]))
+        return max(self.history, key=lambda row: (row[self.score_name], -row["valid_loss"]))
+
+    @property
+    def score_name(self) -> str:
+        """The history's column of the validation score."""
+        return "valid_pearson" if self.config.model.regression else "valid_mcc"
 
     @property
     def has_stalled(self) -> bool:

@@ -37,31 +37,38 @@ def new_network(config: Config, classes: int, labels: int = 0) -> Network:
     return network
 
 
-class ClassifierTask(Task):
-    """Weighted cross-entropy on augmented records. A batch is codes (rows, width), lengths (rows), classes (rows)."""
+class RecordTask(Task):
+    """Of a network that learns from augmented records. A batch begins with codes (rows, width) and lengths (rows)."""
 
     network: Network
 
-    def __init__(self, network: Network, config: TrainingConfig, batches: Batches, valid: LabelledSequences) -> None:
+    def __init__(self, network: Network, config: TrainingConfig, batches: Batches) -> None:
         self.network, self.config, self.epoch_steps = network, config, [len(batches)] * config.epochs
-        self._batches, self._valid = batches, valid
-        weights = class_weights(batches.rows.truth, network.num_classes, config.balance)
-        self._weights = torch.tensor(weights, dtype=torch.float32, device=batches.device)
+        self._batches = batches
         network.train_convolutions_in(getattr(torch, config.conv_precision))
 
     def batches(self, epoch: int) -> Iterator[Batch]:
         return self._batches.epoch(epoch)
+
+    def rows_at_once(self, batch: Batch) -> int:
+        """A GPU keeps the first convolution's output for every base. A CPU's kernel keeps only the pooled maxima."""
+        rows, width = batch[0].shape
+        return rows if self.network.device.type == "cpu" else max(self.network.rows_at_once(width), _MIN_ROWS_AT_ONCE)
+
+
+class ClassifierTask(RecordTask):
+    """Weighted cross-entropy. A batch ends with the classes (rows)."""
+
+    def __init__(self, network: Network, config: TrainingConfig, batches: Batches, valid: LabelledSequences) -> None:
+        super().__init__(network, config, batches)
+        weights, self._valid = class_weights(batches.rows.truth, network.num_classes, config.balance), valid
+        self._weights = torch.tensor(weights, dtype=torch.float32, device=batches.device)
 
     def loss(self, batch: Batch) -> Tensor:
         codes, lengths, truth = batch
         logits, smoothing = self.network(codes, lengths), self.config.label_smoothing
         losses = nn.functional.cross_entropy(logits, truth, label_smoothing=smoothing, reduction="none")
         return (losses * self._weights[truth]).sum() * (1 / len(truth))
-
-    def rows_at_once(self, batch: Batch) -> int:
-        """A GPU keeps the first convolution's output for every base. A CPU's kernel keeps only the pooled maxima."""
-        rows, width = batch[0].shape
-        return rows if self.network.device.type == "cpu" else max(self.network.rows_at_once(width), _MIN_ROWS_AT_ONCE)
 
     def validate(self, rows: slice) -> dict[str, float]:
         scores = validation_scores(partial(score, self.network), self._valid, rows, self.network.device)

@@ -52,8 +52,8 @@ class EvidenceTask(Task):
 
         weights = copies.weights * np.bincount(copies.truth, copies.weights)[copies.truth] ** -(config.balance or 0.0)
         self._odds = weights / weights.sum()
-        self._membership = torch.tensor(scheme.membership(scheme.classes), dtype=torch.float32)
-        self._prior = torch.tensor(np.bincount(copies.truth, self._odds, len(scheme.classes)), dtype=torch.float32)
+        self._membership = scheme.membership(scheme.classes).astype(np.float32)
+        self._prior = np.bincount(copies.truth, self._odds, len(scheme.classes)).astype(np.float32)
         self._noise = config.label_noise * (1 - copies.reliability).clip(_LEAST_NOISE)
         network.train_convolutions_in(getattr(torch, config.conv_precision))
 
@@ -65,18 +65,20 @@ class EvidenceTask(Task):
         drawn = np.random.default_rng([self.config.seed, epoch]).choice(len(self._odds), self._shape, p=self._odds)
         return ((rows,) for rows in torch.from_numpy(drawn))
 
-    def loss(self, batch: Batch) -> Tensor:
-        copies, rows, device = self._copies, batch[0].cpu().numpy(), batch[0].device
+    def inputs(self, batch: Batch) -> Batch:
+        copies, rows = self._copies, batch[0].numpy()
         spans = zip(self._starts[rows], copies.lengths[rows], strict=True)
         codes, lengths = padded([copies.codes[start : start + length].tobytes() for start, length in spans])
         bins = copies.bins[rows]
         places = np.arange(bins.sum()) + np.repeat(self._first_bins[rows] - (bins.cumsum() - bins), bins)
-        tracks = Tracks(torch.from_numpy(copies.tracks[places]), torch.from_numpy(bins))
-        logits = self.network(torch.from_numpy(codes).to(device), torch.from_numpy(lengths).to(device), tracks=tracks)
+        noise, membership = self._noise[rows, None].astype(np.float32), self._membership[copies.truth[rows]]
+        arrays = codes, lengths, copies.tracks[places], bins, (1 - noise) * membership, noise * membership * self._prior
+        return tuple(map(torch.from_numpy, arrays))
 
-        noise = torch.from_numpy(self._noise[rows, None]).to(logits)
-        probabilities = (1 - noise) * logits.softmax(1) + noise * self._prior.to(device)
-        of_labels: Tensor = (probabilities * self._membership[copies.truth[rows]].to(device)).sum(1)
+    def loss(self, batch: Batch) -> Tensor:
+        codes, lengths, tracks, bins, if_right, if_random = batch
+        logits = self.network(codes, lengths, tracks=Tracks(tracks, bins))
+        of_labels: Tensor = (if_right * logits.softmax(1) + if_random).sum(1)
         return -(of_labels + 1e-12).log().mean()
 
     def rows_at_once(self, batch: Batch) -> int:

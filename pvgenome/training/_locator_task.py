@@ -21,7 +21,8 @@ from pvgenome.training._loop import Batch, Task
 # The locator takes only the seed and the family of its layers from the run's config.
 _SETTINGS = {
     **{"widths": [256, 32, 32], "kernels": [21, 1, 9], "pools": [32, 1, 1], "norm_scale": 4.0},
-    **{"lift": False, "residual": "none", "bare_last_conv": False, "window": None},
+    **{"lift": False, "stem": 0, "unknown_channel": False, "second_conv": False, "module": None, "freeze": []},
+    **{"residual": "none", "bare_last_conv": False, "window": None},
     **{"optimizer": "adamw", "learning_rate": 0.015, "weight_decay": 0.05, "schedule": "one_cycle", "clip_norm": 1.0},
     **{"substitutions": 0.05, "indels": 0.01, "crop": 0.15, "uncropped": 0.0},
 }

@@ -18,13 +18,14 @@ from itertools import chain, islice
 import torch
 from lightning.fabric import Fabric
 from torch import Tensor, nn
-from torchmetrics import MeanMetric
 
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import TrainingConfig
-from pvgenome.nn import MaskedBatchNorm, PointNorm, share_statistics
+from pvgenome.model import uploaded
+from pvgenome.nn import PointNorm, share_statistics
 from pvgenome.training._checkpoint import Checkpoint, Tensors
 from pvgenome.training._compiled import CompiledStep
+from pvgenome.training._freezing import set_training_mode
 from pvgenome.training._optimizer import learning_rate, make_optimizer
 from pvgenome.training._progress import progress_bar
 
@@ -58,9 +59,13 @@ class Task(ABC):
         They must be the same in every process, and may depend only on the seed, the epoch, the network and ``state``.
         """
 
+    def inputs(self, batch: Batch) -> Batch:
+        """What ``loss`` needs for some rows of a batch. What is on the CPU goes to the device in one piece."""
+        return batch
+
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor:
-        """The mean loss of some rows of a batch, which are on the network's device.
+        """The mean loss of those ``inputs``, which are on the network's device.
 
         The network's dropout layers must get inputs whose first axis is those rows, or several copies of them
         end to end.
@@ -77,7 +82,7 @@ class Task(ABC):
         """An epoch's further columns in the history. The network is in evaluation mode, and gradients are off.
 
         This process scores ``rows`` of the validation split; torchmetrics' ``compute`` combines the processes.
-        ``valid_mcc`` and ``valid_loss`` choose the best epoch. Without them, the last one is the best.
+        ``valid_loss`` and the score choose the best epoch. Without them, the last one is the best.
         """
         return {}
 
@@ -112,9 +117,8 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
                 _log.info("Stopping early: no epoch since epoch %d was better.", checkpoint.best["epoch"])
                 break
             torch.manual_seed(config.seed * 100_003 + epoch + 1)  # for dropout
-            # Any other strategy for NaN would wait for the device in every step.
-            mean_loss = MeanMetric(nan_strategy="disable").to(fabric.device)
-            network.train()
+            summed_loss = torch.zeros((), device=fabric.device)
+            set_training_mode(network)
             for step, batch in enumerate(task.batches(epoch), start=sum(task.epoch_steps[:epoch])):
                 for group in optimizer.param_groups:
                     group["lr"] = learning_rate(config, step, total_steps)
@@ -122,10 +126,10 @@ def fit(task: Task, checkpoint: Checkpoint, fabric: Fabric, save: Callable[[], N
                 if config.clip_norm is not None:
                     nn.utils.clip_grad_norm_(network.parameters(), config.clip_norm, foreach=True)
                 optimizer.step()
-                mean_loss.update(loss)
-                bar.step_ended(mean_loss)
+                bar.step_ended(summed_loss := summed_loss + loss)
 
-            if not math.isfinite(train_loss := float(mean_loss.compute())):
+            mean_loss = fabric.strategy.all_reduce(summed_loss) / task.epoch_steps[epoch]
+            if not math.isfinite(train_loss := float(mean_loss)):
                 raise NotFiniteError(
                     f"The loss is not finite in epoch {epoch + 1}, so training stopped and nothing of that epoch "
                     "was saved. Start a new run with a lower training.learning_rate."
@@ -164,9 +168,11 @@ class BatchLoss(nn.Module):
                 "Resume with fewer --devices."
             )
         device = next(self.network.parameters()).device
-        own = tuple(tensor[self.own_rows].to(device) for tensor in batch)
+        own = tuple(tensor[self.own_rows] for tensor in batch)
         self._own_count = len(own[0])
-        return self.task.loss(own) * (self._own_count * self._processes / self._batch_rows)
+        return self.task.loss(uploaded(self.task.inputs(own), device)) * (
+            self._own_count * self._processes / self._batch_rows
+        )
 
     @contextmanager
     def across_processes(self) -> Iterator[None]:
@@ -226,7 +232,8 @@ def _recompute_statistics(task: Task, epoch: int, batch_loss: BatchLoss) -> None
     """Set the norms' running statistics to their plain mean over a few batches, under the present weights."""
     if not task.statistics_batches:
         return
-    momenta = {norm: norm.momentum for norm in task.network.modules() if isinstance(norm, PointNorm | MaskedBatchNorm)}
+    norms = (layer for layer in task.network.modules() if isinstance(layer, PointNorm | nn.BatchNorm1d))
+    momenta = {norm: norm.momentum for norm in norms if norm.training}
     batches = islice(task.batches(epoch), task.statistics_batches)
     for count, part in enumerate(chain.from_iterable(map(batch_loss.parts, batches)), start=1):
         for norm in momenta:
@@ -250,6 +257,9 @@ def _record(checkpoint: Checkpoint, row: dict[str, int | float], task: Task, opt
 
 
 def _restore(checkpoint: Checkpoint, task: Task, optimizer: torch.optim.Optimizer, device: torch.device) -> None:
+    shapes = {name: tensor.shape for name, tensor in task.network.state_dict().items()}
+    if shapes != {name: tensor.shape for name, tensor in checkpoint.weights.items()}:
+        raise InputError("The run began with a network of other layers. Give that one, or start a new run.")
     task.network.load_state_dict(checkpoint.weights)
     for key, value in checkpoint.optimizer.items():
         parameter, name = key.split("/")

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.progress import Progress
-from torch import nn
-from torchmetrics import MeanMetric
+from torch import Tensor, nn
 
 from pvgenome._bar import bar
 from pvgenome.nn import Curvature
 from pvgenome.training._checkpoint import History
 
 _STEPS_PER_UPDATE = 5
+_SCORES = {"valid_mcc": "MCC", "valid_pearson": "r"}
 
 
 class Reporter:
@@ -27,16 +27,14 @@ class Reporter:
         if progress is not None:
             self._bar = progress.add_task("", total=sum(epoch_steps), completed=self._first_step, status="")
 
-    def step_ended(self, mean_loss: MeanMetric) -> None:
-        """Move the bar."""
+    def step_ended(self, summed_loss: Tensor) -> None:
+        """Move the bar. The loss is summed over the epoch's steps."""
         if self._progress is None:
             return
         self._progress.advance(self._bar)
         # Reading a number from a GPU waits for it, so there the text changes only once an epoch.
-        if self._step_in_epoch == 0 or (
-            mean_loss.device.type == "cpu" and self._step_in_epoch % _STEPS_PER_UPDATE == 0
-        ):
-            loss = float(mean_loss.mean_value / mean_loss.weight)  # ``compute`` would wait for the other processes
+        if self._step_in_epoch == 0 or (summed_loss.is_cpu and self._step_in_epoch % _STEPS_PER_UPDATE == 0):
+            loss = float(summed_loss) / (self._step_in_epoch + 1)
             self._progress.update(self._bar, description=self._title(len(self._history) + 1), status=self._status(loss))
         self._step_in_epoch += 1
 
@@ -55,8 +53,8 @@ class Reporter:
 
     def _status(self, loss: float) -> str:
         parts = [f"loss {loss:.3f}"]
-        if self._history and "valid_mcc" in self._history[-1]:
-            parts.append(f"valid MCC {self._history[-1]['valid_mcc']:.3f}")
+        for last in self._history[-1:]:
+            parts += [f"valid {name} {last[key]:.3f}" for key, name in _SCORES.items() if key in last]
         if self._curvatures:
             parts.append("K " + " ".join(f"{curvature.K:.3g}" for curvature in self._curvatures))
         return "  ".join(parts)

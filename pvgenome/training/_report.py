@@ -9,17 +9,25 @@ import numpy as np
 import pandas as pd
 
 from pvgenome import plots
-from pvgenome.analysis import project
+from pvgenome._errors import InputError
+from pvgenome.analysis import Floats, project
 from pvgenome.config import to_yaml
-from pvgenome.evaluation import LabelledSequences, Predictions, labelled_sequences
+from pvgenome.evaluation import LabelledSequences, Predictions, labelled_sequences, regression_verdict
 from pvgenome.model import Network
 from pvgenome.planning import Plan
 from pvgenome.plots import Number, html_image, html_table
-from pvgenome.prediction import embed
+from pvgenome.prediction import embed, score
 from pvgenome.stored import TrainingData
 from pvgenome.training._findings import findings
 
 _PLOTTED_ROWS, _LISTED_CONFUSIONS, _LISTED_RECORDS = 5000, 10, 1000
+_REGRESSION_SCORES = {
+    "pearson": "Pearson's r",
+    "spearman": "Spearman's rank correlation",
+    "rmse": "root mean squared error",
+    "kmer_pearson": "baseline: r of 6-mer ridge regression",
+    "baseline_pearson": "baseline: r from length and GC alone",
+}
 
 _MCC = """<p><b>MCC</b>, the Matthews correlation coefficient, is 1 if every call is right and 0 for guessing,
 however unequal the classes are.</p>"""
@@ -40,7 +48,6 @@ def report_page(
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
     train, test = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "test"))
     training_rows = Counter(train.names[index] for index in train.truth)
-    criterion = "loss" if plan.config.training.monitor == "valid_loss" else "MCC"
     wrong = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
     confusions = wrong.groupby(["given", "label"]).size().sort_values(ascending=False, kind="stable")
     by_class = (
@@ -66,18 +73,52 @@ def report_page(
         html_table(
             ["class", "precision", "recall", "AUROC", "average precision", "test rows", "training rows"], by_class
         ),
-        "<h2>Learning curves</h2>",
-        f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation {criterion}. "
-        f"The network has {metrics['parameters']:,} parameters.</p>",
-        *(html_image(*curves) for curves in plots.learning_curves(history, metrics["best_epoch"])),
-        _CURVATURE if metrics["curvature"] else "",
+        *_learning(plan, history, metrics, "MCC"),
         *_test_pictures(network, test, predictions),
-        "<h2>Data</h2>",
-        html_table(["split", "rows"], data.rows.items()),
-        f"<p>SHA-256 of the data: <code>{data.fingerprint}</code></p>",
-        f"<h2>Config</h2><pre>{escape(to_yaml(plan.config))}</pre>",
+        *_data_and_config(plan, data),
     ]
     return plots.html_page(f"A pvgenome model of {data}", parts)
+
+
+def regression_page(plan: Plan, predicted: Floats, history: pd.DataFrame, metrics: dict[str, Any]) -> str:
+    """As ``report_page``, from the values ``predicted`` for the test split."""
+    data, scores, test = TrainingData.model_validate(metrics["data"]), metrics["test"], plan.dataset.splits["test"]
+    low, high = scores["pearson_interval"]
+    quality = (
+        f"On the {scores['rows']:,} test rows, Pearson's r is {scores['pearson']:.3f} "
+        f"(95% interval {low:.3f} to {high:.3f}), and Spearman's is {scores['spearman']:.3f}."
+    )
+    rows = ([name, metrics["valid"][key], scores[key]] for key, name in _REGRESSION_SCORES.items())
+    table = pd.DataFrame({"id": test.ids, "measured": test.values, "value": predicted})
+    parts = [
+        plots.html_findings([quality, regression_verdict(scores) or "It beats the baselines."]),
+        "<h2>Scores and baselines</h2>",
+        html_table(["", "validation", "test"], rows),
+        "<h2>The test split</h2>",
+        html_image(plots.predicted_against_measured(predicted, np.array(test.values)), "Predicted and measured values"),
+        f"<p>{plots.html_download(table, 'test-values.csv', f'Download all {len(table):,}')}.</p>",
+        *_learning(plan, history, metrics, "r"),
+        *_data_and_config(plan, data),
+    ]
+    return plots.html_page(f"A pvgenome regression on {data}", parts)
+
+
+def _learning(plan: Plan, history: pd.DataFrame, metrics: dict[str, Any], score_name: str) -> Iterator[str]:
+    criterion = "loss" if plan.config.training.monitor == "valid_loss" else score_name
+    yield "<h2>Learning curves</h2>"
+    yield (
+        f"<p>Epoch {metrics['best_epoch']} of {metrics['epochs']} was kept, for its validation {criterion}. "
+        f"The network has {metrics['parameters']:,} parameters.</p>"
+    )
+    yield from (html_image(*curves) for curves in plots.learning_curves(history, metrics["best_epoch"]))
+    yield _CURVATURE if metrics["curvature"] else ""
+
+
+def _data_and_config(plan: Plan, data: TrainingData) -> Iterator[str]:
+    yield "<h2>Data</h2>"
+    yield html_table(["split", "rows"], data.rows.items())
+    yield f"<p>SHA-256 of the data: <code>{data.fingerprint}</code></p>"
+    yield f"<h2>Config</h2><pre>{escape(to_yaml(plan.config))}</pre>"
 
 
 def _score_rows(splits: list[dict[str, Any]]) -> Iterator[list[object]]:
@@ -127,7 +168,10 @@ def _errors(wrong: pd.DataFrame, confusions: "pd.Series[int]", scores: dict[str,
 def _test_pictures(network: Network, test: LabelledSequences, predictions: Predictions) -> Iterator[str]:
     known, right = ~np.isnan(predictions.probabilities), predictions.calls == test.truth
     sample = test.sample(_PLOTTED_ROWS)
-    x, scores = embed(network, list(sample.sequences))
+    try:
+        (x, scores), why_not = embed(network, list(sample.sequences)), ""
+    except InputError as error:  # the user's module need not have an embedding
+        scores, why_not = score(network, list(sample.sequences)), str(error)
     scored = scores.calls() >= 0
     yield "<h2>Precision-recall and calibration curves</h2>"
     yield f"<p>Precision-recall and the embedding show {scored.sum():,} of the {len(test.truth):,} test records.</p>"
@@ -136,5 +180,8 @@ def _test_pictures(network: Network, test: LabelledSequences, predictions: Predi
         yield html_image(plots.precision_recall_curves(probabilities, truth, test.names), "Precision-recall curves")
         yield html_image(plots.calibration_curve(predictions.probabilities[known], right[known]), "Calibration")
         yield "<h2>The embedding, by true class</h2>"
+        if why_not:
+            yield f"<p>{escape(why_not)}</p>"
+            return
         projection, labels = project(x[scored], network.embedding_c()), np.array(test.names, dtype=object)[truth]
         yield html_image(plots.disk(projection, labels), "The test records in the disk")

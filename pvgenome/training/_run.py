@@ -21,7 +21,7 @@ from pvgenome._atomic import write_atomically
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome.config import to_yaml
 from pvgenome.datasets import digests, elements_and_background
-from pvgenome.evaluation import baselines, chance_verdict, labelled_sequences, predict_split, split_scores
+from pvgenome.evaluation import labelled_sequences
 from pvgenome.formats import table_text
 from pvgenome.model import (
     Familiarity,
@@ -52,12 +52,14 @@ from pvgenome.stored import (
 )
 from pvgenome.training._batches import Batches
 from pvgenome.training._checkpoint import Checkpoint, Tensors, load_checkpoint, save_checkpoint
-from pvgenome.training._classifier_task import ClassifierTask, best_temperature, new_network
+from pvgenome.training._classifier_task import ClassifierTask, RecordTask
 from pvgenome.training._locator_task import LocatorTask
 from pvgenome.training._loggers import opened_logger
 from pvgenome.training._loop import Task, fit
-from pvgenome.training._pretrained import inherit_weights
+from pvgenome.training._pretrained import initial_network
 from pvgenome.training._processes import launched
+from pvgenome.training._regression_task import RegressionTask
+from pvgenome.training._testing import tested_classifier, tested_regression
 
 if TYPE_CHECKING:
     from pvgenome.features import Tables
@@ -70,16 +72,18 @@ _USE_LESS_MEMORY = "start a new run with a lower training.batch_size, model.wind
 
 def classifier_task(
     plan: Plan, device: torch.device, folder: Path | None = None, *, progress: bool = False
-) -> "ClassifierTask | EvidenceTask":
-    """The plan's untrained classifier, in the task that trains it. Its evidence, if any, is kept in ``folder``."""
+) -> "RecordTask | EvidenceTask":
+    """The plan's untrained network, in the task that trains it. Its evidence, if any, is kept in ``folder``."""
+    network = initial_network(plan)
+    if plan.config.model.regression:
+        return RegressionTask(network, plan.config.training, plan.dataset, device)
     train, valid = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "valid"))
-    network = new_network(plan.config, len(plan.classes), len(plan.scheme.nodes))
-    tables = inherit_weights(network, plan) if plan.pretrained else None
-    if plan.config.model.evidence:
+    if network.evidence:
         from pvgenome.training._copies import inherited_evidence, prepared_evidence  # numba loads slowly
         from pvgenome.training._evidence_task import EvidenceTask
 
         path = folder / EVIDENCE_FILE if folder else None
+        tables = plan.pretrained.network.evidence.tables if plan.pretrained else None
         evidence = inherited_evidence(plan, tables) if tables else prepared_evidence(plan, path, progress=progress)
         return EvidenceTask(network, plan.config.training, plan.scheme, evidence, valid)
     batches = Batches(train, plan.config.training, network.window, plan.scheme.background, device)
@@ -113,6 +117,9 @@ def run_training(
     use_threads(threads, 1 if ranks.launcher == "slurm" else ranks.devices)
     if ranks.rank:
         _follow(plan, device)
+    if plan.own or plan.config.training.freeze:
+        with torch.random.fork_rng([]):
+            initial_network(plan)  # whose faults are refused before there is a folder
     folder = plan.folder or new_folder(plan.dataset.name)
     with locked(folder, resume=plan.resume), torch.random.fork_rng([device] if device.type == "cuda" else []):
         run = _Run(plan, folder)
@@ -147,6 +154,7 @@ class _Run:
         self.logger: Logger | None = None
         self._tables: Tables | None = None  # those that the model file gets
         self._final_tables: Tables | None = None
+        self._target: tuple[float, float] | None = None
         self._learned = np.union1d(plan.inherited, digests(dataset.splits["train"].sequences))
 
     def train_classifier(self, fabric: Fabric, *, progress: bool) -> Network:
@@ -155,12 +163,18 @@ class _Run:
             if not self.checkpoint.history:
                 self._start()
             task = classifier_task(self.plan, fabric.device, self.folder, progress=progress)
-            if not isinstance(task, ClassifierTask):
+            self._target = task.network.target
+            if not isinstance(task, RecordTask):
                 self._tables, self._final_tables = task.evidence.tables, task.evidence.final_tables
             where = fabric.device.type.upper() + (f", in {fabric.world_size} processes" * (fabric.world_size > 1))
             _log.info("Run: %s; %s parameters on %s.", self.folder, f"{_parameter_count(task.network):,}", where)
             if self.checkpoint.history:
                 self._resume()
+            elif pretrained := self.plan.pretrained:
+                counts = len(self.plan.kept_classes), len(self.plan.classes)
+                _log.info(
+                    "Starting from %s: its body, and its head for %d of the %d classes.", pretrained.name, *counts
+                )
             _lead(task, self.checkpoint, fabric, self._end_epoch, progress=progress)
         return task.network
 
@@ -184,26 +198,14 @@ class _Run:
         return task.network
 
     def finish(self, network: Network, locator: Locator | None, *, report: bool) -> None:
-        """Calibrate and test the classifier, and write the finished model, the report and the metrics."""
-        dataset, scheme = self.plan.dataset, self.plan.scheme
-        splits = {split: labelled_sequences(dataset, split, self.plan.classes) for split in ("valid", "test")}
-        # The validation split of a network with evidence has noisy labels, and no record of an unseen clade.
-        config = self.plan.config.training
-        network.temperature = config.temperature or (
-            1.0 if network.evidence else best_temperature(network, splits["valid"])
-        )
-        if config.unfamiliar and not network.evidence:
-            train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
-            network.familiarity = Familiarity.fit(train, valid, scheme, config.unfamiliar)
-        network.calibrate_for(scheme)
-        baseline_scores = baselines(dataset, scheme, list(splits), both_strands=network.config.strand == "both")
-        called = {name: predict_split(network, scheme, rows) for name, rows in splits.items()}
-        scores = {name: split_scores(called[name], scheme, splits[name], baseline_scores[name]) for name in splits}
-        mccs = {split: scores[split]["mcc"] for split in scores}
-        if config.refit_tables and self._final_tables is not self._tables:
-            held_out = (row for name in splits for row in dataset.splits[name].sequences)
+        """Test the network, and write the finished model, the report and the metrics."""
+        tested = (tested_regression if self.plan.config.model.regression else tested_classifier)(self.plan, network)
+        scores, splits = tested.scores, self.plan.dataset.splits
+        if self.plan.config.training.refit_tables and self._final_tables is not self._tables:
+            held_out = (row for name in scores for row in splits[name].sequences)
             self._tables, self._learned = self._final_tables, np.union1d(self._learned, digests(held_out))
-        self._save_model(mccs, weights_of(network, locator), network.temperature, locator, network.familiarity)
+        main = {split: own[tested.main] for split, own in scores.items()}
+        self._save_model(main, weights_of(network, locator), network.temperature, locator, network.familiarity)
         metrics = {
             **scores,
             "best_epoch": self.checkpoint.best["epoch"],
@@ -213,17 +215,14 @@ class _Run:
             "data": self.data.model_dump(),
         }
         if report:
-            from pvgenome.training._report import report_page  # matplotlib loads slowly
-
-            history = pd.DataFrame(self.checkpoint.history)
-            page = report_page(self.plan, network, called["test"], history, metrics)
+            page = tested.report(pd.DataFrame(self.checkpoint.history), metrics)
             write_atomically(self.folder / REPORT_FILE, page.encode(errors="replace"))
         if self.logger:
-            tested = {f"test_{key}": value for key, value in scores["test"].items() if isinstance(value, float)}
-            self.logger.log_metrics(tested, step=len(self.checkpoint.history))
+            logged = {f"test_{key}": value for key, value in scores["test"].items() if isinstance(value, float)}
+            self.logger.log_metrics(logged, step=len(self.checkpoint.history))
         write_metrics(self.folder, metrics)
-        if verdict := chance_verdict(scores["test"]):
-            _log.warning("%s", verdict)
+        if tested.warning:
+            _log.warning("%s", tested.warning)
 
     def _classifier_checkpoint(self) -> Checkpoint:
         if not (self.folder / CHECKPOINT_FILE).exists():
@@ -260,7 +259,7 @@ class _Run:
             self.logger.log_metrics(self.checkpoint.history[-1], step=len(self.checkpoint.history))
 
     def _save_epoch(self) -> None:
-        self._save_model({"valid": self.checkpoint.best["valid_mcc"]}, self.checkpoint.best_weights)
+        self._save_model({"valid": self.checkpoint.best[self.checkpoint.score_name]}, self.checkpoint.best_weights)
         save_checkpoint(self.folder / CHECKPOINT_FILE, self.checkpoint)
         write_atomically(self.folder / HISTORY_FILE, pd.DataFrame(self.checkpoint.history).to_csv(index=False).encode())
 
@@ -282,6 +281,7 @@ class _Run:
             epoch=int(self.checkpoint.best["epoch"]),
             scores=scores,
             temperature=temperature,
+            target=self._target,
             locator=locator.config if locator else None,
             familiarity=familiarity.scale if familiarity else None,
         )
