@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pvgenome._api import build_dataset, cross_validate, load, load_dataset, train
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome._openmp import limit_spinning as _limit_spinning
+from pvgenome._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from pvgenome import analysis, geometry, nn, plots
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from pvgenome.prediction import Relabelled
     from pvgenome.training import CrossValidation
 
-__version__ = "0.1.0"
 __all__ = [
     "Annotation",
     "CrossValidation",

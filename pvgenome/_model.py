@@ -498,21 +498,13 @@ class Model:
               contig  start  end          label
             0   chr1      0  600  Simple_repeat
         """
-        from pvgenome.genome import annotate  # numba loads slowly
+        from pvgenome.genome import Request, annotate  # numba loads slowly
 
-        paths = Path(genome), Path(out), None if library is None else Path(library)
-        options = checked_threshold(threshold), checked_shard(*shard)
-        return annotate(
-            self._trained,
-            *paths,
-            *options,
-            fast=fast,
-            library_only=library_only,
-            mutation_rate=mutation_rate,
-            resume=resume,
-            force=force,
-            progress=progress,
-        )
+        own = None if library is None else Path(library)
+        name = "TEs" if self._path == shipped_model("TEs") else self._path.name
+        request = Request(Path(genome), own, name, checked_threshold(threshold), mutation_rate, fast, library_only)
+        shard = checked_shard(*shard)
+        return annotate(self._trained, request, Path(out), shard, resume=resume, force=force, progress=progress)
 
     def scan(
         self, genome: SequenceInput, *, threshold: float = REPEAT_THRESHOLD, shard: tuple[int, int] = (1, 1)

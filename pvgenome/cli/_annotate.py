@@ -68,7 +68,7 @@ def annotate(
     if result and result.is_new:
         orders = result.summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()
         rows = [
-            (order, f"{count:,}", f"{bases:,}", f"{percent:.2f}")
+            (order, f"{count:,}", f"{bases:,}", f"{percent:.2f}" if percent >= 0.01 else "<0.01")
             for order, count, bases, percent in orders.itertuples()
         ]
         for line in table([("order", "count", "bases", "percent"), *rows]).splitlines():

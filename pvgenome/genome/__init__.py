@@ -3,6 +3,7 @@
 from pvgenome.genome._copy_number import KmerCounts, count_kmers_of
 from pvgenome.genome._evidence import GenomeSearch
 from pvgenome.genome._locating import tracks
+from pvgenome.genome._report import Request
 from pvgenome.genome._results import Annotation
 from pvgenome.genome._run import annotate, scan
 from pvgenome.genome._scanner import ScanPart, all_hits
@@ -11,6 +12,7 @@ __all__ = [
     "Annotation",
     "GenomeSearch",
     "KmerCounts",
+    "Request",
     "ScanPart",
     "all_hits",
     "annotate",

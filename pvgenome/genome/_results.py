@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
@@ -30,9 +29,10 @@ from pvgenome.genome._family_files import (
     named_fragments,
     seed_alignments,
 )
-from pvgenome.genome._pipeline import Detected, Repeats
+from pvgenome.genome._pipeline import Repeats
+from pvgenome.genome._report import Request, report_page
 from pvgenome.genome._stages import Advance
-from pvgenome.genome._summary import densities, masks, summary, with_orders
+from pvgenome.genome._summary import masks, summary, with_orders
 
 MASKED, GFF3, BED, REPORT, SUMMARY = OUTPUTS = "masked.fa", "repeats.gff3", "repeats.bed", "report.html", "summary.tsv"
 FASTA, FAMILIES, SEEDS = "families.fa", "families.tsv", "families.stk"
@@ -103,42 +103,21 @@ class Annotation:
         return table.assign(**{key: pd.to_numeric(table[key]).astype(kind) for key, kind in numbers.items()})
 
 
-def _inferred(detected: Detected) -> Iterator[str]:
-    """What was inferred about the assembly, in sentences."""
-    survey, organelles = detected.survey, detected.organelles.name.tolist()
-    yield f"The GC content is {survey.gc:.1%}."
-    yield (
-        f"The single-copy depth is {survey.depth:.2f}: {survey.known - survey.unique:,} bases repeat another stretch "
-        "as a haplotype, duplication or tandem array does. They do not count as further copies."
-    )
-    if organelles:
-        yield f"{len(organelles):,} contig(s) are taken for organelles, and are not masked: {', '.join(organelles)}."
-    else:
-        yield "No contig is taken for an organelle."
-
-
-def write_results(
-    repeats: Repeats, genome: Path, library: Path | None, mutation_rate: float, folder: Path, advance: Advance
-) -> None:
+def write_results(repeats: Repeats, request: Request, folder: Path, advance: Advance) -> None:
     """Write the files. The genome is read again, for its letters and lines. ``advance`` counts bases."""
-    from pvgenome.plots import repeats_page  # matplotlib loads slowly
-
     table, assembly = repeats.table, repeats.detected.assembly
-    lengths = assembly.contigs.set_index("name").length
+    lengths, dated = assembly.contigs.set_index("name").length, tuple[pd.DataFrame, ...]()
     totals = summary(classified := with_orders(table), int(lengths.sum()))
-    about = {"genome": genome.name, "library": library.name if library else ""}
-    page = repeats_page(totals, lengths, partial(densities, classified), list(_inferred(repeats.detected)), **about)
 
     def write(name: str, texts: Iterable[str]) -> None:
         with atomic_file(folder / name) as scratch, scratch.open("wb") as file:
             file.writelines(text.encode(errors="replace") for text in texts)
 
     with atomic_file(folder / MASKED) as scratch, scratch.open("wb") as file:
-        for block in soft_masked(genome, masks(table, lengths)):
+        for block in soft_masked(request.genome, masks(table, lengths)):
             advance(file.write(block))
     write(GFF3, chain([GFF3_HEADER], _in_blocks(lambda rows: gff3(rows, rows["copy"]), table)))
     write(BED, _in_blocks(bed, table))
-    write(REPORT, [page])
     write(SUMMARY, [table_text(totals, floats=".4f")])
     if families := repeats.families:
         fragments = named_fragments(families, assembly)
@@ -147,8 +126,10 @@ def write_results(
         write(SEEDS, seed_alignments(families, assembly))
         write(OUT, chain([REPEATMASKER_HEADER], _in_blocks(repeatmasker_out, fragments)))
         write(GTF, _in_blocks(gtf, countable(fragments)))
-        write(LANDSCAPE, [table_text(landscape(families), floats=".2f")])
-        write(LTR_ELEMENTS, [table_text(ltr_table(families, table, assembly, mutation_rate), floats=".2f")])
+        dated = landscape(families), ltr_table(families, table, assembly, request.mutation_rate)
+        write(LANDSCAPE, [table_text(dated[0], floats=".2f")])
+        write(LTR_ELEMENTS, [table_text(dated[1], floats=".2f")])
+    write(REPORT, [report_page(repeats, classified, totals, dated, request)])
 
 
 def _in_blocks(text: Callable[[pd.DataFrame], str], table: pd.DataFrame) -> Iterator[str]:

@@ -18,6 +18,7 @@ from pvgenome.formats import expected_bases, read_contigs
 from pvgenome.genome._classification import Classifier
 from pvgenome.genome._families import GIVEN
 from pvgenome.genome._pipeline import Annotator, Repeats, find_repeats
+from pvgenome.genome._report import Request
 from pvgenome.genome._results import FAMILY_OUTPUTS, OUTPUTS, Annotation, write_results
 from pvgenome.genome._scanner import Scanner, ScanPart
 from pvgenome.genome._stages import Advance, ShardHasFinished, Stages, StoredStages
@@ -31,20 +32,16 @@ _log = logging.getLogger(__name__)
 
 def annotate(
     model: Trained,
-    genome_path: Path,
+    request: Request,
     out: Path,
-    library_path: Path | None,
-    threshold: float,
     shard: tuple[int, int],
     *,
-    fast: bool,
-    library_only: bool,
-    mutation_rate: float,
     resume: bool,
     force: bool,
     progress: bool,
 ) -> Annotation | None:
     """Do the shard's work. With only one shard, write the files too."""
+    genome_path, library_path, _, threshold, mutation_rate, fast, library_only = request
     if not model.network.evidence:
         cure = "Use --model TEs, or one trained with that preset."
         raise InputError(f"This model has no look-up tables, so it cannot annotate a genome. {cure}")
@@ -78,7 +75,7 @@ def annotate(
             _log.info("This shard has finished. When all have, repeat the command with --resume and no --shard.")
             return None
         with genome.unchanged():
-            write_results(repeats, genome_path, library_path, mutation_rate, folder.work, new_bar("writing", None))
+            write_results(repeats, request, folder.work, new_bar("writing", None))
         findings = list(_findings(repeats))
         del repeats  # which maps the file of bases. Windows and NFS remove no file that is open
         folder.publish()

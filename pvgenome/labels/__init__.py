@@ -15,6 +15,7 @@ from pvgenome.labels._scheme import (
 from pvgenome.labels._superfamilies import superfamily
 from pvgenome.labels._vocabulary import (
     REPEATMASKER_NAMES,
+    contradict,
     is_element_order,
     is_partial,
     is_within,
@@ -39,6 +40,7 @@ __all__ = [
     "LabelRules",
     "LabelScheme",
     "LibraryIds",
+    "contradict",
     "has_levels",
     "header_label",
     "is_element_order",

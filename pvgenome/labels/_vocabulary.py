@@ -140,6 +140,12 @@ def is_within(label: str, other: str) -> bool:
     return other in lineage(label) or (bool(ancestor) and f"{name}/".startswith((f"{ancestor}/", f"{ancestor}-")))
 
 
+def contradict(first: str, second: str) -> bool:
+    """Whether the two labels cannot both be true. One that is only less precise, or unknown, contradicts nothing."""
+    first, second = known_part(first), known_part(second)
+    return bool(first and second) and not (is_within(first, second) or is_within(second, first))
+
+
 def is_partial(label: str) -> bool:
     """Whether the label says that its lowest level is unknown, as ``LTR/unknown`` does."""
     return known_part(label).count("/") < label.count("/")

@@ -14,6 +14,8 @@ from pvgenome.plots._html import html_page as html_page
 from pvgenome.plots._html import html_table as html_table
 from pvgenome.plots._logo import logo
 from pvgenome.plots._map import disk_page
+from pvgenome.plots._repeats import FamilyTables as FamilyTables
+from pvgenome.plots._repeats import Methods as Methods
 from pvgenome.plots._repeats import repeats_page as repeats_page
 from pvgenome.plots._scores import calibration_curve as calibration_curve
 from pvgenome.plots._scores import html_confusion as html_confusion

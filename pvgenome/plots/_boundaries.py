@@ -75,7 +75,7 @@ def boundaries(
     """
     if projection.method != "exact":
         raise InputError("Boundaries can be drawn only for an embedding of two dimensions. Train with fc_width=2.")
-    (figure, ax), c, rim = canvas(ax, 10, 11), projection.c, rim_radius(projection)
+    (figure, ax), c, rim = canvas(ax, 10, 12), projection.c, rim_radius(projection)
     u, v = np.meshgrid(*[np.linspace(-rim, rim, _GRID)] * 2)
     inside = np.hypot(u, v) < 0.999 * rim
     places = np.column_stack([u[inside], v[inside]])

@@ -1,5 +1,6 @@
 """Projected points in the Poincaré disk or, for a Euclidean model, in the plane."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,12 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from pvgenome._errors import InputError
 from pvgenome.analysis import Floats, Projection, radii
+from pvgenome.labels import repeat_order
+from pvgenome.plots._class_colours import class_colour, is_repeat_class
 from pvgenome.plots._style import GREY, PLAIN, STYLES, Style, canvas, short
 
 OTHER = "(other classes)"
 _COLOUR_SEPARATION = 1 - np.cos(np.radians(25))
 _FARTHEST_RING = 4.0  # sqrt(c) times the distance beyond which a ring would merge with the rim
+_RING_GAP = 0.12
 _SECTORS, MOST_NAMES = 72, 90
+_NAME_SIZE = 9  # in points, for the most or the longest names
 NO_NAMES = 1.03  # the reach of a disk that has no names on its rim
 
 
@@ -62,7 +67,7 @@ def disk(
         >>> plots.disk(projection, ["LTR", "SINE", "SINE"])
         <Figure size ... with 1 Axes>
     """
-    (figure, ax), xy, reach = canvas(ax, 9, 10), projection.disk, NO_NAMES
+    (figure, ax), xy, reach = canvas(ax, 9, 11), projection.disk, NO_NAMES
     if values is not None:
         (x, y), size = xy.T, _point_size(len(xy))
         dots = ax.scatter(x, y, c=np.asarray(values, dtype=float), s=size, linewidths=0, cmap="viridis")
@@ -71,8 +76,11 @@ def disk(
         classes = groups(xy, np.full(len(xy), "") if labels is None else labels)
         draw_classes(ax, xy, classes)
         if labels is not None:
-            name_on_rim(ax, _rim_entries(classes), rim_radius(projection))
-            reach = reach_of_names([group.name for group in classes])
+            entries, names = _rim_entries(classes), [group.name for group in classes]
+            longest = max(len(short(name)) for name in names)
+            size = max(min(_text_size(ax), 17 * _text_size(ax) / max(longest, 1), 800 / len(entries)), _NAME_SIZE)
+            name_on_rim(ax, entries, rim_radius(projection), size)
+            reach = reach_of_names(names, size)
     draw_frame(ax, projection, reach, title)
     return figure
 
@@ -84,21 +92,27 @@ def draw_classes(ax: Axes, xy: Floats, classes: list[Group]) -> None:
         ax.scatter(x, y, size, group.colour, marker=group.marker, linewidths=0, alpha=0.8)
 
 
+def _text_size(ax: Axes) -> float:
+    """In points. It follows the axes' width, so that a picture can still be read when it is shrunk to a phone's."""
+    return float(np.clip(2.4 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi, _NAME_SIZE, 17))
+
+
 def _point_size(count: int) -> float:
     return float(np.clip(25_000 / count, 4, 40))
 
 
 def draw_frame(ax: Axes, projection: Projection, reach: float, title: str) -> None:
     """Draw the rim, the rings, the title and the caption. The axes extend to ``reach`` times the rim's radius."""
-    rim = rim_radius(projection)
+    rim, size = rim_radius(projection), _text_size(ax)
+    backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none", "alpha": 0.85}
     ax.add_patch(Circle((0, 0), rim, fill=False, color="black" if projection.c else GREY, linewidth=1))
     for distance, radius in rings(projection):
         ax.add_patch(Circle((0, 0), radius, fill=False, color="#CCCCCC", linewidth=0.6, zorder=0.9))
-        ax.text(0, -radius, f"{distance:g}", size=8, color="#555555", ha="center", va="bottom", zorder=4)
+        ax.text(0, -radius, f"{distance:g}", size=size, ha="center", va="center", zorder=4, bbox=backing)
     ax.set(xlim=(-reach * rim, reach * rim), ylim=(-reach * rim, reach * rim), aspect="equal", xticks=[], yticks=[])
     ax.set_frame_on(False)
-    ax.set_title(short(title, 90), **PLAIN)
-    ax.set_xlabel("\n".join(caption(projection)), size=9)
+    ax.set_title(textwrap.fill(short(title, 90), 56), size=1.1 * size, **PLAIN)
+    ax.set_xlabel(textwrap.fill(" ".join(caption(projection)), 66), size=size)
 
 
 def caption(projection: Projection) -> list[str]:
@@ -117,7 +131,11 @@ def rings(projection: Projection) -> list[tuple[float, float]]:
     farthest, s = float(radii(projection.points, projection.c).max() or 1), projection.c**0.5
     farthest = min(farthest, _FARTHEST_RING / s) if s else farthest
     ticks = [float(tick) for tick in MaxNLocator(4).tick_values(0, farthest) if 0 < tick <= farthest]
-    return [(tick, float(np.tanh(s * tick / 2)) if s else tick) for tick in ticks]
+    found = [(0.0, -np.inf)]
+    for tick in ticks:  # towards the rim they crowd, and their labels would cover each other
+        radius = float(np.tanh(s * tick / 2)) if s else tick
+        found += [(tick, radius)] * (radius - found[-1][1] >= _RING_GAP * rim_radius(projection))
+    return found[1:]
 
 
 def groups(xy: Floats, labels: ArrayLike, styles: Sequence[Style] = STYLES) -> list[Group]:
@@ -136,8 +154,12 @@ def groups(xy: Floats, labels: ArrayLike, styles: Sequence[Style] = STYLES) -> l
 
 
 def _styles(places: dict[str, list[float]], styles: Sequence[Style]) -> dict[str, Style]:
-    """Give each class its own style, in a colour that no nearby class has."""
-    free, chosen = list(styles), {}
+    """Give each class its own style, in a colour that no nearby class has. A class of repeats has its fixed colour."""
+    chosen, shapes = dict[str, Style](), list(dict.fromkeys(style[1:] for style in styles))
+    for name in sorted(filter(is_repeat_class, places), key=lambda name: (repeat_order(name), name)):
+        chosen[name] = Style(class_colour(name), *shapes[len(chosen) % len(shapes)])
+    free = [style for style in styles if (style.colour.lower(), *style[1:]) not in chosen.values()]
+    places = {name: angles for name, angles in places.items() if name not in chosen}
     spots: dict[str, list[float]] = {style.colour: [] for style in styles}
     for name in sorted(places, key=lambda name: -len(places[name])):
         room = {
@@ -172,27 +194,29 @@ def _rim_entries(classes: list[Group]) -> list[tuple[float, Group]]:
     return entries
 
 
-def name_on_rim(ax: Axes, entries: list[tuple[float, Group]], rim: float) -> dict[str, tuple[float, float]]:
+def name_on_rim(
+    ax: Axes, entries: list[tuple[float, Group]], rim: float, size: float = _NAME_SIZE
+) -> dict[str, tuple[float, float]]:
     """Write each class's name and marker outside the rim, near its angle. Returns the places of the markers."""
     entries, places = sorted(entries, key=lambda entry: entry[0]), {}
-    for angle, (_, group) in zip(_spread(np.array([angle for angle, _ in entries])), entries, strict=True):
+    for angle, (_, group) in zip(_spread(np.array([angle for angle, _ in entries]), size), entries, strict=True):
         x, y = rim * np.cos(angle), rim * np.sin(angle)
         places[group.name] = (1.04 * x, 1.04 * y)
-        ax.scatter(*places[group.name], s=36, color=group.colour, marker=group.marker, linewidths=0)
+        ax.scatter(*places[group.name], s=4 * size, color=group.colour, marker=group.marker, linewidths=0)
         turn, side = (np.degrees(angle), "left") if x >= 0 else (np.degrees(angle) + 180, "right")
         layout = {"rotation": turn, "rotation_mode": "anchor", "ha": side, "va": "center"}
-        ax.text(1.08 * x, 1.08 * y, short(group.name), size=9, **layout, **PLAIN)
+        ax.text(1.08 * x, 1.08 * y, short(group.name), size=size, **layout, **PLAIN)
     return places
 
 
-def reach_of_names(names: Sequence[str]) -> float:
+def reach_of_names(names: Sequence[str], size: float = _NAME_SIZE) -> float:
     """The radius that the names on the rim need, relative to the rim's."""
-    return 1.12 + 0.024 * max(len(short(name)) for name in names)
+    return 1.1 / (1 - 0.00175 * size * max(len(short(name)) for name in names))
 
 
-def _spread(angles: Floats) -> Floats:
+def _spread(angles: Floats, size: float) -> Floats:
     """Move the sorted angles apart until names written at them do not overlap."""
-    least = 2 * np.pi / (MOST_NAMES + 20)
+    least = 2 * np.pi / (MOST_NAMES + 20) * size / _NAME_SIZE
     for _ in range(500):
         overlap = (least - np.diff(angles, append=angles[:1] + 2 * np.pi)).clip(min=0)
         angles = angles + (np.roll(overlap, 1) - overlap) / 2

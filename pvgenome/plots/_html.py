@@ -1,6 +1,7 @@
 """The parts of a page: one HTML file that works offline, in which users' text stays text."""
 
 import base64
+import json
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
@@ -35,6 +36,13 @@ def asset(name: str) -> str:
     return files("pvgenome.plots").joinpath(name).read_text("utf-8")
 
 
+def html_scripts(data: object, *names: str) -> str:
+    """The data as the constant ``DATA``, and those scripts. No text in the data can end its element."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    scripts = "".join(f"<script>{asset(name)}</script>" for name in ("_page.js", *names))
+    return f'<script id="data" type="application/json">{text}</script>{scripts}'
+
+
 def html_findings(sentences: Iterable[str]) -> str:
     """The box of conclusions with which a report opens, from plain text."""
     return f'<ul class="findings">{"".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)}</ul>'
@@ -47,8 +55,8 @@ def html_image(figure: Figure, description: str) -> str:
 
 
 def html_download(table: pd.DataFrame, name: str, text: str) -> str:
-    """A link that saves the table as a CSV file of that name. The file is within the page."""
-    content = table_text(table, spreadsheet=True).encode(errors="replace")
+    """A link that saves the table as a CSV or TSV file of that name. The file is within the page."""
+    content = table_text(table, spreadsheet=name.endswith(".csv")).encode(errors="replace")
     return f'<a download="{escape(name)}" href="{_data_url("text/csv", content)}">{escape(text)}</a>'
 
 
@@ -66,7 +74,9 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def framed_table(header: str, rows: Iterable[str], kind: str = "") -> str:
     """A table of that CSS class in its scrolling box, from rows as HTML."""
-    return "\n".join([f'<div class="table"><table class="{kind}"><thead>{header}</thead>', *rows, "</table></div>"])
+    return "\n".join(
+        [f'<div class="table" tabindex="0"><table class="{kind}"><thead>{header}</thead>', *rows, "</table></div>"]
+    )
 
 
 def _cell(value: object) -> str:

@@ -1,20 +1,21 @@
-// Draws the map from the data of _map.py. Users' text reaches the page only as text, never as HTML.
+// Draws the map from the data of _map.py.
 "use strict";
 
-const element = (id) => document.getElementById(id);
-const { points, classes, labelled, measures, shades, rings, caption } = JSON.parse(element("data").textContent);
+const { points, members, classes, labelled, measures, shades, rings, caption } = DATA;
 const rows = [...points.id.keys()];
-const count = (n) => n.toLocaleString("en");
-const shorten = (text, width) => (text.length > width ? `${text.slice(0, width / 2)}…${text.slice(1 - width / 2)}` : text);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const classOf = (row) => classes[members.class[row]];
+const listed = new Set(rows.map(classOf));
+const ordered = [...listed].sort((a, b) => natural(a.parent, b.parent) || natural(a.name, b.name));
 
-const natural = new Intl.Collator("en", { numeric: true }).compare;
-const ordered = classes.toSorted((a, b) => natural(a.parent, b.parent) || natural(a.name, b.name));
-for (const item of classes) item.path = new Path2D(item.outline);
+const AGREEMENTS = [
+  { name: "the call agrees", colour: "#56B4E9", outline: "M-.4,-.4H.4V.4H-.4Z" },
+  { name: "the call contradicts the label", colour: "#D55E00", outline: "M0,-.6L.6,.5H-.6Z" },
+];
+for (const item of [...classes, ...AGREEMENTS]) item.path = new Path2D(item.outline);
 
 const WHOLE = { x: 0, y: 0, zoom: 1 }; // the point at the centre; the rim has radius 1
 const MOST_MATCHES = 6, MOST_IN_LEGEND = 120, MOST_IN_MOTION = 5000;
-const state = { view: WHOLE, selected: new Set(classes), onlyWrong: false, measure: "", shown: rows, marked: -1, hovered: -1 };
+const state = { view: WHOLE, selected: new Set(listed), onlyWrong: false, colouring: "class", shown: rows, marked: -1, hovered: -1 };
 
 // Drawing
 
@@ -55,37 +56,54 @@ function mark(context, item, colour, x, y, size) {
   context.restore();
 }
 
+/** The class, or the kind of agreement, whose shape and colour the point has. */
+const itemOf = (row) => (state.colouring === "wrong" ? AGREEMENTS[points.wrong[row]] : classes[(members[state.colouring] ?? members.class)[row]]);
+const measure = () => measures[state.colouring];
+
 function colourOf(row) {
-  if (!state.measure) return classes[points.member[row]].colour;
-  const [low, high] = measures[state.measure].range;
-  return shades[Math.round((shades.length - 1) * clamp((points[state.measure][row] - low) / (high - low || 1), 0, 1))];
+  if (!measure()) return itemOf(row).colour;
+  const [low, high] = measure().range;
+  return shades[Math.round((shades.length - 1) * clamp((points[state.colouring][row] - low) / (high - low || 1), 0, 1))];
 }
 
-const legendColour = (item) => (state.measure ? "#666" : item.colour);
+const legendColour = (item) => (state.colouring === "class" ? item.colour : "#666");
+const visible = ({ width, height, x, y }) => state.shown.filter((row) => x(row) >= 0 && x(row) < width && y(row) >= 0 && y(row) < height);
 
-/** Of points that would cover each other, only the first is drawn. So the time depends on the area, not on their number. */
-function drawDisk(context, { width, height, scale, left, top, x, y }, most = Infinity) {
+/** The items of the shown points, each with their number. */
+function tally() {
+  const counts = new Map();
+  for (const row of state.shown) counts.set(itemOf(row), (counts.get(itemOf(row)) ?? 0) + 1);
+  return [...counts].sort(([a], [b]) => natural(a.name, b.name));
+}
+
+/** Where thousands of points cover each other, only the first is drawn. So the time depends on the area, not on their number. */
+function drawDisk(context, place, most = Infinity) {
+  const { width, height, scale, left, top, x, y } = place, inside = visible(place);
   circle(context, left, top, scale, "black");
   for (const [, radius] of rings) circle(context, left, top, scale * radius, "#ccc");
-  const inside = state.shown.filter((row) => x(row) >= 0 && x(row) < width && y(row) >= 0 && y(row) < height);
   const size = clamp((0.5 * Math.min(width, height)) / Math.sqrt(inside.length), 4, 9);
   const cell = size / 2, columns = Math.ceil(width / cell), taken = new Uint8Array(columns * Math.ceil(height / cell));
   context.globalAlpha = 0.85;
   const step = Math.max(1, Math.ceil(inside.length / most));
-  for (const row of inside.filter((_, at) => at % step === 0)) {
+  const sample = inside.filter((_, at) => at % step === 0), isOnTop = (row) => state.colouring === "wrong" && points.wrong[row];
+  for (const row of [...sample.filter((row) => !isOnTop(row)), ...sample.filter(isOnTop)]) {
     const at = Math.floor(y(row) / cell) * columns + Math.floor(x(row) / cell);
-    if (!taken[at]) mark(context, classes[points.member[row]], colourOf(row), x(row), y(row), size);
+    if (!taken[at] || inside.length <= MOST_IN_MOTION || isOnTop(row)) mark(context, itemOf(row), colourOf(row), x(row), y(row), size);
     taken[at] = 1;
   }
   context.globalAlpha = 1;
-  for (const [distance, radius] of rings) write(context, distance, left, top + scale * radius - 7, 12, "center");
+  for (const [distance, radius] of rings) {
+    Object.assign(context, { font: "14px sans-serif", strokeStyle: "white", lineWidth: 5, lineJoin: "round", textAlign: "center", textBaseline: "middle" });
+    context.strokeText(distance, left, top + scale * radius - 8);
+    write(context, distance, left, top + scale * radius - 8, 14, "center");
+  }
 }
 
 function drawRing(context, { x, y }, row, colour) {
   if (row < 0) return;
   circle(context, x(row), y(row), 10, "white", 7);
   circle(context, x(row), y(row), 10, colour, 3);
-  mark(context, classes[points.member[row]], colourOf(row), x(row), y(row), 9);
+  mark(context, itemOf(row), colourOf(row), x(row), y(row), 9);
 }
 
 function drawScale(context, x, y) {
@@ -94,7 +112,7 @@ function drawScale(context, x, y) {
     context.fillStyle = shade;
     context.fillRect(x + at * step, y, Math.min(step + 1, width - at * step), 14);
   });
-  const [low, high] = measures[state.measure].range.map((end) => end.toLocaleString("en", { maximumSignificantDigits: 3 }));
+  const [low, high] = measure().range.map((end) => end.toLocaleString("en", { maximumSignificantDigits: 3 }));
   write(context, `≤ ${low}`, x, y + 24, 13);
   write(context, `≥ ${high}`, x + width, y + 24, 13, "right");
 }
@@ -118,12 +136,11 @@ function redraw(most) {
   });
 }
 
-/** The whole disk with its title, caption and legend, as selected and coloured, whatever the zoom. */
+/** The whole disk with its title, caption and legend, as filtered and coloured, whatever the zoom and the selected point. */
 function picture() {
   const side = 900, margin = 50, lineHeight = 20, perColumn = 40, canvas = document.createElement("canvas");
-  const present = ordered.filter((item) => state.selected.has(item) && item.count);
-  const largest = new Set(present.toSorted((a, b) => b.count - a.count).slice(0, MOST_IN_LEGEND));
-  const entries = present.filter((item) => largest.has(item));
+  const present = tally(), largest = new Set(present.toSorted((a, b) => b[1] - a[1]).slice(0, MOST_IN_LEGEND));
+  const entries = present.filter((entry) => largest.has(entry)).map(([item]) => item);
   const title = document.title + (state.onlyWrong ? ", wrong calls only" : "");
   const unlisted = present.length - entries.length;
   const notes = [...caption, element("shown").textContent + (unlisted ? ` The legend omits the ${count(unlisted)} smallest classes.` : "")];
@@ -133,7 +150,7 @@ function picture() {
     return Math.max(0, ...texts.map((text) => ruler.measureText(text).width));
   };
   const columnWidth = widest(entries.map((item) => item.name), 13) + 40;
-  const legendWidth = Math.max(columnWidth * Math.ceil(entries.length / perColumn), state.measure ? 240 : 0);
+  const legendWidth = Math.max(columnWidth * Math.ceil(entries.length / perColumn), measure() ? 240 : 0);
   const width = Math.max(side + legendWidth, widest([title], 18)) + 40, height = side + margin + lineHeight * (notes.length + 1);
 
   const context = blank(canvas, width, height, 2), place = frame(side, side, WHOLE);
@@ -142,17 +159,16 @@ function picture() {
   write(context, title, 20, margin / 2, 18);
   context.translate(10, margin);
   drawDisk(context, place);
-  drawRing(context, place, state.marked, "#D00000");
   notes.forEach((note, at) => write(context, note, 10, side + lineHeight * (at + 0.5), 13));
   context.translate(side + 10, 20);
-  if (state.measure) {
-    write(context, measures[state.measure].title, 0, 0, 13);
+  if (measure()) {
+    write(context, measure().title, 0, 0, 13);
     drawScale(context, 0, 12);
     context.translate(0, 70);
   }
   entries.forEach((item, at) => {
     const x = columnWidth * Math.floor(at / perColumn), y = lineHeight * (at % perColumn);
-    mark(context, item, legendColour(item), x + 6, y, 10);
+    mark(context, item, measure() ? legendColour(item) : item.colour, x + 6, y, 10);
     write(context, item.name, x + 18, y, 13);
   });
   return canvas;
@@ -160,12 +176,18 @@ function picture() {
 
 // The selection and the legend
 
-/** A line of the legend, for one class or for all those under a parent. */
+function paint(svg, item, colour) {
+  svg.firstChild.setAttribute("d", item.outline);
+  svg.style.cssText = item.hollow ? `fill: none; stroke: ${colour}` : `fill: ${colour}`;
+  return svg;
+}
+
+/** A line of the legend, for the classes `members`. It shows the mark of the first. */
 function legendEntry(name, members, kind) {
   const line = element("entry").content.firstElementChild.cloneNode(true);
   const [box, svg, button, number] = line.children;
   line.className = kind;
-  button.textContent = box.ariaLabel = name;
+  button.textContent = button.title = box.ariaLabel = name;
   svg.toggleAttribute("hidden", kind === "parent");
   box.onchange = () => {
     for (const item of members) box.checked ? state.selected.add(item) : state.selected.delete(item);
@@ -173,35 +195,48 @@ function legendEntry(name, members, kind) {
   };
   button.onclick = () => {
     const alone = box.checked && state.selected.size === members.length;
-    update({ selected: new Set(alone ? classes : members) });
+    update({ selected: new Set(alone ? listed : members) });
   };
   element("legend").append(line);
   return function refresh() {
     const [item] = members, chosen = members.filter((member) => state.selected.has(member)).length;
     Object.assign(box, { checked: chosen === members.length, indeterminate: chosen % members.length > 0 });
-    svg.firstChild.setAttribute("d", item.outline);
-    svg.style.cssText = item.hollow ? `fill: none; stroke: ${legendColour(item)}` : `fill: ${legendColour(item)}`;
-    number.textContent = count(members.reduce((sum, member) => sum + member.count, 0));
+    paint(svg, item, legendColour(item));
+    const total = members.reduce((sum, member) => sum + member.count, 0);
+    number.textContent = kind === "child" && members.length > 1 ? `${count(item.count)} + ${count(total - item.count)}` : count(total);
   };
 }
 
 const legend = [...new Set(ordered.map((item) => item.parent))].flatMap((parent) => {
-  const members = ordered.filter((item) => item.parent === parent);
-  if (members.length === 1) return legendEntry(members[0].name, members, "alone");
-  return [legendEntry(parent, members, "parent"), ...members.map((item) => legendEntry(item.name, [item], "child"))];
+  const own = ordered.filter((item) => item.parent === parent);
+  const entry = (item) => {
+    if (item.name === parent) return legendEntry(`${parent}, no subclass`, [item], "child");
+    return legendEntry(item.name, [...new Set([item, ...item.within.map((at) => classes[at])])].filter((member) => listed.has(member)), "child");
+  };
+  return own.length === 1 ? legendEntry(own[0].name, own, "alone") : [legendEntry(parent, own, "parent"), ...own.map(entry)];
 });
+
+/** The key to a colouring by other labels than those of the legend. */
+function refreshKey() {
+  const isNeeded = state.colouring !== "class" && !measure(), svg = element("entry").content.querySelector("svg");
+  const entries = isNeeded ? tally().sort((a, b) => b[1] - a[1]).slice(0, MOST_IN_LEGEND) : [];
+  element("key").replaceChildren(...entries.map(([item, n]) => html("span", {}, paint(svg.cloneNode(true), item, item.colour), `${item.name} (${count(n)})`)));
+  element("key").hidden = !isNeeded;
+}
 
 /** Change what is shown, or how it is coloured. All else stays as it is. */
 function update(change = {}) {
   Object.assign(state, change);
   const eligible = state.onlyWrong ? rows.filter((row) => points.wrong[row]) : rows;
   for (const item of classes) item.count = 0;
-  for (const row of eligible) classes[points.member[row]].count++;
-  state.shown = eligible.filter((row) => state.selected.has(classes[points.member[row]]));
+  for (const row of eligible) classOf(row).count++;
+  state.shown = eligible.filter((row) => state.selected.has(classOf(row)));
   for (const refresh of legend) refresh();
   element("shown").textContent = `${count(state.shown.length)} of ${count(rows.length)} records are shown.`;
-  element("scale").hidden = !state.measure;
-  if (state.measure) drawScale(blank(element("scale"), 220, 32, 2), 0, 0);
+  element("wrong-count").textContent = `Only the wrong calls (${count(state.shown.filter((row) => points.wrong[row]).length)}).`;
+  refreshKey();
+  element("scale").hidden = !measure();
+  if (measure()) drawScale(blank(element("scale"), 220, 32, 2), 0, 0);
   redraw();
 }
 
@@ -211,7 +246,7 @@ function describe(row) {
   const at = (column) => points[column][row];
   return [
     shorten(at("id"), 200),
-    `called ${at("label")} (${at("probability").toFixed(2)})`,
+    `called ${at("label")}${at("probability") === null ? "" : ` (${at("probability").toFixed(2)})`}`,
     ...(at("given") ? [`given as ${at("given")}${at("wrong") ? ": a wrong call" : ""}`] : []),
     `${count(at("length"))} bases, GC ${Math.round(100 * at("gc"))}%`,
     `${at("distance").toFixed(2)} from the centre`,
@@ -246,18 +281,17 @@ function pin(row) {
   const { width, height, x, y } = screenFrame();
   state.marked = row;
   Object.assign(element("record"), { hidden: row < 0, textContent: row < 0 ? "" : describe(row) });
+  element("clear").hidden = row < 0;
   const outside = row >= 0 && (clamp(x(row), 0, width) !== x(row) || clamp(y(row), 0, height) !== y(row));
   outside ? move({ x: points.x[row], y: points.y[row], zoom: state.view.zoom }) : drawMarks();
 }
 
-/** Pin the best of the records whose id contains the text, and offer the next ones. The shortest id is the best. */
+/** Pin the best of the records whose id contains the text, and offer the next ones. */
 function search(text) {
-  const wanted = text.trim().replace(/^>/, ""), lower = wanted.toLowerCase();
-  const found = wanted ? rows.filter((row) => points.id[row].toLowerCase().includes(lower)) : [];
-  const rank = (row) => (points.id[row] === wanted ? 0 : points.id[row].length);
-  found.sort((a, b) => rank(a) - rank(b));
+  const wanted = text.trim().replace(/^>/, ""), ranks = points.id.map((id) => (wanted ? searchRank(id, wanted) : -1));
+  const found = rows.filter((row) => ranks[row] >= 0).sort((a, b) => ranks[a] - ranks[b] || points.id[a].length - points.id[b].length);
   const offers = found.slice(0, MOST_MATCHES).map((row) => {
-    return Object.assign(document.createElement("button"), { textContent: shorten(points.id[row], 60), onclick: () => pin(row) });
+    return html("button", { onclick: () => pin(row) }, shorten(points.id[row], 60));
   });
   const verdict = found.length ? `${count(found.length)} ids match${found.length > offers.length ? ", such as" : ""}:` : "No id on this map matches.";
   element("matches").replaceChildren(verdict, ...offers);
@@ -280,8 +314,32 @@ function zoomBy(factor, { offsetX, offsetY } = {}) {
   move({ x: x + shift * ((offsetX ?? width / 2) - width / 2), y: y - shift * ((offsetY ?? height / 2) - height / 2), zoom: next });
 }
 
-let press, pinnedBefore; // where the pointer went down, with the view at that time; and what a double click restores
-const dragged = (event) => Math.hypot(event.clientX - press.x, event.clientY - press.y) > 3;
+/** Zoom in on the selected point or else, unless there are points enough around the centre, on the densest place in view. */
+function zoomIn() {
+  const place = screenFrame(), inside = visible(place), cells = new Map();
+  for (const row of inside) {
+    const cell = Math.floor((6 * place.x(row)) / place.width) + 6 * Math.floor((6 * place.y(row)) / place.height);
+    cells.has(cell) ? cells.get(cell).push(row) : cells.set(cell, [row]);
+  }
+  const isCentral = (row) => Math.abs(place.x(row) / place.width - 0.5) < 0.2 && Math.abs(place.y(row) / place.height - 0.5) < 0.2;
+  const [densest] = [...cells.values()].sort((a, b) => b.length - a.length);
+  if (state.marked < 0 && (!densest || 2 * inside.filter(isCentral).length >= inside.length)) return zoomBy(2);
+  const target = state.marked < 0 ? densest : [state.marked];
+  const [x, y] = [points.x, points.y].map((values) => target.reduce((sum, row) => sum + values[row], 0) / target.length);
+  move({ x, y, zoom: Math.min(2 * state.view.zoom, 10_000) });
+}
+
+const fingers = new Map(); // the last event of each pointer that is down
+let press, pinnedBefore; // where the pointer went down, and whether it has moved since; and what a double click restores
+
+/** The middle of the pointers, and how far apart they are. */
+function grip() {
+  const [a, b = a] = fingers.values();
+  return { offsetX: (a.offsetX + b.offsetX) / 2, offsetY: (a.offsetY + b.offsetY) / 2, span: Math.hypot(a.offsetX - b.offsetX, a.offsetY - b.offsetY) };
+}
+
+const placeOf = ({ offsetX, offsetY }) => ({ offsetX, offsetY });
+const release = (event) => fingers.delete(event.pointerId);
 const pointerEvents = {
   wheel(event) {
     if (event.deltaY > 0 && state.view === WHOLE) return; // and the page scrolls
@@ -290,17 +348,31 @@ const pointerEvents = {
   },
   pointerdown(event) {
     event.target.setPointerCapture(event.pointerId);
-    press = { x: event.clientX, y: event.clientY, view: state.view };
+    fingers.set(event.pointerId, placeOf(event));
+    press = { ...placeOf(event), dragged: fingers.size > 1 };
   },
   pointermove(event) {
-    if (!event.target.hasPointerCapture(event.pointerId)) return hover(pointAt(event));
-    const { scale } = screenFrame(), { x, y, zoom } = press.view;
-    if (dragged(event)) move({ x: x - (event.clientX - press.x) / scale, y: y + (event.clientY - press.y) / scale, zoom });
+    if (!fingers.has(event.pointerId)) return hover(pointAt(event));
+    press.dragged ||= Math.hypot(event.offsetX - press.offsetX, event.offsetY - press.offsetY) > 3;
+    if (!press.dragged) return;
+    const before = grip(), after = (fingers.set(event.pointerId, placeOf(event)), grip());
+    if (before.span) zoomBy(after.span / before.span, before);
+    const { scale } = screenFrame(), { x, y, zoom } = state.view;
+    move({ x: x - (after.offsetX - before.offsetX) / scale, y: y + (after.offsetY - before.offsetY) / scale, zoom });
+  },
+  pointerup: release,
+  pointercancel: release,
+  keydown(event) {
+    const { x, y, zoom } = state.view, step = 0.2 / zoom, by = (right, up) => () => move({ x: x + right * step, y: y + up * step, zoom });
+    const keys = { "+": zoomIn, "=": zoomIn, "-": () => zoomBy(0.5), ArrowLeft: by(-1, 0), ArrowRight: by(1, 0), ArrowUp: by(0, 1), ArrowDown: by(0, -1) };
+    if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    keys[event.key]();
   },
   pointerleave: () => hover(-1),
   click(event) {
     if (event.detail === 1) pinnedBefore = state.marked;
-    if (!dragged(event) && pointAt(event) >= 0) pin(pointAt(event));
+    if (!press.dragged) pin(pointAt(event));
   },
   dblclick() {
     move(WHOLE);
@@ -311,19 +383,28 @@ const pointerEvents = {
 // The controls
 
 for (const [name, handler] of Object.entries(pointerEvents)) element("marks").addEventListener(name, handler, { passive: false });
-element("zoom-in").onclick = () => zoomBy(2);
+element("zoom-in").onclick = zoomIn;
+element("clear").onclick = () => pin(-1);
+addEventListener("keydown", (event) => event.key === "Escape" && pin(-1));
 element("zoom-out").onclick = () => zoomBy(0.5);
 element("zoom-reset").onclick = () => move(WHOLE);
 element("search").oninput = (event) => search(event.target.value);
+const byLabels = labelled ? { given: "given label", called: "called label", wrong: "their disagreement" } : {};
+element("colour").append(...Object.entries(byLabels).map(([value, text]) => new Option(text, value)));
 element("colour").append(...Object.entries(measures).map(([column, { title }]) => new Option(title, column)));
-element("colour").onchange = (event) => update({ measure: event.target.value });
+element("colour").onchange = (event) => update({ colouring: event.target.value });
 element("wrong").onchange = (event) => update({ onlyWrong: event.target.checked });
-element("all").onclick = () => update({ selected: new Set(classes) });
-element("picture").onclick = () =>
-  picture().toBlob((blob) => Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: "map.png" }).click());
+element("all").onclick = () => update({ selected: new Set(listed) });
+element("picture").onclick = () => picture().toBlob((blob) => download("map.png", blob));
+
+function downloadRecords(name, chosen) {
+  const columns = ["id", "given", "label", "probability", "length", "gc"];
+  downloadTable(name, [columns, ...chosen.map((row) => columns.map((column) => points[column][row]))]);
+}
+element("records").onclick = () => downloadRecords("records.csv", state.shown);
+element("errors").querySelector("a").onclick = () => (downloadRecords("wrong-calls.csv", state.shown.filter((row) => points.wrong[row])), false);
 
 element("errors").hidden = !labelled;
-element("wrong-count").textContent = `Only the wrong calls (${count(points.wrong.reduce((sum, flag) => sum + flag, 0))}).`;
-element("caption").textContent = `${caption.join(" ")} Scroll to zoom, then drag to move. Click a point to keep its details.`;
+element("caption").textContent = `${caption.join(" ")} Scroll or pinch to zoom, then drag to move. Click a point to keep its details.`;
 new ResizeObserver(() => redraw(MOST_IN_MOTION)).observe(element("stage"));
 update();

@@ -1,165 +1,157 @@
-"""The report of ``annotate``: how much of a genome each class takes, and where.
+"""The report of ``annotate``: how much each class takes, when it spread, where it lies, and its families."""
 
-Its charts are SVG with their text in HTML, so that they stretch to any window and stay readable.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
-from pvgenome.labels import SATELLITE, SIMPLE_REPEAT, UNKNOWN_LABEL, is_element_order
-from pvgenome.plots._html import Number, html_findings, html_page, html_table
-from pvgenome.plots._style import COLOURS, GREY, short
+from pvgenome.labels import UNKNOWN_LABEL, is_element_order
+from pvgenome.plots._class_colours import class_colour
+from pvgenome.plots._html import framed_table, html_download, html_findings, html_page, html_scripts
+from pvgenome.plots._repeats_data import Densities, density_panels, family_columns, histogram, percent_text
 
-Densities = Callable[["pd.Series[int]", int], pd.DataFrame]
-
-_MOST_CONTIGS, _WINDOWS = 50, 200
-_LEAST_OF_LONGEST, _LEAST_OF_GENOME = 0.02, 0.003  # for a contig to have its own chart
-_TANDEM, _OTHER = "tandem repeats", "other"
-# An order has the same colour in every report.
-_COLOURS = dict(zip(["LTR", "LINE", "SINE", "DNA", "RC", _OTHER, _TANDEM], COLOURS, strict=True)) | {
-    UNKNOWN_LABEL: GREY
-}
-_GROUPS = {SIMPLE_REPEAT: _TANDEM, SATELLITE: _TANDEM, **{order: order for order in _COLOURS}}
+_MOST_LISTED_CONTIGS = 150_000
 
 _TERMS = """<p><b>LTR</b>, <b>LINE</b> and <b>SINE</b> elements copy themselves through RNA. <b>DNA</b> transposons and
-<b>RC</b>, the rolling-circle Helitrons, move as DNA. <b>Tandem repeats</b> are satellites and simple repeats.
-<b>Unknown</b> is a repeat of no sure class.</p>
-<p>No base counts twice, and an element that another has split counts once for each piece.</p>"""
+<b>RC</b>, the rolling-circle Helitrons, move as DNA. <b>Unknown</b> is a repeat of no sure class. No base counts twice,
+and an element that another has split counts once for each piece. Old, decayed copies are often missed, so the totals
+tend to be too low.</p>"""
+_LANDSCAPE = """<p>A copy drifts from its family's consensus as it ages, so a peak on the left is a recent burst. The
+chart holds the {}% of the genome that is aligned to a family. A lone copy that is its own family is left out.</p>"""
+_AGES = """<p>The two LTRs of an element are equal when it inserts, so their divergence dates it. These are the {:,}
+intact elements. The ages are only as right as the mutation rate, which is under Methods.</p>"""
+_FAMILIES = """<p>Click a heading to sort, and a family to open it. A sound family has even coverage, some full-length
+copies, and the structure of its class. A step in the coverage may be a chimera, an LTR with solo copies, or a LINE's
+cut 5' ends. <i>Evidence</i> is what gave the class: <i>composition</i> and <i>copies</i> are the weakest.</p>"""
+_NO_FAMILIES = "<p>Divergence, ages and families need a run without <code>--fast</code>.</p>"
 
 
-class _Track(NamedTuple):
-    """One chart. ``percent`` is (windows, groups), indexed by each window's start. ``span`` bases fill the page."""
+class FamilyTables(NamedTuple):
+    """``families``, ``landscape`` and ``ltr_elements`` as in their files, and ``fragments`` for ``family_columns``."""
 
-    name: str
-    size: int
-    span: int
-    percent: pd.DataFrame
+    families: pd.DataFrame
+    fragments: pd.DataFrame
+    landscape: pd.DataFrame
+    ltr_elements: pd.DataFrame
+
+
+class Methods(NamedTuple):
+    """The ``genome``'s name, the ``command``, a ``paragraph`` for a paper, and what was ``inferred``."""
+
+    genome: str
+    command: str
+    paragraph: str
+    inferred: Sequence[str]
 
 
 def repeats_page(
-    summary: pd.DataFrame,
-    lengths: "pd.Series[int]",
-    densities: Densities,
-    inferred: Sequence[str] = (),
-    *,
-    genome: str,
-    library: str,
+    summary: pd.DataFrame, contigs: pd.DataFrame, densities: Densities, tables: FamilyTables | None, methods: Methods
 ) -> str:
-    """The page's HTML. ``densities`` takes some of the contigs' ``lengths`` and a window's size.
+    """The page's HTML. ``contigs`` has the ``length`` and the ``masked`` bases of each name.
 
-    ``inferred`` is sentences about the assembly.
+    ``densities`` takes some of their lengths and a window's size.
     """
-    orders = summary.groupby("order", sort=False)[["count", "bases", "percent"]].sum()
-    names = (
-        (summary.order + "/" + summary.superfamily)
-        .str.rstrip("/")
-        .mask((summary.superfamily == "") & summary.order.duplicated(keep=False), summary.order + ", no superfamily")
-    )
-    classes, groups = summary.set_index(names), _grouped(orders[["percent"]].T).sum()
-    source = f"It used the library {library} too." if library else "It used no library."
-    parts = [
-        html_findings(_findings(orders, classes, lengths)),
-        f"<p>These are the calls of pvgenome's model. {escape(source)} Old, decayed copies are often missed, so the "
-        "totals tend to be too low.</p>",
+    summary, size, known = summary.set_index(_names(summary)), int(contigs.length.sum()), contigs[contigs.length > 0]
+    data: dict[str, Any] = {"size": size, "classes": summary.bases.to_dict()}
+    parts, classes = [html_findings(_findings(summary, contigs.length))], summary.index.tolist()
+    if classes:
+        link = html_download(summary, "summary.tsv", "Save the table as TSV")
+        parts += ["<h2>How much is each class?</h2>", _class_table(summary), f"<p>{link}</p>", _slot("classes"), _TERMS]
+        parts.append("<h2>When did each class spread?</h2>")
+        parts += _history(tables, classes, data) if tables else [_NO_FAMILIES]
+        orders = summary.order.unique().tolist()
+        data["density"] = {"orders": orders, "panels": density_panels(known.length, densities, orders)}
+        listed = known.nlargest(_MOST_LISTED_CONTIGS, "length") if len(known) > _MOST_LISTED_CONTIGS else known
+        data["contigs"] = listed.rename_axis("name").reset_index().to_dict("list")
+        part = f"<p>The table has the {len(listed):,} longest contigs.</p>" * (len(listed) < len(known))
+        densest = escape(_densest(known, data["density"]["panels"]))
+        parts += ["<h2>Where are they?</h2>", f"<p>{densest}</p>", _slot("density"), part, _slot("contigs")]
+    if tables and len(tables.families):
+        data["families"] = family_columns(tables.families, tables.fragments)
+        parts += ["<h2>Which families matter?</h2>", _FAMILIES, _slot("families")]
+        classes += [*tables.families["class"], *tables.ltr_elements["class"], *_names(tables.landscape)]
+    data["colours"] = {name: class_colour(name) for own in dict.fromkeys(classes) for name in (own, own.split("/")[0])}
+    parts += [
+        "<h2>Methods</h2>",
+        f'<p id="methods">{escape(methods.paragraph)}</p>',
+        f"<pre>{escape(methods.command)}</pre>",
     ]
-    if len(summary):
-        parts += ["<h2>By order</h2>", _composition(groups), _legend(groups), _totals(orders, "order"), _TERMS]
-        parts += ["<h2>By superfamily</h2>", _totals(classes, "class")]
-        parts += ["<h2>Along the contigs</h2>", _legend(groups), *_charts(lengths, densities)]
-    if inferred:
-        parts += ["<h2>The assembly</h2>", *(f"<p>{escape(sentence)}</p>" for sentence in inferred)]
-    return html_page(f"The repeats of {genome}", parts)
+    parts += ["<h2>The assembly</h2>", *(f"<p>{escape(sentence)}</p>" for sentence in methods.inferred)]
+    scripts = html_scripts(data, "_charts.js", "_tables.js", "_repeats.js")
+    return html_page(f"The repeats of {methods.genome}", [*parts, scripts])
 
 
-def _findings(orders: pd.DataFrame, classes: pd.DataFrame, lengths: "pd.Series[int]") -> Iterator[str]:
+def _names(table: pd.DataFrame) -> "pd.Series[str]":
+    return (table.order + "/" + table.superfamily).str.rstrip("/")
+
+
+def _slot(name: str) -> str:
+    """Where the script puts a chart or a table."""
+    return f'<div id="{name}"></div>'
+
+
+def _findings(classes: pd.DataFrame, lengths: "pd.Series[int]") -> Iterator[str]:
     genome = f"the {lengths.sum():,} bases in {len(lengths):,} contig{'s' * (len(lengths) != 1)}"
-    total = orders.percent.sum()
-    yield f"Repeats cover {total:.1f}% of {genome}." if len(orders) else f"No repeat was found in {genome}."
-    if len(elements := orders.percent[orders.index.map(is_element_order).astype(bool)]):
-        largest = f"The largest order is {elements.idxmax()}, with {elements.max():.1f}%"
+    orders, total = classes.groupby("order", sort=False).percent.sum(), classes.percent.sum()
+    yield f"Repeats cover {percent_text(total)}% of {genome}." if len(orders) else f"No repeat was found in {genome}."
+    if len(elements := orders[orders.index.map(is_element_order).astype(bool)]):
+        largest = f"The largest order is {elements.idxmax()}, with {percent_text(elements.max())}%"
         if len(named := classes.percent[classes.order.isin(elements.index) & (classes.superfamily != "")]):
-            largest += f", and the largest superfamily is {named.idxmax()}, with {named.max():.1f}%"
-        yield f"Transposable elements with a class cover {elements.sum():.1f}% of the genome. {largest}."
-    if UNKNOWN_LABEL in orders.index:
-        unknown = orders.percent[UNKNOWN_LABEL]
-        yield f"Repeats of no sure class cover {unknown:.1f}%, which is {unknown / total:.0%} of all repeats."
+            largest += f", and the largest superfamily is {named.idxmax()}, with {percent_text(named.max())}%"
+        yield f"Transposable elements with a class cover {percent_text(elements.sum())}% of the genome. {largest}."
+    if unknown := orders.get(UNKNOWN_LABEL):
+        yield f"Repeats of no sure class cover {percent_text(unknown)}%, which is {unknown / total:.1%} of all repeats."
 
 
-def _totals(table: pd.DataFrame, name: str) -> str:
-    rows = list(zip(table.index, table["count"].tolist(), table.bases.tolist(), table.percent, strict=True))
-    rows.append(("all repeats", int(table["count"].sum()), int(table.bases.sum()), table.percent.sum()))
-    cells = [(*row[:3], Number(f"{row[3]:.2f}")) for row in rows]
-    return html_table([name, "count", "bases", "% of the genome"], cells)
+def _class_table(classes: pd.DataFrame) -> str:
+    """Each order's total, and under it its superfamilies."""
+
+    def line(kind: str, name: str, label: str, rows: pd.DataFrame) -> str:
+        swatch = f'<span class="swatch" style="background: {class_colour(label)}"></span>' * bool(label)
+        numbers = f"{rows['count'].sum():,}", f"{rows.bases.sum():,}", percent_text(rows.percent.sum())
+        cells = "".join(f'<td class="number">{number}</td>' for number in numbers)
+        return f'<tr class="{kind}"><td>{swatch}{escape(name)}</td>{cells}</tr>'
+
+    lines = []
+    for order, rows in classes.groupby("order", sort=False):
+        lines.append(line("order", str(order), str(order), rows))
+        for label, name in rows.superfamily.items() if rows.superfamily.ne("").any() else ():
+            lines.append(line("superfamily", name or "no superfamily", str(label), rows.loc[[label]]))
+    header = "".join(f'<th class="number">{name}</th>' for name in ("count", "bases", "% of the genome"))
+    return framed_table(f"<tr><th>class</th>{header}</tr>", [*lines, line("order", "all repeats", "", classes)])
 
 
-def _grouped(table: pd.DataFrame) -> pd.DataFrame:
-    """From a column for each order, a column for each colour that occurs."""
-    sums = table.T.groupby(lambda order: _GROUPS.get(order, _OTHER)).sum().T
-    return sums[[group for group in _COLOURS if group in sums]]
-
-
-def _composition(groups: "pd.Series[float]") -> str:
-    bars = (
-        f'<span title="{group}" style="width: {percent:.3f}%; background: {_COLOURS[str(group)]}"></span>'
-        for group, percent in groups.items()
+def _history(tables: FamilyTables, classes: list[str], data: dict[str, Any]) -> Iterator[str]:
+    """The text around the landscape and the ages, whose numbers are added to the ``data``."""
+    landscape, intact = tables.landscape, tables.ltr_elements
+    data["landscape"] = histogram(_names(landscape), landscape.divergence, landscape.bases, classes, 1)
+    data["ages"] = histogram(intact["class"], intact.age / 1e6, pd.Series(1, intact.index), classes, 0.01)
+    aligned = percent_text(100 * landscape.bases.sum() / data["size"])
+    yield (
+        _LANDSCAPE.format(aligned) + _slot("landscape")
+        if len(landscape)
+        else "<p>No copy has a consensus to date it.</p>"
     )
-    return f'<p>The bar is the whole genome.</p><div class="composition">{"".join(bars)}</div>'
+    yield _AGES.format(len(intact)) + _slot("ages") if len(intact) else "<p>No intact LTR element was found.</p>"
 
 
-def _legend(groups: "pd.Series[float]") -> str:
-    keys = (f'<span style="border-color: {_COLOURS[group]}">{group}</span>' for group in groups.index)
-    return f'<div class="keys">{"".join(keys)}</div>'
-
-
-def _charts(lengths: "pd.Series[int]", densities: Densities) -> Iterator[str]:
-    """A chart for each long contig, in the file's order and to one scale, and one for all others end to end."""
-
-    def track(name: str, part: "pd.Series[int]", span: int) -> _Track:
-        return _Track(short(name, 60), int(part.sum()), span, 100 * _grouped(densities(part, _window(span))))
-
-    lengths = lengths[lengths > 0]
-    longest = lengths.nlargest(_MOST_CONTIGS)
-    least = max(_LEAST_OF_LONGEST * longest.max(), _LEAST_OF_GENOME * lengths.sum())
-    shown = lengths.index.isin(longest.index[longest >= least])
-    tracks = [track(name, lengths[[name]], int(longest.max())) for name in lengths.index[shown]]
-    if len(rest := lengths[~shown].sort_values(ascending=False, kind="stable")):
-        name = f"{len(rest):,} short contigs, end to end from the longest" if len(rest) > 1 else rest.index[0]
-        tracks.append(track(name, rest, int(rest.sum())))
-    top = min(100, 10 * int(max(track.percent.sum(axis=1).max() for track in tracks) // 10 + 1))
-    yield f"<p>Each chart stacks how much of a window the orders cover. Its height stands for {top}%.</p>"
-    yield from (_chart(track, top) for track in tracks)
-
-
-def _chart(track: _Track, top: int) -> str:
-    edges = np.append(track.percent.index, track.size)
-    shapes = []
-    for group, heights in reversed(list(track.percent.cumsum(axis=1).items())):  # each covers the foot of the last
-        steps = "".join(f"V{top - y:.1f}H{x:.4g}" for x, y in zip(100 * edges[1:] / track.size, heights, strict=True))
-        shapes.append(f'<path fill="{_COLOURS[str(group)]}" d="M0,{top}{steps}V{top}Z"><title>{group}</title></path>')
-    ticks = "".join(
-        f'<span style="left: {tick / track.size:.2%}">{_bases(tick)}</span>'
-        for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, track.span)
-        if tick < min(track.size, 0.87 * track.span)  # the last label must fit on the page
+def _densest(contigs: pd.DataFrame, panels: list[dict[str, Any]]) -> str:
+    """The densest of the contigs that are not tiny, and the densest whole window of one."""
+    least = min(contigs.length.median(), contigs.length.max() // 100)
+    shares = 100 * (contigs.masked / contigs.length)[contigs.length >= least]
+    among = f" of {least:,.0f} bases or more" * (len(shares) < len(contigs))
+    text = f"The densest contig{among} is {shares.idxmax()}, with {percent_text(shares.max())}% repeats. " * (
+        len(contigs) > 1
     )
-    covered = np.average(track.percent.sum(axis=1), weights=np.diff(edges))
-    about = f"{_bases(track.size)}, {covered:.1f}% repeats, in windows of {_bases(_window(track.span))}"
-    return (
-        f'<div class="track"><b>{escape(track.name)}</b> <small>{about}</small>'
-        f'<div style="width: {track.size / track.span:.2%}">'
-        f'<svg viewBox="0 0 100 {top}" preserveAspectRatio="none">{"".join(shapes)}</svg>{ticks}</div></div>'
+    windows = (
+        (total, panel["name"], start, end)
+        for panel in panels
+        for total, start, end in zip(np.sum(panel["values"], 0), panel["edges"], panel["edges"][1:], strict=False)
+        if "holds" not in panel and end - start == panel["edges"][1] and panel["span"] == panels[0]["span"]
     )
-
-
-def _window(span: int) -> int:
-    """A round size that cuts the span into about ``_WINDOWS``."""
-    return int(float(f"{max(span / _WINDOWS, 100):.1g}"))
-
-
-def _bases(count: float) -> str:
-    scale, unit = next(pair for pair in [(1e9, "Gb"), (1e6, "Mb"), (1e3, "kb"), (0, "bp")] if count >= pair[0])
-    return f"{count / (scale or 1):.4g} {unit}" if count else "0"
+    if densest := max(windows, key=lambda window: window[0], default=None):
+        total, name, start, end = densest
+        text += f"The densest window is {name}:{start + 1:,}-{end:,}, with {percent_text(min(total, 100))}%."
+    return text

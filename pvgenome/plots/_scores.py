@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from pvgenome.analysis import Floats
 from pvgenome.evaluation import calibration_bins
+from pvgenome.plots._class_colours import class_colour, is_repeat_class
 from pvgenome.plots._html import framed_table
 from pvgenome.plots._style import COLOURS, GREY, PLAIN, canvas, short
 
@@ -53,10 +54,10 @@ def html_confusion(counts: NDArray[np.int64], names: list[str]) -> str:
     def cell(true: int, called: int) -> str:
         if not (count := counts[true, called]):
             return "<td></td>"
-        depth = (count / totals[true]) ** 0.5  # the square root keeps rare errors visible
-        shade = to_hex(colormaps["Blues" if true == called else "Oranges"](0.1 + 0.8 * depth))
+        depth = 0.35 + 0.6 * (count / totals[true]) ** 0.5  # so that one error among thousands can be seen
+        shade = to_hex(colormaps["Blues" if true == called else "Oranges"](depth))
         about = escape(f"{count:,} of {totals[true]:,} {names[true]} called {names[called]}")
-        return f'<td title="{about}" style="background: {shade}{"; color: white" * int(depth > 0.65)}">{count:,}</td>'
+        return f'<td title="{about}" style="background: {shade}{"; color: white" * int(depth > 0.7)}">{count:,}</td>'
 
     header = f"<tr><th>true \\ called</th>{''.join(f'<th><span>{label}</span></th>' for label in labels.values())}</tr>"
     rows = (f"<tr><th>{labels[true]}</th>{''.join(cell(true, called) for called in shown)}</tr>" for true in shown)
@@ -77,7 +78,8 @@ def precision_recall_curves(probabilities: Floats, truth: NDArray[np.int64], nam
     for place, index in enumerate(sorted(areas, key=lambda index: areas[index])):
         precision, recall = curves[index]
         if place < _HIGHLIGHTED:
-            lines += ax.step(recall, precision, where="post", color=COLOURS[place], linestyle=_DASHES[place], zorder=3)
+            colour = class_colour(names[index]) if is_repeat_class(names[index]) else COLOURS[place]
+            lines += ax.step(recall, precision, where="post", color=colour, linestyle=_DASHES[place], zorder=3)
             texts.append(f"{short(names[index], 40)}: {areas[index]:.3f}")
         else:
             ax.step(recall, precision, where="post", color="#CCCCCC", linewidth=0.7)

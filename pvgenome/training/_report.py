@@ -13,6 +13,7 @@ from pvgenome._errors import InputError
 from pvgenome.analysis import Floats, project
 from pvgenome.config import to_yaml
 from pvgenome.evaluation import LabelledSequences, Predictions, labelled_sequences, regression_verdict
+from pvgenome.labels import is_within
 from pvgenome.model import Network
 from pvgenome.planning import Plan
 from pvgenome.plots import Number, html_image, html_table
@@ -37,6 +38,8 @@ _CALIBRATION = """<p><b>Calibration</b> is how well the probabilities match the 
 90% should be right. Its error is the mean gap, so 0 is best.</p>"""
 _CURVATURE = """<p><b>Curvature</b> K is how far the model's space is from flat (0): the more negative, the more
 it branches like a tree. It is not a score.</p>"""
+_IN_LINE = """<p>{:,} calls are only more or less precise than their labels, as LTR/Gypsy is than LTR. They are not
+listed as wrong, though the scores count them as errors.</p>"""
 _PRECISION_AND_RECALL = """<p><b>Precision</b> is the fraction of a class's calls that are right, and <b>recall</b>
 is the fraction of its test records that are found.</p>"""
 
@@ -48,7 +51,9 @@ def report_page(
     data, scores = TrainingData.model_validate(metrics["data"]), metrics["test"]
     train, test = (labelled_sequences(plan.dataset, split, plan.classes) for split in ("train", "test"))
     training_rows = Counter(train.names[index] for index in train.truth)
-    wrong = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
+    differing = _wrong_records(test, plan.dataset.splits["test"].ids, predictions)
+    pairs = zip(differing.given, differing.label, strict=True)
+    wrong = differing[np.array([not (plan.scheme.tree and _lie_in_line(*pair)) for pair in pairs], bool)]
     confusions = wrong.groupby(["given", "label"]).size().sort_values(ascending=False, kind="stable")
     by_class = (
         (
@@ -66,6 +71,7 @@ def report_page(
         _RANKING,
         _CALIBRATION,
         *_errors(wrong, confusions, scores),
+        _IN_LINE.format(len(differing) - len(wrong)) * (len(wrong) < len(differing)),
         "<h2>Confusion matrix of the test split</h2>",
         plots.html_confusion(np.array(scores["confusion"]), list(scores["classes"])),
         "<h2>Classes</h2>",
@@ -145,6 +151,10 @@ def _wrong_records(test: LabelledSequences, ids: Sequence[str], predictions: Pre
     table = pd.DataFrame(columns).assign(probability=predictions.probabilities, length=test.sequences.lengths)
     wrong = table.iloc[np.flatnonzero(predictions.calls != test.truth)]
     return wrong.sort_values("probability", ascending=False, kind="stable")
+
+
+def _lie_in_line(given: str, called: str) -> bool:
+    return is_within(called, given) or is_within(given, called)
 
 
 def _errors(wrong: pd.DataFrame, confusions: "pd.Series[int]", scores: dict[str, Any]) -> Iterator[str]:

@@ -11,6 +11,7 @@ class Browser(webdriver.Chrome):
     def open(self, path, width=1200, height=900):
         self.resize(width, height)
         self.get(path.resolve().as_uri())
+        self.drawn()
 
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -42,9 +43,24 @@ class Browser(webdriver.Chrome):
         self.until(lambda: path.exists() and path.stat().st_size)
         return path
 
+    def drawn(self):
+        """Wait until the page's scripts have drawn what they were about to."""
+        for _ in range(2):
+            self.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+    def touch(self, *strokes):
+        """Each finger goes along its list of places in the window."""
+        for step, places in enumerate(zip(*strokes, strict=True)):
+            points = [{"x": float(x), "y": float(y), "id": at} for at, (x, y) in enumerate(places)]
+            event = {"type": "touchMove" if step else "touchStart", "touchPoints": points}
+            self.execute_cdp_cmd("Input.dispatchTouchEvent", event)
+        self.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        self.drawn()
+
     def fits_a_narrow_window(self):
         """Whether, in a phone's width, the page does not scroll sideways and each number is on one line."""
         self.resize(380, 800)
+        self.drawn()
         lines = "{ const r = new Range(); r.selectNodeContents(e); return r.getClientRects().length }"
         (overflow,) = self.each("html", "e.scrollWidth - innerWidth")
         return overflow <= 0 and set(self.each("td.number", lines)) <= {1}

@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 from samples import MARKUP, dna, write_table
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.ui import Select
 
 import pvgenome
 from pvgenome import analysis, plots
-from pvgenome.plots._map import _contradict
+from pvgenome.labels import contradict
+from pvgenome.plots._class_colours import class_colour
 
 
 def open_map(browser, folder, x, given, called, ids):
@@ -140,4 +141,78 @@ def test_embed_reads_numbered_labels_as_the_models_classes(browser, cli, tmp_pat
     ],
 )
 def test_a_call_is_wrong_only_if_it_contradicts_the_given_label(given, called, is_wrong):
-    assert _contradict(given, called) == is_wrong
+    assert contradict(given, called) == is_wrong
+
+
+def spot(browser):
+    """The centre and the width of all that is coloured, in the window."""
+    (box,), (centre, width) = (
+        browser.each("#disk", "e.getBoundingClientRect().toJSON()"),
+        extent(coloured(pixels(browser))),
+    )
+    return centre + np.array([box["x"], box["y"]]), width
+
+
+def test_the_search_puts_the_exact_name_first_and_its_ring_can_be_cleared(browser, tmp_path):
+    ids = ["copy120#a", "mycopy12", "copy12#a longer label", "copy12_2"]
+    open_map(browser, tmp_path, [[1, 1], [-1, 1], [-1, -1], [1, -1]], ["a"] * 4, ["a"] * 4, ids)
+    plain = browser.download("#picture", tmp_path / "map.png").rename(tmp_path / "plain.png").read_bytes()
+    clearings = (
+        lambda: ActionChains(browser).send_keys(Keys.ESCAPE).perform(),
+        lambda: browser.one("#clear").click(),
+        lambda: browser.one("#marks").click(),
+    )
+    for clear in clearings:
+        browser.one("#search").clear()
+        browser.one("#search").send_keys("copy12")
+        assert browser.one("#record").text.startswith("copy12#a longer")
+        assert browser.download("#picture", tmp_path / "map.png").read_bytes() == plain
+        (tmp_path / "map.png").unlink()
+        clear()
+        assert (browser.one("#record").text, pixels(browser, "#marks").any()) == ("", False)
+
+
+def test_the_plus_and_a_pinch_bring_the_points_closer(browser, tmp_path):
+    x = np.random.default_rng(0).normal(size=(40, 2)) * 0.15 + [3, 2]
+    open_map(browser, tmp_path, x, ["a"] * 40, ["a"] * 40, list(map(str, range(40))))
+    centre, width = spot(browser)
+    browser.one("#zoom-in").click()
+    browser.one("#marks").send_keys("+")
+    assert spot(browser)[1] > 3 * (width - 9)
+    browser.one("#zoom-reset").click()
+    browser.touch(*([centre + side * np.array([0, gap]) for gap in (20, 30, 45, 60)] for side in (1, -1)))
+    after, wider = spot(browser)
+    assert wider - 9 == pytest.approx(3 * (width - 9), rel=0.15)
+    np.testing.assert_allclose(after, centre, atol=8)
+    browser.one("#marks").send_keys(Keys.ARROW_RIGHT)
+    assert spot(browser)[0][0] < after[0] - 20
+
+
+def test_a_filter_takes_subclasses_draws_every_record_and_limits_the_download(browser, tmp_path):
+    given = ["DNA/hAT"] * 30 + ["DNA/hAT-Ac"] * 42 + ["DNA"] * 5 + ["LTR/Copia"] * 6000
+    called = ["LINE/L1"] * 10 + given[10:-7] + ["DNA"] * 7
+    x = np.random.default_rng(0).normal(size=(len(given), 2)) * np.where(np.arange(len(given)) < 72, 0.01, 1)[:, None]
+    open_map(browser, tmp_path, x, given, called, [f"r{row}" for row in range(len(given))])
+    assert browser.texts("#legend button") == ["DNA", "DNA, no subclass", "DNA/hAT", "DNA/hAT-Ac", "LTR/Copia"]
+    browser.drawn()
+    browser.execute_script(
+        "const kind = CanvasRenderingContext2D.prototype, fill = kind.fill; window.filled = 0;"
+        "kind.fill = function (path) { window.filled++; fill.call(this, path) }"
+    )
+    browser.one("#legend button[title='DNA/hAT']").click()
+    browser.drawn()
+    assert browser.execute_script("return window.filled") == 72
+    assert pd.read_csv(browser.download("#records", tmp_path / "records.csv")).id.tolist() == [
+        f"r{n}" for n in range(72)
+    ]
+    assert len(pd.read_csv(browser.download("#errors a", tmp_path / "wrong-calls.csv"))) == 10
+
+    Select(browser.one("#colour")).select_by_value("called")
+    assert browser.texts("#key span") == ["DNA/hAT-Ac (42)", "DNA/hAT (20)", "LINE/L1 (10)"]
+    assert browser.each("#key svg", "e.style.fill")[2] == "rgb({}, {}, {})".format(
+        *bytes.fromhex(class_colour("LINE/L1")[1:])
+    )
+    Select(browser.one("#colour")).select_by_value("wrong")
+    assert browser.texts("#key span") == ["the call agrees (62)", "the call contradicts the label (10)"]
+    browser.resize(390, 800)
+    assert set(browser.each("#legend button", "e.clientHeight < 25")) == {True}

@@ -136,3 +136,25 @@ def test_no_legend_covers_a_curve_or_leaves_the_picture():
         box = ax.get_legend().get_window_extent()
         assert box.y1 <= ax.xaxis.label.get_window_extent().y0
         assert all(figure.bbox.contains(*corner) for corner in box.corners())
+
+
+def test_the_disks_text_can_be_read_390_pixels_wide_and_no_two_ring_labels_touch():
+    flat, labels = classes_in_disk(12)
+    figure = plots.disk(analysis.project(30 * flat.points, 1.0), labels, title="A title")
+    picture(figure, dpi=figure.dpi)
+    texts = [*figure.axes[0].texts, figure.axes[0].xaxis.label]
+    assert min(text.get_size() for text in texts) / 72 * 390 / figure.get_figwidth() >= 9
+    assert all(figure.bbox.contains(*corner) for text in texts for corner in text.get_window_extent().corners())
+    rings = [text.get_window_extent() for text in texts if text.get_text()[0].isdigit()]
+    assert rings
+    assert not any(first.overlaps(second) for first, second in combinations(rings, 2))
+
+
+def test_a_class_of_repeats_has_one_colour_whatever_lies_beside_it():
+    def colour(names):
+        flat, labels = classes_in_disk(len(names))
+        dots = plots.disk(flat, [names[int(label.split()[1])] for label in labels]).axes[0].collections
+        place = flat.disk[labels == f"family {names.index('LTR/Gypsy')}"]
+        return next(own.get_facecolor().tolist() for own in dots if np.array_equal(own.get_offsets(), place))
+
+    assert colour(["LTR/Gypsy", "DNA"]) == colour(["mine", "LINE/L1", "LTR/Copia", "LTR/Gypsy"])

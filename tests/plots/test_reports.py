@@ -1,16 +1,15 @@
-"""The reports of a run and of an annotation, in a real browser."""
+"""The report of a run, in a real browser."""
 
 import json
+import re
 from collections import Counter
-from functools import partial
 
+import numpy as np
 import pandas as pd
-import pytest
 from samples import MARKUP, TINY, motif_rows, write_set, write_table
 
 import pvgenome
-from pvgenome.genome._summary import densities, summary, with_orders
-from pvgenome.plots import repeats_page
+from pvgenome import plots
 
 
 def test_the_report_shows_the_run_and_its_wrong_records(browser, tmp_path):
@@ -42,44 +41,29 @@ def test_the_report_shows_the_run_and_its_wrong_records(browser, tmp_path):
     assert browser.fits_a_narrow_window()
 
 
-def open_annotation(browser, folder, lengths, rows):
-    repeats = with_orders(pd.DataFrame(rows, columns=["contig", "start", "end", "label"]))
-    totals = summary(repeats, lengths.sum())
-    page = repeats_page(totals, lengths, partial(densities, repeats), genome="g.fa", library=MARKUP)
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    browser.open(folder / "report.html")
+def test_a_call_that_refines_its_label_is_not_listed_as_wrong(browser, tmp_path):
+    labels = "LTR/Gypsy", "DNA/hAT"
+    train, valid, test = (
+        motif_rows(range(start, start + size), labels) for start, size in ((0, 240), (300, 40), (400, 40))
+    )
+    test = [(text, {0: "LTR", 1: "LINE/L1"}.get(at, label)) for at, (text, label) in enumerate(test)]
+    model = pvgenome.train(
+        write_set(tmp_path / "set", train, valid, test), overrides=TINY, epochs=8, out="run", progress=False
+    )
+    assert model.predict([text for text, _ in test[:2]], threshold=0).label.tolist() == list(labels)
+    browser.open(tmp_path / "run/report.html")
+    given = [row[1] for row in browser.table("The wrong records")[1:]]
+    assert ("LINE/L1" in given, "LTR" in given) == (True, False)
 
 
-def test_the_annotation_shows_where_the_repeats_of_20_chromosomes_lie(browser, tmp_path):
-    names = [MARKUP, *(f"chr{number}" for number in range(2, 21))]
-    lengths = pd.Series([50_000_000, *[100_000_000] * 19, 20_000], [*names, "chrM"])
-    rows = [(name, 0, 25_000_000, "LTR/Gypsy") for name in names] + [("chr2", 60_000_000, 80_000_000, "Unknown")]
-    open_annotation(browser, tmp_path, lengths, rows)
-    assert browser.texts(".findings li") == [
-        "Repeats cover 26.7% of the 1,950,020,000 bases in 21 contigs.",
-        "Transposable elements with a class cover 25.6% of the genome. The largest order is LTR, with 25.6%, "
-        "and the largest superfamily is LTR/Gypsy, with 25.6%.",
-        "Repeats of no sure class cover 1.0%, which is 4% of all repeats.",
-    ]
-    assert browser.table("By order")[1] == ["LTR", "20", "500,000,000", "25.64"]
-    assert browser.texts(".track b") == [*names, "chrM"]
-    assert browser.texts(".track small")[1].startswith("100 Mb, 45.0% repeats")
-    widths = browser.each(".track svg", "e.getBoundingClientRect().width")
-    assert widths[0] == pytest.approx(widths[1] / 2, abs=1)
-    browser.each(".track:nth-child(2 of .track) svg", "e.scrollIntoView({block: 'center'})")
-    seen = """[0.1, 0.4, 0.7, 0.9].map(at => {
-        const box = e.getBoundingClientRect(), top = document.elementFromPoint(box.x + at * box.width, box.y + 9)
-        return top === e ? null : top.textContent })"""
-    assert browser.each(".track:nth-child(2 of .track) svg", seen) == [["LTR", None, "Unknown", None]]
-    assert not browser.texts("img")
-    assert browser.fits_a_narrow_window()
-
-
-def test_100_000_contigs_share_a_chart_and_no_repeats_need_none(browser, tmp_path):
-    lengths = pd.Series(2000, [f"c{number}" for number in range(100_000)])
-    open_annotation(browser, tmp_path, lengths, [(name, 0, 1000, "Satellite") for name in lengths.index[::5]])
-    (chart,) = browser.texts(".track")
-    assert chart.startswith("100,000 short contigs")
-    assert "200 Mb, 10.0% repeats" in chart
-    open_annotation(browser, tmp_path, lengths, [])
-    assert browser.texts(".findings li, .track") == ["No repeat was found in the 200,000,000 bases in 100,000 contigs."]
+def test_a_large_matrix_keeps_its_headers_in_view_and_shows_one_error_in_thousands(browser, tmp_path):
+    counts = 5000 * np.eye(55, dtype=np.int64)
+    counts[54, 0] = 1
+    matrix = plots.html_confusion(counts, [f"family {number}" for number in range(55)])
+    (tmp_path / "page.html").write_text(plots.html_page("Matrix", [matrix]), encoding="utf-8")
+    browser.open(tmp_path / "page.html", 600, 500)
+    browser.each(".matrix tr:last-child td:last-child", "e.scrollIntoView({block: 'end', inline: 'end'})")
+    on_top = "{ const r = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(r.x + 5, r.y + 5)) }"
+    assert browser.each("thead th:last-child, tbody tr:last-child th", on_top) == [True, True]
+    (colour,) = browser.each("tbody tr:last-child td:first-of-type", "getComputedStyle(e).backgroundColor")
+    assert min(map(int, re.findall(r"\d+", colour))) < 140
