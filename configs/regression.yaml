@@ -5,11 +5,11 @@ model:
   kernels: [15]
   pools: [16]
   strand: forward
-  dropout: 0.1
+  dropout: 0.0
   fc_width: 64
-  fc_activation: relu
 training:
   epochs: 20
+  learning_rate: 0.001
   monitor: valid_loss
   substitutions: 0.0
   indels: 0.0

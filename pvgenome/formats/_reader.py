@@ -70,7 +70,7 @@ def _parse(
     fitting = [(index, header) for index, header in named if index < len(texts) - 1 and header.fits(texts[-1])]
     found = fitting[-1] if fitting else None
     if positional and not (found and "label" in found[1].names):
-        found = positional_header(name, texts) or found
+        found = positional_header(name, texts, rules.COLUMNS_AFTER_A_NUMBER) or found
     if not found:
         _refuse_other_formats(name, texts)
         if named and not _starts_record(texts[-1]):

@@ -5,7 +5,7 @@ Rows are split by the ``csv`` module, which, unlike ``pandas.read_csv``, knows e
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pvgenome._errors import InputError, quoted
@@ -54,8 +54,11 @@ def named_header(line: str) -> Header | None:
     return None
 
 
-def positional_header(name: str, lines: list[str]) -> tuple[int, Header] | None:
-    """The index and header of the lowest line above rows that are a sequence and then a number, as in TEB."""
+def positional_header(name: str, lines: list[str], kept: Sequence[str]) -> tuple[int, Header] | None:
+    """The index and header of the lowest line above rows that are a sequence and then a number, as in TEB.
+
+    Of its other columns, only those named in ``kept`` are read.
+    """
     for separator in SEPARATORS:
         rows = [_cells(line, separator) for line in lines]
         others = [index for index, cells in enumerate(rows) if any(cells) and not _is_positional_row(cells)]
@@ -69,7 +72,7 @@ def positional_header(name: str, lines: list[str]) -> tuple[int, Header] | None:
                 "Name the right one 'label'."
             )
         if _column(names, _ID) != 1:
-            return others[-1], Header(separator, ["sequence", "label", *["" for _ in names[2:]]], 0)
+            return others[-1], Header(separator, ["sequence", "label", *(own * (own in kept) for own in names[2:])], 0)
     return None
 
 

@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 LTR = "LTR"
 
-_SHORT_ELEMENT, _DOUBTFUL = 300, 0.78
+_SHORT_ELEMENT, _DOUBTFUL, _DOUBTFUL_WITH_PROTEIN = 300, 0.78, 0.72
 
 
 class Classifier:
@@ -57,7 +57,8 @@ class Classifier:
         calls, support = self.calls([bases[start:end] for start, end in evidence.telling_parts(segments).tolist()])
         rows = new_rows(segments, [self.codes[label] for label in calls.labels], means_over(segments, probabilities))
         rows["strand"] = support.strand * (calls.labels != UNKNOWN_LABEL)
-        genes = evidence.codes_for_no_element(segments) & (rows["score"] < _DOUBTFUL)
+        least = np.where(evidence.in_element_proteins(segments), _DOUBTFUL_WITH_PROTEIN, _DOUBTFUL)
+        genes = evidence.in_frames(segments) & (rows["score"] < least)
         return rows[~genes & (np.array(calls.notes, dtype=object) != HOST_GENE_NOTE)]
 
     def calls(self, sequences: list[Codes]) -> tuple[Calls, Support]:

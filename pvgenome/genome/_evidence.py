@@ -95,10 +95,13 @@ class Evidence:
         """What the model needs to read of each span: a short stretch if its evidence is strong, or else the middle."""
         return _telling_parts(spans, self.label_bits)
 
-    def codes_for_no_element(self, spans: Array) -> Array:
-        """Which of the spans lie mostly in open reading frames as long as an exon, but not in an element's protein."""
-        is_elements = means_over(spans, self.tracks[:, ELEMENT_PROTEIN] >= _SURE_PROTEIN) > 0.5
-        return (self.share_in_frames(spans, _EXON_FRAME) > 0.5) & ~is_elements
+    def in_frames(self, spans: Array) -> Array:
+        """Which of the spans lie mostly in open reading frames as long as an exon."""
+        return self.share_in_frames(spans, _EXON_FRAME) > 0.5
+
+    def in_element_proteins(self, spans: Array) -> Array:
+        """Which of the spans lie mostly in a match to an element's protein."""
+        return means_over(spans, self.tracks[:, ELEMENT_PROTEIN] >= _SURE_PROTEIN) > 0.5
 
     @cached_property
     def satellites(self) -> Array:

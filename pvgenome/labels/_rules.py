@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from pvgenome._errors import listed
 from pvgenome.labels._headers import parse_header
@@ -31,6 +31,8 @@ class LabelRules:
     tree: bool = True
     repeats: bool = True
     translate: bool = False
+
+    COLUMNS_AFTER_A_NUMBER: ClassVar[tuple[str, ...]] = ("group",)  # that count in a table whose second is the label
 
     @staticmethod
     def are_repeats(labels: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
-"""How data version 1 read labels and split a file. Its runs get their classes and splits back from this.
+"""How data versions 1 and 2 read labels and split a file. Their runs get their classes and splits back from this.
 
-It took all labels for paths and for classes of repeats. Nothing here ever changes.
+Version 1 took all labels for paths and for classes of repeats. Nothing here ever changes.
 """
 
 import math
@@ -42,7 +42,17 @@ def earlier_scheme(classes: Sequence[str], *, library: bool, translated: bool) -
     )
 
 
-class _Version1Rules(LabelRules):
+class _Version2Rules(LabelRules):
+    COLUMNS_AFTER_A_NUMBER = ()
+
+
+class Version2File(LabelledFile):
+    """It overlooked the groups of a table whose numbered labels are in a column of another name than ``label``."""
+
+    Rules = _Version2Rules
+
+
+class _Version1Rules(_Version2Rules):
     @staticmethod
     def name_and_label(id_: str, description: str) -> tuple[str, str]:
         name, mark, label = id_.rpartition("#")

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pvgenome._shipped import DATA
 from pvgenome.config import Config, TrainingConfig
 from pvgenome.datasets import NO_DIGESTS, Dataset, Digests, LabelledFile
-from pvgenome.stored._data_version1 import Version1File, earlier_scheme
+from pvgenome.stored._data_version1 import Version1File, Version2File, earlier_scheme
 from pvgenome.stored._header import Header
 
 FIRST_FORMAT_WITH_HEADER_CHECKSUM = 3
@@ -61,7 +61,8 @@ def with_all_scores(scores: dict[str, Any]) -> dict[str, Any]:
 
 def file_reader(config: TrainingConfig) -> type[LabelledFile]:
     """What reads, cleans and splits labelled data as the run's release did."""
-    return Version1File if config.data_version == 1 else LabelledFile
+    earlier: dict[int | None, type[LabelledFile]] = {1: Version1File, 2: Version2File}
+    return earlier.get(config.data_version, LabelledFile)
 
 
 def data_fingerprint(dataset: Dataset, config: TrainingConfig) -> str:

@@ -202,3 +202,9 @@ def test_a_run_on_class_folders_is_evaluated_on_the_same_validation_split():
     model = pvgenome.train("set", overrides=TINY, epochs=1, progress=False, report=False)
     assert model.evaluate("set", split="valid")["mcc"] == model.info["scores"]["valid"]
     assert model.evaluate("set/test")["rows"] == model.evaluate(piped("test.fna", TEST))["rows"] == 10
+
+
+def test_groups_count_beside_numbered_labels_under_any_name():
+    rows = [(dna(40, n), n % 2, n // 10) for n in range(100)]
+    table = plan_of(write_table(Path("own.csv"), rows, "sequence,class,group")).dataset.assignment
+    assert table.split.groupby(table.index // 10).nunique().tolist() == [1] * 10
