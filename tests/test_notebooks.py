@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 from samples import dna, with_motif, write_fasta
@@ -37,3 +38,11 @@ def test_one_cell_points_the_embeddings_at_a_readers_own_model_and_file(trained)
     (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
     cell.source += f"\nMODEL, FASTA, TWIN, PLANAR, ELEMENTS = {str(trained.path)!r}, 'mine.fa', None, [], None"
     assert pictures(run(notebook)) == 4
+
+
+def test_the_notebook_of_own_work_runs_on_a_stand_in_for_its_measurements():
+    rows = [(at, ref, alt, -2 * (20 <= at < 30)) for at, ref in enumerate(dna(60)) for alt in "ACGT" if alt != ref]
+    table = pd.DataFrame(rows, columns=["Pos", "Ref", "Alt", "Coefficient"])
+    table.assign(Element="LDLR", Release="GRCh38", Barcodes=20).to_csv("elements.tsv.gz", sep="\t")
+    notebook = nbformat.read(NOTEBOOKS / "own_work.ipynb", 4)
+    assert pictures(notebook) == pictures(run(notebook)) == 1
