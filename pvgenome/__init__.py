@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pvgenome._api import build_dataset, cross_validate, load, load_dataset, train
 from pvgenome._errors import InputError, NotFiniteError
 from pvgenome._openmp import limit_spinning as _limit_spinning
-from pvgenome._version import __version__ as __version__
+from pvgenome._version import VERSION as _VERSION
 
 if TYPE_CHECKING:
     from pvgenome import analysis, geometry, nn, plots
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pvgenome.prediction import Relabelled
     from pvgenome.training import CrossValidation
 
+__version__ = _VERSION
 __all__ = [
     "Annotation",
     "CrossValidation",

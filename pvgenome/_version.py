@@ -1,3 +1,3 @@
 """The version, which hatch reads too."""
 
-__version__ = "0.1.0"
+VERSION = "0.1.0"

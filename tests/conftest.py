@@ -9,8 +9,17 @@ from samples import TINY, library_records, planted_genome, write_bed, write_fast
 import pvgenome
 from pvgenome.cli._main import run
 
+collect_ignore = ["fake_gpu.py", "training/on_fake_gpu.py"]  # which change torch, so they get a process of their own
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_threads():
+    threads = torch.get_num_threads()
+    yield
+    torch.set_num_threads(threads)
 
 
 @pytest.fixture

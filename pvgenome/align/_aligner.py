@@ -72,6 +72,8 @@ class Aligner:
 def _strands(sequences: Iterable[Codes], both: bool) -> Array:
     """Each sequence and then its reverse complement or nothing, with an edge before and after every one."""
     strands = (
-        strand for codes in sequences for strand in (codes.tobytes(), reverse_complement(codes.tobytes()) * both)
+        strand
+        for codes in sequences
+        for strand in (codes.tobytes(), reverse_complement(codes.tobytes()) if both else b"")
     )
     return np.frombuffer(bytearray([EDGE]).join([b"", *strands, b""]), np.uint8)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,12 +49,12 @@ class Context:
         is_false = within(contigs, intact["start"]) | mostly_within(intact, arrays) | hold_genes(intact, bins)
         return cls(rows, labels, elements, bins, intact[~is_false], arrays, contigs)
 
-    @property
+    @cached_property
     def edges(self) -> Array:
         """The starts and ends of the intact elements, sorted."""
         return np.unique(spans_of(self.intact))
 
-    @property
+    @cached_property
     def nested(self) -> Array:
         """The rows that are nested in those."""
         return self.rows[nested_rows(self.rows, self.intact, self.labels)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pvgenome._choices import MUTATION_RATE, REPEAT_THRESHOLD
-from pvgenome._version import __version__
+from pvgenome._version import VERSION
 from pvgenome.genome._families import GIVEN, ONE_COPY
 from pvgenome.genome._family_files import families_table
 from pvgenome.genome._pipeline import Detected, Families, Repeats
@@ -61,7 +61,7 @@ def report_page(
 
 def _methods(request: Request, families: Families | None) -> Iterator[str]:
     yield (
-        f"Repeats were annotated with pvgenome {__version__} and its model {request.model}, in which neural "
+        f"Repeats were annotated with pvgenome {VERSION} and its model {request.model}, in which neural "
         "networks find and classify repeats from k-mer copy numbers, structure, and matches to the DNA and proteins "
         f"of known elements (probability threshold {request.threshold:g})."
     )

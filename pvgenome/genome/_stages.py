@@ -1,14 +1,11 @@
 """How the pipeline's stages are run: in memory, or with their results kept for ``--resume`` and shared among shards."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-import torch
-
+from pvgenome.model import one_thread_each
 from pvgenome.stored import AnnotationFolder, WorkFolder
 
 _log = logging.getLogger(__name__)
@@ -37,7 +34,7 @@ class Stages:
     ) -> dict[int, Result]:
         """The result of each part, in order. A part is worked on by one thread."""
         advance, results = self._progress(name, len(parts)), {}
-        with _one_thread_each() as pool:
+        with one_thread_each() as pool:
             for part, result in zip(parts, pool.map(stage, parts), strict=True):
                 results[part] = result
                 advance(1)
@@ -78,15 +75,3 @@ class StoredStages(Stages):
         if count > 1 and missing:
             raise ShardHasFinished
         return {part: self._work.load(f"{name} {part}", kind) for part in parts}
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[ThreadPoolExecutor]:
-    """A pool that takes the place of torch's threads. Their number could change how a sum is rounded."""
-    threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)

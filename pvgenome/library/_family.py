@@ -84,10 +84,14 @@ class Family:
         )
         return firsts[: len(self.consensus)].cumsum() - lasts[: len(self.consensus)].cumsum()
 
+    @property
+    def _lacking(self) -> Array:
+        """(copies, 2): what to add to each copy's span to reach the ends of the consensus."""
+        return np.c_[-self.copies[:, FIRST], len(self.consensus) - self.copies[:, LAST]]
+
     def structure(self) -> tuple[str, int, str]:
         """The kind and length of its terminal repeats, and the target-site duplication of its whole copies."""
-        lacking = np.c_[-self.copies[:, FIRST], len(self.consensus) - self.copies[:, LAST]]
-        edges = (self.copies[:, :2] + lacking)[(abs(lacking) <= _SLACK).all(1)][:DEPTH]
+        edges = (self.copies[:, :2] + self._lacking)[(abs(self._lacking) <= _SLACK).all(1)][:DEPTH]
         reach = np.array([-DUPLICATION_SHIFT - LONGEST_DUPLICATION, DUPLICATION_SHIFT])
         before, after = _rows(self.genome, edges[:, 0], *reach), _rows(self.genome, edges[:, 1], *-reach[::-1])
         kind, length = terminal_repeats(self.consensus)
@@ -126,8 +130,7 @@ class Family:
 
     def aligned(self) -> tuple[Codes, list[Hit], Array]:
         """The copies with their flanks as one query, its hits, and what to add to each to get the genome's places."""
-        lacking = np.c_[-self.copies[:, FIRST], len(self.consensus) - self.copies[:, LAST]].clip(-_FARTHEST, _FARTHEST)
-        windows = union(self.copies[:, :2] + lacking + [-_MARGIN, _MARGIN])
+        windows = union(self.copies[:, :2] + self._lacking.clip(-_FARTHEST, _FARTHEST) + [-_MARGIN, _MARGIN])
         query, offsets = _joined(self.genome, windows)
         aligner = Aligner([self.consensus], [without_simple_repeats(self.consensus)], both_strands=False)
         hits = aligner.align(query, without_simple_repeats(query), depth=1)

@@ -1,7 +1,7 @@
 """The networks and the model file. Internal."""
 
 from pvgenome.model._archive import damaged, read_archive, write_archive
-from pvgenome.model._device import memory_advice, pick_device, use_threads
+from pvgenome.model._device import memory_advice, one_thread_each, pick_device, use_threads
 from pvgenome.model._evidence_search import Tracks
 from pvgenome.model._familiarity import Familiarity
 from pvgenome.model._file import Trained, load_model, model_digest, save_model, save_trained, weight_sums, weights_of
@@ -38,6 +38,7 @@ __all__ = [
     "model_digest",
     "name_of",
     "one_hot",
+    "one_thread_each",
     "own_network",
     "pick_device",
     "provenance",

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 
@@ -45,6 +47,26 @@ def use_threads(threads: int | None, processes: int = 1) -> None:
         threads = min(torch.get_num_threads(), max(cores // processes, 1))
     if threads != torch.get_num_threads():
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def one_thread_each() -> Iterator[ThreadPoolExecutor]:
+    """A pool that takes the place of torch's threads, whose number could change how a sum is rounded."""
+    threads = torch.get_num_threads()
+    started = threading.Barrier(threads)
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # a thread's first call reads the process's number, so it must come before our own
+        torch.set_num_threads(1)
+        started.wait()
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        list(pool.map(start, range(threads)))
+        torch.set_num_threads(threads)  # for the caller's further threads. Those of the pool keep their own
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class _OutOfMemoryError(torch.OutOfMemoryError, MemoryError):

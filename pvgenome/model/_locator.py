@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from pvgenome.config import ModelConfig
+from pvgenome.model._blocks import Body
 from pvgenome.model._layers import Layers
-from pvgenome.model._network import Body
 from pvgenome.model._rows import reverse_complement
 
 _CPU_BASES, _MOST_GPU_BASES = 2**17, 2**21

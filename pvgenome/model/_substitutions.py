@@ -5,8 +5,9 @@ import math
 import torch
 from torch import Tensor, nn
 
+from pvgenome.model._blocks import Block
 from pvgenome.model._layers import CONV_CLASSES
-from pvgenome.model._network import Block, Network
+from pvgenome.model._network import Network
 from pvgenome.model._rows import max_pool, reverse_complement
 from pvgenome.nn import PoincareConv1d, is_unmodified
 from pvgenome.sequence import UNKNOWN

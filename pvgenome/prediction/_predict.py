@@ -18,7 +18,8 @@ from pvgenome._choices import checked_threshold
 from pvgenome._errors import InputError
 from pvgenome.datasets import VALUE
 from pvgenome.labels import HOST_GENE_NOTE, UNKNOWN_LABEL, Calls, LabelScheme
-from pvgenome.model import Network, Trained
+from pvgenome.model import Network, Trained, one_thread_each
+from pvgenome.nn import is_unmodified
 from pvgenome.prediction._details import detail_columns, details
 from pvgenome.prediction._inputs import SequenceInput, as_records
 from pvgenome.prediction._novelty import Unfamiliar
@@ -29,7 +30,6 @@ from pvgenome.sequence import UNCLASSIFIED, Record
 
 _log = logging.getLogger(__name__)
 
-_THREADS_TO_SPARE_ONE = 4  # with fewer, a thread for reading only gets in the way of the network's
 _CHUNK_RECORDS = 4096
 _CHUNK_CHARACTERS = 4_000_000
 _CHUNKS_IN_LIBRARY = 8  # that are read at once, so that all but the largest libraries are seen whole
@@ -139,26 +139,35 @@ def calls(scheme: LabelScheme, scores: Scores, threshold: float) -> Calls:
 
 
 def _scored(network: Network, pieces: Iterable[list[Record]]) -> Iterator[tuple[list[Record], Scores]]:
-    """The network works on a thread of its own, while this one reads the next chunk and hands on the last."""
-    if network.evidence or (network.device.type == "cpu" and torch.get_num_threads() < _THREADS_TO_SPARE_ONE):
+    """The network works on other threads, while this one reads the next chunk and hands on the last.
+
+    On a CPU each thread takes whole batches, so that none waits for another's small steps.
+    """
+    is_cpu = network.device.type == "cpu"
+    if network.evidence or (is_cpu and (torch.get_num_threads() == 1 or not _can_run_at_once(network))):
         yield from ((chunk, score(network, [record.codes for record in chunk])) for chunk in pieces)
         return
     waiting: deque[tuple[list[Record], Tiles, list[Future[NDArray[np.float64]]]]] = deque()
-    worker = ThreadPoolExecutor(1)
-    try:
+    with one_thread_each() if is_cpu else ThreadPoolExecutor(1) as workers:
         for chunk in chain(pieces, [[]]):
             tiles = Tiles(network, [record.codes for record in chunk])
             training = any(module.training for module in network.modules())
             with evaluation_mode(network):
-                futures = [worker.submit(probabilities, network, batch) for batch in tiles.batches()]
+                futures = [workers.submit(probabilities, network, batch) for batch in tiles.batches()]
                 if training:
-                    wait(futures)  # the caller's mode must not come back while the worker runs
+                    wait(futures)  # the caller's mode must not come back while the workers run
             waiting.append((chunk, tiles, futures))
             if len(waiting) > 1:
                 ready, tiles, futures = waiting.popleft()
                 yield ready, tiles.tempered(tiles.scores(future.result() for future in futures))
-    finally:
-        worker.shutdown(cancel_futures=True)
+
+
+def _can_run_at_once(network: Network) -> bool:
+    """The user's layers and hooks may keep what they see, and so get the batches in order."""
+    return all(
+        type(layer).__module__.startswith(("pvgenome.", "torch.")) and is_unmodified(layer, type(layer))
+        for layer in network.modules()
+    )
 
 
 def chunks(records: Iterable[Record], factor: int = 1) -> Iterator[list[Record]]:

@@ -3,7 +3,7 @@ import torch
 
 from pvgenome.config import resolve
 from pvgenome.model import Network, Substitutions
-from pvgenome.model._network import Block
+from pvgenome.model._blocks import Block
 
 SMALL = {"widths": [16], "kernels": [11], "pools": [64], "fc_width": 8, "window": 4096}
 

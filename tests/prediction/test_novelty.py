@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 import yaml
 from Bio.Seq import reverse_complement
 from samples import dna, library_records, write_fasta
@@ -135,7 +136,7 @@ def test_the_commands_agree_whatever_the_strand_and_the_other_records(model, mon
     path = write_fasta("mixed.fa", records)
     table = model.predict(path)
     assert table.note[18].count(NOTE) == table.note[18].count("tiled") == 1
-    monkeypatch.setattr("pvgenome.prediction._predict._THREADS_TO_SPARE_ONE", 1)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     flipped = model.predict([reverse_complement(text) for _, text in records])
     for other in (flipped, model.relabel(path).table, model.embed(path)):
         np.testing.assert_allclose(other.probability, table.probability, atol=1e-5)

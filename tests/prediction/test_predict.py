@@ -141,3 +141,23 @@ class TestShippedModel:
 
     def test_the_long_sample_is_tiled(self, model):
         assert model.predict(INPUTS / "05_long_record.fa").note[0].startswith("tiled")
+
+
+def test_threads_change_no_row_and_leave_the_callers_setting_and_hooks_in_order(trained, monkeypatch):
+    model, before = pvgenome.load(trained.path, device="cpu"), torch.get_num_threads()
+    texts, sizes = [dna(40 + n % 20, n) for n in range(90)], []
+    monkeypatch.setattr(model.network, "rows_at_once", lambda length: 7)
+    monkeypatch.setattr("pvgenome.prediction._predict._CHUNK_RECORDS", 40)
+    try:
+        torch.set_num_threads(1)
+        alone = model.predict(texts)
+        torch.set_num_threads(3)
+        pieces = model.predict_chunks(texts)
+        first = next(pieces)
+        assert torch.get_num_threads() == 3
+        pd.testing.assert_frame_equal(pd.concat([first, *pieces], ignore_index=True), alone, check_exact=True)
+        model.network.head.register_forward_hook(lambda layer, inputs, output: sizes.append(len(output)))
+        model.predict(texts)
+    finally:
+        torch.set_num_threads(before)
+    assert sizes == [*[7] * 5, 5] * 2 + [7, 3]
