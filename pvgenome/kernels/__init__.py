@@ -7,14 +7,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pvgenome.kernels._gyro_norm import Spread, gyro_norm
+    from pvgenome.kernels._gyro_norm import Spread, centroid, gyro_norm, towards
     from pvgenome.kernels._look_up import as_codes, pooled_conv
     from pvgenome.kernels._planes import filter_lengths, plane_map, plane_offsets, products_and_lengths
     from pvgenome.kernels._points import add, measure
     from pvgenome.kernels._tangent import affine_exp0_, exp0, log0
 else:
     _MODULES = {
-        **dict.fromkeys(["Spread", "gyro_norm"], "_gyro_norm"),
+        **dict.fromkeys(["Spread", "centroid", "gyro_norm", "towards"], "_gyro_norm"),
         **dict.fromkeys(["as_codes", "pooled_conv"], "_look_up"),
         **dict.fromkeys(["filter_lengths", "plane_map", "plane_offsets", "products_and_lengths"], "_planes"),
         **dict.fromkeys(["add", "measure"], "_points"),
@@ -32,6 +32,7 @@ __all__ = [
     "add",
     "affine_exp0_",
     "as_codes",
+    "centroid",
     "exp0",
     "filter_lengths",
     "gyro_norm",
@@ -41,4 +42,5 @@ __all__ = [
     "plane_offsets",
     "pooled_conv",
     "products_and_lengths",
+    "towards",
 ]

@@ -59,7 +59,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def call(parts: int, *arguments: object) -> None:
-        arrays = [value.detach().contiguous().numpy() if isinstance(value, Tensor) else value for value in arguments]
+        arrays = [value.contiguous().numpy() if isinstance(value, Tensor) else value for value in arguments]
         if parts == 1:
             dispatcher(parallel=False)(parts, *arrays)
             return

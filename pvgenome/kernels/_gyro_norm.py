@@ -1,4 +1,4 @@
-"""GyroBN after its mean. Each output is a linear combination of its input, the mean and the learned centre.
+"""GyroBN and its centroid. Each output is a linear combination of its input, the mean and the learned centre.
 
 The numbers of each point are worked on in float64 and in NumPy, whose small operations cost far less than torch's.
 """
@@ -34,6 +34,56 @@ def gyro_norm(
     """
     points, variance = _GyroNorm.apply(x.contiguous(), vectors, gamma, var, c, spread)
     return points, variance.detach()
+
+
+def centroid(x: Tensor, c: Tensor, spread: Spread) -> Tensor:
+    """(points, n) -> (n) in float64, by the spread's weights."""
+    mean: Tensor = _Centroid.apply(x.contiguous(), c, spread)
+    return mean
+
+
+def towards(x: Tensor, y: Tensor, fraction: float, c: float) -> Tensor:
+    """``geometry.geodesic`` of two points, without a gradient."""
+    start, end = (point.detach().numpy().astype(np.float64) for point in (x, y))
+    with np.errstate(all="ignore"):
+        cosh = np.sqrt((1 + c * (start @ start)) * (1 + c * (end @ end))) - c * (start @ end)
+        angle = np.arccosh(cosh.clip(1)) + _TINY
+        return torch.from_numpy(
+            (np.sinh((1 - fraction) * angle) * start + np.sinh(fraction * angle) * end) / np.sinh(angle)
+        )
+
+
+class _Centroid(torch.autograd.Function):
+    @staticmethod
+    @np.errstate(all="ignore")
+    def forward(ctx: Any, x: Tensor, curvature: Tensor, spread: Spread) -> Tensor:
+        assert spread.weights is not None
+        c, weights = curvature.item(), spread.weights.numpy()
+        (squares,), (space,) = (
+            own.numpy() for own in measured(x, x, x.new_empty(0, 0, dtype=torch.float64), spread.weights[None])
+        )
+        g = np.sqrt(1 + c * squares)
+        sums = spread.total(torch.from_numpy(np.append(space, (weights * g).sum()))).numpy()
+        space, time = sums[:-1], sums[-1]
+        interval = time**2 - c * (space @ space)
+        ctx.save_for_backward(x)
+        ctx.values = c, weights, squares, g, space, time, interval, spread.total
+        return torch.from_numpy(space / np.sqrt(interval.clip(1)))
+
+    @staticmethod
+    @once_differentiable
+    @np.errstate(all="ignore")
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        (x,), (c, weights, squares, g, space, time, interval, total) = ctx.saved_tensors, ctx.values
+        root = np.sqrt(interval.clip(1))
+        to_interval = -(grad.numpy() @ space) / (2 * root**3) * (interval >= 1)
+        to_sums = total(
+            torch.from_numpy(np.append(grad.numpy() / root - 2 * c * to_interval * space, 2 * time * to_interval))
+        )
+        to_radicand = to_sums[-1].item() * weights / (2 * g)
+        to_c = (to_radicand * squares).sum() - to_interval * (space @ space)
+        to_x = mixed(x, torch.from_numpy(np.stack([2 * c * to_radicand, weights])), to_sums[None, :-1])
+        return to_x, torch.tensor(to_c), None
 
 
 class _GyroNorm(torch.autograd.Function):

@@ -71,7 +71,7 @@ def _stretch(grad_lengths: Tensor, lengths: Tensor) -> Tensor:
 class _Lengths(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor) -> Tensor:
-        ctx.save_for_backward(z, lengths := squared_lengths(z).sqrt().float())
+        ctx.save_for_backward(z, lengths := torch.linalg.vector_norm(z, dim=1))
         return lengths
 
     @staticmethod
@@ -85,7 +85,7 @@ class _Lengths(torch.autograd.Function):
 class _Products(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        ctx.save_for_backward(x, z, lengths := squared_lengths(z).sqrt().float())
+        ctx.save_for_backward(x, z, lengths := torch.linalg.vector_norm(z, dim=1))
         return x @ z.T, squared_lengths(x), lengths
 
     @staticmethod
@@ -114,8 +114,8 @@ class _PlaneMap(torch.autograd.Function):
         s, width, own = c.item() ** 0.5, len(r), lengths.numpy()
         shift, planes = (s * r.numpy()).clip(-CAP, CAP), np.zeros((3, width + -width % LANES), np.float32)
         planes[:, :width] = s * np.cosh(shift) / np.where(own > _SHORTEST_ROW, own, 1), -np.sinh(shift), own
-        g = np.zeros(products.shape[:-1]) if squares is None else np.sqrt(1 + s * s * squares.numpy())
-        ctx.given = g.astype(np.float32).ravel(), planes, (width, s, _OUTPUTS.index(output))
+        g = np.zeros(products.shape[:-1], np.float32) if squares is None else np.sqrt(1 + s * s * squares.numpy())
+        ctx.given = g.astype(np.float32, copy=False).ravel(), planes, (width, s, _OUTPUTS.index(output))
         ctx.shift = shift
         ctx.save_for_backward(products, squares)
         out = torch.empty_like(products) if keep else products

@@ -17,54 +17,44 @@ from pvgenome.jit import Array
 from pvgenome.kernels._compile import kernel, part_range, parts_for
 
 
-def measure(x: Tensor, vectors: Tensor | None = None, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """Each point's |x|^2 and <x, vector>, as rows; and the sums of the points under each row of weights.
-
-    x (points, n), vectors (j, n), weights (k, points) -> (1 + j, points) and (k, n). The weights get no gradient.
-    """
-    products, sums = _Measure.apply(x.contiguous(), _rows(vectors, x, 1), _rows(weights, x, 0))
-    return products, sums
-
-
-def mix(x: Tensor, coefficients: Tensor, vectors: Tensor | None = None) -> Tensor:
-    """coefficients[0] x + the sum of coefficients[1 + j] vectors[j].
-
-    x (points, n), coefficients (1 + j, points), vectors (j, n) -> (points, n).
-    """
-    points: Tensor = _Mix.apply(x.contiguous(), coefficients, _rows(vectors, x, 1))
-    return points
+def measure(x: Tensor, vectors: Tensor | None = None) -> Tensor:
+    """Each point's |x|^2 and <x, vector>, as rows: x (points, n), vectors (j, n) -> (1 + j, points)."""
+    products: Tensor = _Measure.apply(x.contiguous(), _no_vectors(x) if vectors is None else vectors)
+    return products
 
 
 def add(x: Tensor, y: Tensor, c: Tensor) -> Tensor:
     """``geometry.add`` of points (..., n) and one float64 point y (n), which is near the origin."""
     points = x.reshape(-1, x.shape[-1])
-    squares, products = c * measure(points, y.unsqueeze(0))[0]
+    squares, products = c * measure(points, y.unsqueeze(0))
     own = (1 + c * (y @ y)).sqrt() + products / (1 + (1 + squares).sqrt())
-    return mix(points, torch.stack([own, torch.ones_like(own)]), y.unsqueeze(0)).view(x.shape)
+    moved: Tensor = _Mix.apply(points.contiguous(), torch.stack([own, torch.ones_like(own)]), y.unsqueeze(0))
+    return moved.view(x.shape)
 
 
 def squared_lengths(x: Tensor) -> Tensor:
     """(points, n) -> (points) in float64, without a gradient."""
-    return measured(x, x, _rows(None, x, 1), _rows(None, x, 0))[0][0]
+    squares = np.empty((1, len(x)))
+    _measure(parts_for(x.numel()), x, x, np.empty((0, 0)), np.empty((0, 0)), squares, np.empty((0, 0, 0)))
+    return torch.from_numpy(squares[0])
 
 
-def _rows(given: Tensor | None, x: Tensor, axis: int) -> Tensor:
-    return x.new_empty(0, x.shape[axis], dtype=torch.float64) if given is None else given
+def _no_vectors(x: Tensor) -> Tensor:
+    return x.new_empty(0, x.shape[1], dtype=torch.float64)
 
 
 class _Measure(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.save_for_backward(x, vectors, weights)
-        return measured(x, x, vectors, weights)
+    def forward(ctx: Any, x: Tensor, vectors: Tensor) -> Tensor:
+        ctx.save_for_backward(x, vectors)
+        return measured(x, x, vectors, vectors[:0])[0]
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad_products: Tensor, grad_sums: Tensor) -> tuple[Tensor | None, ...]:
-        x, vectors, weights = ctx.saved_tensors
-        coefficients = torch.cat([2 * grad_products[:1], grad_products[1:], weights])
-        grad_vectors = measured(x, x, vectors[:0], grad_products[1:])[1] if len(vectors) else None
-        return mixed(x, coefficients, torch.cat([vectors, grad_sums])), grad_vectors, None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, vectors = ctx.saved_tensors
+        grad_vectors = measured(x, x, vectors[:0], grad[1:])[1] if len(vectors) else None
+        return mixed(x, torch.cat([2 * grad[:1], grad[1:]]), vectors), grad_vectors
 
 
 class _Mix(torch.autograd.Function):
@@ -81,7 +71,7 @@ class _Mix(torch.autograd.Function):
 
 
 def measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """``measure`` outside autograd, with <x, partner> in place of |x|^2."""
+    """As ``measure``, with <x, partner> for |x|^2; and the sums (k, n) of the points under the weights (k, points)."""
     parts = parts_for(x.numel())
     products, sums = vectors.new_empty(1 + len(vectors), len(x)), vectors.new_zeros(parts, len(weights), x.shape[1])
     _measure(parts, x, partners, vectors, weights, products, sums)
@@ -89,7 +79,7 @@ def measured(x: Tensor, partners: Tensor, vectors: Tensor, weights: Tensor) -> t
 
 
 def mixed(x: Tensor, coefficients: Tensor, vectors: Tensor) -> Tensor:
-    """``mix`` outside autograd."""
+    """coefficients[0] x + the sum of coefficients[1 + j] vectors[j], for coefficients (1 + j, points)."""
     out = torch.empty_like(x)
     _mix(parts_for(x.numel()), x, coefficients, vectors, out)
     return out

@@ -264,7 +264,7 @@ class PVConv1d(_PVConv, FusedHyperplanes):
 
     def _window_squares(self, x: Tensor) -> Tensor:
         """The squared length of every window: (batch, in_channels, length) -> (batch, length)."""
-        (width,), squares = self.kernel_size, kernels.measure(x.mT.flatten(0, 1))[0].view(len(x), -1)
+        (width,), squares = self.kernel_size, kernels.measure(x.mT.flatten(0, 1)).view(len(x), -1)
         return width * nn.functional.avg_pool1d(squares, width, 1, width // 2)
 
     def _fused_output(self, products: Tensor, squares: Tensor | None, lengths: Tensor, c: Tensor) -> Tensor:

@@ -165,25 +165,21 @@ class GyroBatchNorm(PointNorm, Fusable):
 
     def _fused_forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
         x, c = self._points_last(x, self.num_features), self.curvature().double()
-        points, weights = x.reshape(-1, self.num_features), None
+        points, spread = x.reshape(-1, self.num_features), kernels.Spread(self.eps, None, self._total)
         mean, var = self.running_mean, None if self.training else self.running_var
         if self.training:
             weights = c.new_ones(len(points)) if mask is None else mask.reshape(len(points)).double()
-            weights = weights / self._total(weights.sum())
+            spread = spread._replace(weights=(weights := weights / self._total(weights.sum())))
             if self.statistics == "centroid":
-                mean = self._fused_centroid(points, weights, c)
+                mean = kernels.centroid(points, c, spread)
             else:
                 mean, var = self._batch_mean(points, weights.float(), c.float())
         vectors = torch.stack([mean, kernels.exp0(self.beta, c, "none")]).double()
-        y, var = kernels.gyro_norm(points, vectors, self.gamma, var, c, kernels.Spread(self.eps, weights, self._total))
+        y, var = kernels.gyro_norm(points, vectors, self.gamma, var, c, spread)
         if self.training:
-            self._track(mean.float(), var.float(), c.float())
+            self.running_mean.copy_(kernels.towards(self.running_mean, mean, self.momentum, c.item()))
+            self.running_var.lerp_(var.float(), self.momentum)
         return y.view(x.shape).movedim(-1, self.dim)
-
-    def _fused_centroid(self, points: Tensor, weights: Tensor, c: Tensor) -> Tensor:
-        (squares,), (space,) = kernels.measure(points, None, weights.unsqueeze(0))
-        space, time = self._total(space), self._total(weights @ (1 + c * squares).sqrt())
-        return space * (time.square() - c * (space @ space)).clamp_min(1).rsqrt()
 
     def _batch_mean(self, x: Tensor, weights: Tensor, c: Tensor) -> tuple[Tensor, Tensor | None]:
         points, weights = x.reshape(-1, self.num_features), weights.flatten()

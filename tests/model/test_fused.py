@@ -90,6 +90,15 @@ def test_convolution(pool, size):
 
 
 @pytest.mark.parametrize("size", SIZES)
+def test_gyro_bias(size):
+    layer = nn.PVLinear(7, WIDTH, bias=True, curvature=nn.Curvature(0.5))
+    with torch.no_grad():
+        layer.z.mul_(0.5)
+        layer.bias.normal_(std=0.2)
+    agree(layer, size * torch.randn(9, 7), run, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize("statistics", STATISTICS)
 def test_gyrobn(statistics, training, size):
@@ -130,7 +139,9 @@ def test_values_past_the_cap_stay_finite_and_a_nan_stays_one():
     assert switched(nn.GyroBatchNorm(3))(x).isnan().all()
 
 
-NETWORKS = [(preset, {}) for preset in PLAIN_PRESETS] + [
+NETWORKS = [(preset, {}) for preset in PLAIN_PRESETS if preset != "paper-code"] + [
+    # With its own tiny weights, float32 has three digits of its gradients, in plain PyTorch too.
+    ("paper-code", {"K": -0.01, "weight_std": 0.1}),
     *EVIDENCE_VARIANTS,
     ("default", {"activation": "inner"}),
     ("default", {**TINY, "lift": True, "activation": "tangent", "curvature": "per_layer"}),
@@ -143,7 +154,7 @@ def network_of(preset, changes):
     network = with_tables(Network(resolve(preset, {"window": 40, "dropout": 0, **changes}).model, 3, 3), [dna(40)])
     with torch.no_grad():
         for parameter in network.parameters():
-            parameter += (network.config.weight_std or 0.1) * torch.randn_like(parameter) * (parameter.dim() < 2)
+            parameter += 0.1 * torch.randn_like(parameter) * (parameter.dim() < 2)
     return network
 
 

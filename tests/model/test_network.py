@@ -8,6 +8,7 @@ from element_samples import EVIDENCE_VARIANTS, PLAIN_PRESETS, with_tables
 from samples import TINY, dna
 from torch.testing import assert_close
 
+from pvgenome import geometry, nn
 from pvgenome.config._resolve import resolve
 from pvgenome.model._network import Network
 from pvgenome.model._rows import one_hot
@@ -153,3 +154,21 @@ def test_the_spectrum_counts_the_kmers_of_both_strands_and_of_both_ends():
     whole, ends = spectrum(*batch([text, dna(64)]))[0].split([16, 256])
     assert_close(whole / whole.norm(), roots(strands, 2))
     assert_close(ends / ends.norm(), roots([strand[:12] for strand in strands], 4))
+
+
+def test_paper_code_is_the_released_network_and_tells_an_unknown_base_from_padding():
+    torch.manual_seed(0)
+    network = Network(resolve("paper-code", {"window": 50}).model, 2).eval()
+    convs = [layer for layer in network.modules() if isinstance(layer, nn.PVConv1d)]
+    assert [tuple(conv.z.shape) for conv in convs] == [(32, 5, 1), *[(32, 32, 9)] * 6]
+    assert [conv.bias is not None and 0.008 < conv.z.std() < 0.012 for conv in convs] == [True] * 7
+    assert (network.fc[0].weight.shape, network.curvatures()) == ((528, 32 * 50), {"curvature": pytest.approx(-1)})
+
+    codes = torch.randint(5, (3, 50), dtype=torch.uint8)
+    x = convs[0](torch.nn.functional.one_hot(codes.long(), 5).float().mT)
+    for block in network.blocks:
+        x = block.activation(block.second_conv(block.norm(block.conv(x))))
+    assert_close(network(codes), network.head(geometry.exp0(network.fc[0](x.flatten(1)), 1.0)), rtol=1e-4, atol=1e-8)
+    codes[:, 40:] = 4
+    assert not torch.equal(network(codes), network(codes, torch.full((3,), 40)))
+    assert network.first_filters().shape == (32, 4, 9)
