@@ -34,10 +34,13 @@ def measure(*arguments: object) -> Cost:
 
 
 def interleaved(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Each job's median time in seconds. They take turns, so that a machine's changing load meets all alike."""
+    """Each job's median time in seconds. They take turns, so that a machine's changing load meets all alike.
+
+    Their order changes, as a job finds the caches as the one before it has left them.
+    """
     times: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(rounds):
-        for name, job in jobs.items():
+    for turn in range(rounds):
+        for name, job in random.Random(turn).sample(list(jobs.items()), len(jobs)):
             start = time.perf_counter()
             job()
             times[name].append(time.perf_counter() - start)

@@ -151,6 +151,13 @@ studies:
       bundled:SINEs: {}
     arms: *networks
 
+  paper-sines:
+    seeds: 1
+    datasets:
+      bundled:SINEs: {}
+    arms:
+      paper: {config: paper}
+
   ladder: # from `paper` to `paper-code`. From the fourth arm on, each keeps the changes before it
     seeds: 3
     settings: {epochs: 2, milestones: [0.85]}
@@ -190,14 +197,19 @@ studies:
       teb:processed: {}
       teb:unprocessed: {}
     arms:
+      <<: [*heads, *networks]
       default: {}
       euclidean: {config: euclidean}
-      <<: [*networks, *heads]
-    published: # the first three as in the PV paper, and the best head in the Busemann paper
-      TEB SINEs: {CNN: 85.15, HCNN-S: 85.45, PV: 93.78, Lorentz MLR: 96.70}
-      TEB LINEs: {CNN: 70.63, HCNN-S: 76.12, PV: 81.83, BMLR: 86.72}
-      TEB LTR-Copia: {BMLR: 76.73}
-      TEB CMC-EnSpm: {BMLR: 84.15}
-      TEB hAT-Ac: {CNN: 87.45, HCNN-S: 89.61, PV: 92.08, BMLR: 90.70}
-      TEB processed: {CNN: 60.66, HCNN-S: 68.30, PV: 71.27, Lorentz MLR: 73.71}
-      TEB unprocessed: {CNN: 51.94, HCNN-S: 56.10, PV: 62.31, BMLR: 76.15}
+    published: # the first three as in the PV paper, and the heads as in the Busemann paper
+      TEB SINEs: {CNN: 85.15, HCNN-S: 85.45, PV: 93.78,
+        Shimizu: 95.30, pseudo-Busemann: 95.34, BMLR-P: 95.99, Lorentz: 96.70, BMLR-L: 96.29}
+      TEB LINEs: {CNN: 70.63, HCNN-S: 76.12, PV: 81.83,
+        Shimizu: 85.54, pseudo-Busemann: 85.92, BMLR-P: 86.05, Lorentz: 83.14, BMLR-L: 86.72}
+      TEB LTR-Copia: {Shimizu: 75.34, pseudo-Busemann: 74.37, BMLR-P: 76.73, Lorentz: 73.01, BMLR-L: 75.86}
+      TEB CMC-EnSpm: {Shimizu: 83.39, pseudo-Busemann: 83.62, BMLR-P: 84.03, Lorentz: 81.78, BMLR-L: 84.15}
+      TEB hAT-Ac: {CNN: 87.45, HCNN-S: 89.61, PV: 92.08,
+        Shimizu: 89.38, pseudo-Busemann: 89.86, BMLR-P: 89.62, Lorentz: 88.94, BMLR-L: 90.70}
+      TEB processed: {CNN: 60.66, HCNN-S: 68.30, PV: 71.27,
+        Shimizu: 72.45, pseudo-Busemann: 71.99, BMLR-P: 73.09, Lorentz: 73.71, BMLR-L: 73.32}
+      TEB unprocessed: {CNN: 51.94, HCNN-S: 56.10, PV: 62.31,
+        Shimizu: 75.37, pseudo-Busemann: 71.99, BMLR-P: 75.71, Lorentz: 74.54, BMLR-L: 76.15}

@@ -39,7 +39,9 @@ def compared(model: pvgenome.Model, records: pd.DataFrame, pairs: NDArray[np.int
     others = records.drop(index=list(seen), errors="ignore").sample(frac=1, random_state=0)[:MOST_SCORED]
     with tempfile.TemporaryDirectory() as folder:
         path = write_fasta(Path(folder, "labelled.fa"), labelled.id, labelled.sequence)
-        tuned = pvgenome.train(path, init=model.path, out=f"{folder}/a", progress=False, report=False)
+        tuned = pvgenome.train(
+            path, init=model.path, overrides={"temperature": 1.3}, out=f"{folder}/a", progress=False, report=False
+        )
         scratch = pvgenome.train(path, out=f"{folder}/b", progress=False, report=False)
         return [scores(each, others) for each in (model, tuned, scratch)]
 

@@ -39,9 +39,11 @@ def test_teb_and_any_gue_task_are_run_and_set_beside_the_published_scores(tmp_pa
     results = pd.read_csv("study-runs/results.csv", keep_default_na=False)
     assert results.groupby("study")["dataset"].nunique().to_dict() == {"gue": 2, "teb": 7}
     assert len(results.query("dataset == 'covid'")) == 3
+    papers = {"cnn", "hcnn-s", "paper", "paper-code", "Shimizu", "pseudo-Busemann", "BMLR-P", "Lorentz", "BMLR-L"}
+    assert set(results.query("dataset == 'TEB LINEs'").arm) == {"default", "euclidean", *papers}
     assert "Not run: gue on mouse/0" in done.stderr
     (line,) = (line for line in done.stdout.splitlines() if "TEB SINEs" in line)
-    ours = results.query("dataset == 'TEB SINEs' and arm == 'default'")["test"].item()
+    ours = results.query("dataset == 'TEB SINEs' and arm == 'cnn'")["test"].item()
     assert all(text in line for text in ("other row counts than TEB's", "PV 93.78", f"| {100 * ours:.1f} |"))
     assert "74.09" in done.stdout
 

@@ -71,7 +71,8 @@ def _stretch(grad_lengths: Tensor, lengths: Tensor) -> Tensor:
 class _Lengths(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor) -> Tensor:
-        ctx.save_for_backward(z, lengths := torch.linalg.vector_norm(z, dim=1))
+        lengths: Tensor = torch.linalg.vector_norm(z, dim=1)
+        ctx.save_for_backward(z, lengths)
         return lengths
 
     @staticmethod

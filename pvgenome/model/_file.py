@@ -68,7 +68,10 @@ def save_trained(path: Path, model: Trained) -> None:
     """Write a model that is in memory."""
     header, network, locator = model
     tables = network.evidence.tables if network.evidence else None
-    save_model(path, header, weights_of(network, locator), tables, network.learned)
+    weights = weights_of(network, locator)
+    if not header.config.model.module:  # pvgenome's own layers are loaded in float32
+        weights = {name: own.float() if own.is_floating_point() else own for name, own in weights.items()}
+    save_model(path, header, weights, tables, network.learned)
 
 
 def weight_sums(network: Network) -> list[int]:

@@ -31,7 +31,7 @@ class Network(Body):
 
     Inputs are (batch, 4, length) with channels A, C, G, T, or their uint8 codes (batch, length). ``lengths`` (batch)
     says where each row's padding starts; in evaluation, a row's result depends neither on its padding nor on the
-    other rows. The logits are divided by ``temperature``, which calibrates them.
+    other rows. There, the logits are divided by ``temperature``, which calibrates them.
 
     With ``config.evidence``, the FC layer also reads tracks from look-up tables, for a tree of ``num_labels`` nodes.
     A regression has one output, which is scaled to the mean and standard deviation of its ``target``.
@@ -142,6 +142,8 @@ class Network(Body):
     def _calibrated(self, logits: Tensor) -> Tensor:
         if self.target:
             return self.target[0] + self.target[1] * logits
+        if self.training:
+            return logits
         logits = logits / self.temperature
         return logits + logits.new_tensor(self._log_odds) if self._log_odds else logits
 

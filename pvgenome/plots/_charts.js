@@ -28,7 +28,7 @@ function ticks(top, wanted) {
 
 /** Axes in a box of the chart: their parts, and the conversions of values to pixels. `x` and `y` have `top` and `format`. */
 function axes({ left, right, top, bottom }, x, y) {
-  const steps = ticks(y.top, Math.max((bottom - top) / 40, 2)), parts = [];
+  const steps = ticks(y.top, Math.min(Math.max((bottom - top) / 40, 2), y.value === count ? y.top : Infinity)), parts = [];
   const toX = (value) => left + ((right - left) * value) / x.top, toY = (value) => bottom - ((bottom - top) * value) / steps.at(-1);
   const end = toX(x.end ?? x.top);
   for (const step of steps) parts.push(rule(left, toY(step), end, toY(step), step ? "#ddd" : "#555"), label((y.format ?? rounded)(step), left - 5, toY(step) + 4, "end"));

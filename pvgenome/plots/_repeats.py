@@ -12,14 +12,15 @@ from pvgenome.plots._class_colours import class_colour
 from pvgenome.plots._html import framed_table, html_download, html_findings, html_page, html_scripts
 from pvgenome.plots._repeats_data import Densities, density_panels, family_columns, histogram, percent_text
 
-_MOST_LISTED_CONTIGS = 150_000
+_MOST_LISTED_CONTIGS, _OLDEST = 150_000, 60
 
 _TERMS = """<p><b>LTR</b>, <b>LINE</b> and <b>SINE</b> elements copy themselves through RNA. <b>DNA</b> transposons and
 <b>RC</b>, the rolling-circle Helitrons, move as DNA. <b>Unknown</b> is a repeat of no sure class. No base counts twice,
 and an element that another has split counts once for each piece. Old, decayed copies are often missed, so the totals
 tend to be too low.</p>"""
 _LANDSCAPE = """<p>A copy drifts from its family's consensus as it ages, so a peak on the left is a recent burst. The
-chart holds the {}% of the genome that is aligned to a family. A lone copy that is its own family is left out.</p>"""
+chart holds the {}% of the genome that is aligned to a family. A lone copy that is its own family is left out,
+and any beyond {}% count there.</p>"""
 _AGES = """<p>The two LTRs of an element are equal when it inserts, so their divergence dates it. These are the {:,}
 intact elements. The ages are only as right as the mutation rate, which is under Methods.</p>"""
 _FAMILIES = """<p>Click a heading to sort, and a family to open it. A sound family has even coverage, some full-length
@@ -126,11 +127,13 @@ def _class_table(classes: pd.DataFrame) -> str:
 def _history(tables: FamilyTables, classes: list[str], data: dict[str, Any]) -> Iterator[str]:
     """The text around the landscape and the ages, whose numbers are added to the ``data``."""
     landscape, intact = tables.landscape, tables.ltr_elements
-    data["landscape"] = histogram(_names(landscape), landscape.divergence, landscape.bases, classes, 1)
+    data["landscape"] = histogram(
+        _names(landscape), landscape.divergence.clip(upper=_OLDEST), landscape.bases, classes, 1
+    )
     data["ages"] = histogram(intact["class"], intact.age / 1e6, pd.Series(1, intact.index), classes, 0.01)
     aligned = percent_text(100 * landscape.bases.sum() / data["size"])
     yield (
-        _LANDSCAPE.format(aligned) + _slot("landscape")
+        _LANDSCAPE.format(aligned, _OLDEST) + _slot("landscape")
         if len(landscape)
         else "<p>No copy has a consensus to date it.</p>"
     )

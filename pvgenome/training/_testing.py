@@ -27,8 +27,10 @@ def tested_classifier(plan: Plan, network: Network) -> Tested:
     dataset, scheme, config = plan.dataset, plan.scheme, plan.config.training
     splits = {split: evaluation.labelled_sequences(dataset, split, plan.classes) for split in _SPLITS}
     # The validation split of a network with evidence has noisy labels, and no record of an unseen clade.
-    is_unfit = network.evidence is not None and not plan.pretrained
-    network.temperature = config.temperature or (1.0 if is_unfit else best_temperature(network, splits["valid"]))
+    # So it is fitted only in fine-tuning, and never makes that network surer.
+    is_fitted = not config.temperature and (plan.pretrained or not network.evidence)
+    fitted = best_temperature(network, splits["valid"]) if is_fitted else 1.0
+    network.temperature = config.temperature or (max(fitted, 1.0) if network.evidence else fitted)
     if config.unfamiliar and not network.evidence:
         train, valid = (dataset.splits[split].sequences for split in ("train", "valid"))
         network.familiarity = Familiarity.fit(train, valid, scheme, config.unfamiliar)

@@ -131,10 +131,13 @@ def test_save_keeps_what_was_changed_and_drops_the_old_temperature(trained, moti
     model, temperature = pvgenome.load(trained.path, device="cpu"), trained.info["temperature"]
     assert temperature != 1
     assert model.save("same.safetensors").read_bytes() == trained.path.read_bytes()
+    points = torch.ones(2, 8)
+    assert_close(model.network.train().classify(points), temperature * model.network.eval().classify(points))
     with torch.no_grad():
-        model.network.head.z.mul_(0.5)
+        model.network.double().head.z.mul_(0.5)
     saved = pvgenome.load(model.save("halved.safetensors"), device="cpu")
     assert (saved.info["temperature"], saved.info["scores"], "changed since" in str(saved)) == (1, {}, True)
+    model.network.float()
     pd.testing.assert_frame_equal(saved.predict(TEXTS), model.predict(TEXTS))
     assert model.calibrate(motif_set) == pytest.approx(max(temperature / 2, 0.25), abs=0.01)
 
