@@ -20,7 +20,7 @@ from pvgenome.structure import without_simple_repeats
 
 _CHANCE_HITS = 0.1  # in a megabase
 _SMALLEST_LIBRARY = 2**20  # a smaller one counts as this large, so that its weakest hits are no weaker
-_SHORTEST_PIECE, _LONGEST_BRIDGE = 25, 200
+_SHORTEST_PIECE, _LONGEST_BRIDGE, _LONGEST_SLIVER = 25, 200, 5
 _GENE_FRAMES, _GENE_PROBABILITY, _MOST_OF_FAMILY = 0.4, 0.3, 0.8
 _LOOKED_BACK, _LONGEST_INSERTION, _LONGEST_UNMASKED = 40, 40_000, 2000
 _EXACT, _TOUCHING, _LONGEST_DOUBLED = 40, 50, 500
@@ -54,7 +54,19 @@ def kept_pieces(parts: Iterable[PartAlignments], library: Library, classifier: C
     is_gene = (families >= len(classifier.library.names)) & _in_genes(pieces, library, context.bins)
     is_gene &= ~within(union(spans_of(context.intact)), starts)
     of_elements = np.array(list(map(classifier.may_be_element, library.labels)), bool)[families]
-    return pieces[~(is_gene | within(context.organelles, starts) | of_elements & mostly_within(pieces, context.arrays))]
+    is_left_out = is_gene | within(context.organelles, starts) | of_elements & mostly_within(pieces, context.arrays)
+    return _without_slivers(pieces[~is_left_out], context)
+
+
+def _without_slivers(pieces: Array, context: Context) -> Array:
+    """A piece takes the few bases up to the next, if the segmenter found them to be repeat."""
+    between, edges = np.c_[pieces["end"][:-1], pieces["start"][1:]], context.edges
+    sizes = between[:, 1] - between[:, 0]
+    is_filled = (sizes <= _LONGEST_SLIVER) & (covered(spans_of(context.rows), between) == sizes)
+    is_filled &= edges.searchsorted(between[:, 0]) == edges.searchsorted(between[:, 1])
+    for name in ("end", "inserted"):
+        pieces[name][:-1] += sizes * is_filled
+    return pieces
 
 
 def _whole_pieces(parts: Iterable[PartAlignments], edges: Array, bins: Bins) -> Array:
