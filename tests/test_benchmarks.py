@@ -71,4 +71,4 @@ def test_interleaved_jobs_take_turns_and_each_gets_its_median(monkeypatch):
 
     monkeypatch.setattr(measure, "time", SimpleNamespace(perf_counter=lambda: clock.now))
     assert measure.interleaved({name: partial(job, name) for name in "ab"}, 3) == {"a": 2, "b": 6}
-    assert order == list("ababab")
+    assert {"".join(order[first : first + 2]) for first in (0, 2, 4)} == {"ab", "ba"}
