@@ -139,7 +139,7 @@ studies:
       K for each layer: {curvature: per_layer}
 
   presets:
-    seeds: 3
+    seeds: 2
     datasets:
       gue:prom_core_tata: {}
     arms: *networks

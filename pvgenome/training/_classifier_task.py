@@ -131,7 +131,7 @@ def best_temperature(network: Network, valid: LabelledSequences) -> float:
     targets[np.arange(len(rows)), valid.truth[rows]] = 1 - smoothing
 
     def loss(temperature: float) -> float:
-        scores = tiles.scores(softmax(batch / temperature, axis=1) for batch in logits).probabilities
+        scores = tiles.means((softmax(batch / temperature, axis=1) for batch in logits), network.num_classes)
         return -float(np.nansum(targets * np.log(scores.clip(min=1e-300))))
 
     best = minimize_scalar(loss, bounds=_TEMPERATURE_BOUNDS, method="bounded", options={"xatol": 1e-3})
