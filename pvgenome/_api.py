@@ -219,7 +219,8 @@ def _start(changes: dict[str, object], network: NetworkInput | None) -> dict[str
         elif hasattr(changes[key], "_described"):
             given = changes[key]
             changes[key] = str(given.path)
-    if network is None and given and given._described.header.config.model.module:
+    described: Any = given._described if given else None
+    if network is None and given and described.header.config.model.module:
         network = given.network if given._given is None else given._given
 
     def read_model(name: str) -> Pretrained:
@@ -228,7 +229,7 @@ def _start(changes: dict[str, object], network: NetworkInput | None) -> dict[str
         from pvgenome.training import as_pretrained
 
         path = given.path if given else find_model(name)
-        return as_pretrained(model_name(path), given._described if given else load_model(path, own=network))
+        return as_pretrained(model_name(path), described if given else load_model(path, own=network))
 
     if network is None:
         return {"read_model": read_model}

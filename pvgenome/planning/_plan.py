@@ -70,9 +70,14 @@ class Plan:
         return classes | {name: name for name in from_decoys}
 
     @property
+    def keeps_head(self) -> bool:
+        """Whether there is an initial model with a head of the same family."""
+        return self.pretrained is not None and self.pretrained.config.model.head == self.config.model.head
+
+    @property
     def kept_classes(self) -> list[str]:
         """Those whose rows of the initial model's head stay. A head of another family keeps none."""
-        if not self.pretrained or self.pretrained.config.model.head != self.config.model.head:
+        if not self.pretrained or not self.keeps_head:
             return []
         return [name for name in self.classes.values() if name in self.pretrained.scheme.classes]
 

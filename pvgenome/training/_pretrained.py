@@ -48,13 +48,12 @@ def initial_network(plan: Plan) -> Network:
 def _inherit_weights(network: Network, plan: Plan, pretrained: Pretrained) -> None:
     """Copy the body and, if the head is of the same family, its rows for the classes of the same name."""
     classes, old_classes = list(plan.classes.values()), pretrained.scheme.classes
-    is_same_head = plan.config.model.head == pretrained.config.model.head
     kept = plan.kept_classes
     new_rows, old_rows = [classes.index(own) for own in kept], [old_classes.index(own) for own in kept]
     new, old = network.state_dict(), {key: value.cpu() for key, value in pretrained.network.state_dict().items()}
     for key in sorted(new.keys() | old.keys()):
         in_head = key.removeprefix("module.").startswith(("head.", "head_lift."))
-        if in_head and not is_same_head:
+        if in_head and not plan.keeps_head:
             if key in new and (new[key].dim() > 1 or key.endswith("bias")):
                 new[key].mul_(_NEW_HEAD_SCALE)
             continue
